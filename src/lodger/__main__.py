@@ -1,0 +1,3 @@
+from lodger.channels.cli.main import main
+
+main()

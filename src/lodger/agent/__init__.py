@@ -1,0 +1,1 @@
+"""The loop, its context budget, and the one path to a tool."""

@@ -1,0 +1,256 @@
+"""Settings. A flag beats the environment, which beats `.env`, which beats `config.toml`."""
+
+import difflib
+import io
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args, get_origin
+from urllib.parse import unquote, urlsplit
+from zoneinfo import ZoneInfo, available_timezones
+
+import msgspec
+from msgspec import Meta, Struct, structs
+
+from lodger.core.errors import UsageError
+from lodger.core.text import decode_text
+
+PREFIX = "LODGER_"
+PROVIDERS = ("ollama", "openai", "openrouter", "anthropic", "local")
+SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE)
+
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[int, Meta(ge=1)]
+Seconds = Annotated[float, Meta(gt=0)]
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    """Each field but `env` is `LODGER_FIELD` in the environment and `field` in `config.toml`."""
+
+    home: Path
+    workspace: Path
+    env: dict[str, str] = {}  # the environment over `.env`, for the providers' usual variables
+
+    model: str = ""
+    fallback_model: str = ""
+    vision_model: str = ""
+    base_url: str = ""
+    api_key: str = ""
+    num_ctx: Annotated[int, Meta(ge=1024)] | None = None
+    keep_alive: str = "30m"
+    model_timeout: Seconds = 900
+    model_slots: Positive | None = None
+    tool_mode: Literal["auto", "native", "guided"] = "auto"
+    temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
+    think: bool | None = None
+
+    reply_format: Literal["text", "envelope"] = "text"
+    timezone: str = ""
+    max_steps: Positive = 20
+    max_handoffs: Count = 3
+
+    approvals: Literal["ask", "auto"] = "ask"
+    approval_timeout: Seconds = 3600
+    sandbox: bool = True
+    exec_timeout: Seconds = 120
+    fetch_allow: tuple[str, ...] = ()
+    search_url: str = ""
+    whisper_model: str = "base"
+    piper_voice: str = ""
+
+    host: str = "127.0.0.1"
+    port: Annotated[int, Meta(ge=0, le=65535)] = 18008
+    token: str = ""
+    allowed_hosts: tuple[str, ...] = ()
+    rate_limit: Count = 600
+    telegram_token: str = ""
+    telegram_users: tuple[int, ...] = ()
+    telegram_api_url: str = "https://api.telegram.org"
+
+    database_url: str = ""
+    archive_steps: Count = 1000
+
+    def __repr__(self) -> str:
+        return f"Settings(home={self.home})"
+
+    @property
+    def zone(self) -> ZoneInfo:
+        if self.timezone:
+            return ZoneInfo(self.timezone)
+        import tzlocal
+
+        try:
+            return tzlocal.get_localzone()
+        except (LookupError, ValueError, OSError):
+            return ZoneInfo("UTC")
+
+    @property
+    def secrets(self) -> list[str]:
+        named = [value for name, value in self.env.items() if SECRET_NAME.search(name)]
+        urls = (self.database_url, self.base_url, self.search_url)
+        passwords = [urlsplit(url).password or "" for url in urls]
+        own = [self.api_key, self.token, self.telegram_token]
+        return [*own, *named, *passwords, *map(unquote, passwords)]
+
+
+_TYPES = {field.name: field.type for field in structs.fields(Settings) if field.name != "env"}
+_SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
+
+
+def load_settings(environ: Mapping[str, str] | None = None, **flags: object) -> Settings:
+    """Read every source, and make the home and the workspace if they are missing."""
+    environ = os.environ if environ is None else environ
+    home = _path(str(flags.get("home") or environ.get("LODGER_HOME") or "~/.lodger"), Path.cwd())
+    _make_folder(home, "LODGER_HOME")
+    dotenv = _read_dotenv(home / ".env")
+    layers: list[tuple[str, Mapping[str, object]]] = [
+        (str(home / "config.toml"), _read_toml(home / "config.toml")),
+        (str(home / ".env"), {k: v for k, v in dotenv.items() if k.startswith(PREFIX)}),
+        ("the environment", {k: v for k, v in environ.items() if _is_setting(k)}),
+        ("the command line", flags),
+    ]
+    values: dict[str, Any] = {"workspace": home / "workspace"}
+    for source, layer in layers:
+        base = home if source.startswith(str(home)) else Path.cwd()
+        for key, raw in layer.items():
+            name = _setting_name(key, source)
+            if raw is not None and raw != "":
+                values[name] = _convert(name, raw, base, f"{key} in {source}")
+    settings = Settings(**values | {"home": home, "env": {**dotenv, **environ}})
+    _make_folder(settings.workspace, "LODGER_WORKSPACE")
+    return settings
+
+
+def check_model_name(name: str) -> str:
+    provider, _, rest = name.partition("/")
+    provider = provider.lower()
+    if provider not in PROVIDERS or not (rest or provider == "local"):
+        raise UsageError(
+            f"{name!r} is not a model name. Write ollama/NAME, openai/NAME, openrouter/NAME, "
+            "anthropic/NAME or local"
+        )
+    return f"{provider}/{rest}" if rest else provider
+
+
+def _is_setting(variable: str) -> bool:
+    return variable.startswith(PREFIX) and variable.removeprefix(PREFIX).lower() in _TYPES
+
+
+def _setting_name(key: str, source: str) -> str:
+    name = key.strip().lower().replace("-", "_").removeprefix(PREFIX.lower())
+    if name in _TYPES:
+        return name
+    close = difflib.get_close_matches(name, _TYPES, n=1)
+    if close and key.startswith(PREFIX):
+        close = [PREFIX + close[0].upper()]
+    fix = f"Did you mean {close[0]!r}?" if close else "Remove it; docs/configuration.md lists them."
+    raise UsageError(f"Unknown setting {key!r} in {source}. {fix}")
+
+
+def _convert(name: str, raw: object, base: Path, where: str) -> object:
+    kind = _TYPES[name]
+    if kind is Path:
+        return _path(str(raw), base)
+    choices = get_args(kind) if get_origin(kind) is Literal else ()
+    if (
+        isinstance(raw, int)
+        and not isinstance(raw, bool)
+        and (kind is str or name.endswith("users"))
+    ):
+        raw = str(raw)
+    if isinstance(raw, str):
+        raw = raw.strip()
+        if get_origin(kind) is tuple:
+            raw = raw.replace(",", " ").replace(";", " ").split()
+        elif kind is not str:
+            raw = raw.lower() if choices else _SWITCHES.get(raw.lower(), raw.lower())
+    try:
+        value = msgspec.convert(raw, kind, strict=False)
+        return _check_text(name, value) if kind is str and value else value
+    except (msgspec.ValidationError, UsageError, ValueError) as error:
+        problem = f"Use one of: {', '.join(choices)}" if choices else str(error).replace("`", "")
+        raise UsageError(f"Bad value for {where}. {problem}.") from None
+
+
+def _check_text(name: str, value: str) -> str:
+    if name in ("model", "fallback_model", "vision_model"):
+        return check_model_name(value)
+    if name == "timezone":
+        return _check_zone(value)
+    if name in ("api_key", "token", "telegram_token") and not re.fullmatch(r"[!-~]+", value):
+        raise UsageError("It holds a space or a non-ASCII character; paste it again")
+    if name == "database_url":
+        if not value.startswith(("postgresql://", "postgres://", "sqlite:///")):
+            raise UsageError("It must start with postgresql:// or sqlite:///")
+    elif name.endswith("_url"):
+        parts = urlsplit(value)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise UsageError("It must be an address that starts with http:// or https://")
+        return value.rstrip("/")
+    return value
+
+
+def _check_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (LookupError, ValueError, OSError):
+        zones = {zone.lower(): zone for zone in available_timezones()}
+    if name.lower() in zones:
+        return zones[name.lower()]
+    close = difflib.get_close_matches(name.lower(), zones, n=1)
+    example = zones[close[0]] if close else "Europe/Berlin"
+    raise UsageError(f"{name!r} is not a time zone. Use an IANA name, such as {example}")
+
+
+def _path(text: str, base: Path) -> Path:
+    return (base / os.path.expanduser(text.strip())).resolve()
+
+
+def _make_folder(path: Path, variable: str) -> None:
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise UsageError(
+            f"Can't use {path} as a folder: {error.strerror}. Set {variable} to one you can write."
+        ) from None
+
+
+def _read(path: Path) -> str:
+    try:
+        return decode_text(path.read_bytes())
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise UsageError(f"Can't read {path}: {error.strerror}. Check its permissions.") from None
+
+
+def _read_toml(path: Path) -> dict[str, object]:
+    try:
+        return tomllib.loads(_read(path))
+    except tomllib.TOMLDecodeError as error:
+        raise UsageError(
+            f'{path} is not valid TOML: {error}. Write one setting a line, as in model = "local".'
+        ) from None
+
+
+def _read_dotenv(path: Path) -> dict[str, str]:
+    text = _read(path)
+    if not text.strip():
+        return {}
+    from dotenv.parser import parse_stream
+
+    values = {}
+    for entry in parse_stream(io.StringIO(text)):
+        if entry.error or (entry.key and entry.value is None):
+            blank_lines = entry.original.string.count("\n") - entry.original.string.lstrip().count(
+                "\n"
+            )
+            line = entry.original.line + blank_lines
+            raise UsageError(f"Can't read line {line} of {path}. Write it as NAME=value.")
+        if entry.key and entry.value is not None:
+            known = entry.key.upper().startswith(PREFIX) or SECRET_NAME.search(entry.key)
+            values[entry.key.upper() if known else entry.key] = entry.value
+            values.setdefault(entry.key, entry.value)
+    return values

@@ -1,0 +1,1 @@
+"""Frozen data and ports. Nothing here does I/O."""

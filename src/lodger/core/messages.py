@@ -1,0 +1,57 @@
+"""The messages of a conversation. They are stored as JSON, so a new field needs a default."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Json = dict[str, Any]
+
+# `unknown`: the process died while the call ran. `aborted`: it was stopped, or never started.
+CallStatus = Literal["ok", "error", "denied", "aborted", "unknown"]
+
+
+class Image(Struct, frozen=True):
+    media_type: str
+    data: bytes
+
+
+class ToolCall(Struct, frozen=True):
+    id: str
+    name: str
+    args: Json
+
+
+class UserMessage(Struct, frozen=True, omit_defaults=True, tag="user", tag_field="role"):
+    """Text in the user's seat. Origin `lodger` marks a nudge, a summary or a checkpoint."""
+
+    text: str
+    note: str = ""  # the time and recalled facts; stored, so that the prefix never changes
+    images: tuple[Image, ...] = ()
+    origin: Literal["user", "lodger"] = "user"
+
+    @property
+    def content(self) -> str:
+        """What a provider sends."""
+        return f"{self.text}\n\n{self.note}" if self.note else self.text
+
+
+class AssistantMessage(Struct, frozen=True, omit_defaults=True, tag="assistant", tag_field="role"):
+    """Holds text, calls or both; never neither."""
+
+    text: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    reasoning: str = ""
+    opaque: Json | None = None  # blocks that a provider wants back unaltered, keyed by its wire
+
+
+class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool", tag_field="role"):
+    call_id: str
+    name: str
+    text: str
+    status: CallStatus = "ok"
+    untrusted: bool = False  # strangers wrote it, so it taints the conversation
+    final: bool = False  # it is the turn's reply, as a prompt or script skill's output is
+    files: tuple[str, ...] = ()  # absolute paths to hand to the user
+
+
+Message = UserMessage | AssistantMessage | ToolResult

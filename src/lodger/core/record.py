@@ -1,0 +1,56 @@
+"""The turn record. Its JSON names are public."""
+
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from lodger.core.messages import CallStatus, Json
+
+Status = Literal[
+    "ok", "format_error", "model_error", "checkpoint_reached", "intervention_required", "aborted"
+]
+
+
+class Usage(Struct, frozen=True, rename="camel"):
+    input_tokens: int = 0  # cached ones included
+    output_tokens: int = 0
+    cached_tokens: int = 0
+    requests: int = 0
+    model_seconds: float = 0
+    prompt_seconds: float = 0  # reading the prompt, where the server says
+    load_seconds: float = 0  # loading the model, where the server says
+
+    def __add__(self, other: "Usage") -> "Usage":
+        pairs = zip(structs.astuple(self), structs.astuple(other), strict=True)
+        return Usage(*(round(mine + theirs, 3) for mine, theirs in pairs))
+
+
+class CallRecord(Struct, frozen=True):
+    name: str
+    args: Json
+    status: CallStatus
+    result: str
+
+
+class TurnRecord(Struct, frozen=True, rename="camel"):
+    ts: str
+    session_id: str
+    status: Status
+    model: str
+    iteration: int
+    user_input: str  # empty for a notice, such as a reminder
+    response: str
+    log_summary: str
+    tool_calls: tuple[CallRecord, ...] = ()
+    recoveries: tuple[str, ...] = ()
+    usage: Usage = Usage()
+    turn_id: int = 0
+    seconds: float = 0
+    files: tuple[str, ...] = ()  # absolute paths that `send_file` handed over
+    answered_with: int | None = None  # the turn that took this message in mid-way
+
+
+def headline(text: str, width: int = 100) -> str:
+    """The start of `text` on one line."""
+    line = " ".join(text[: width * 4].split())
+    return line if len(line) <= width else line[: width - 1] + "…"

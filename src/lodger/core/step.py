@@ -1,0 +1,43 @@
+"""One step of a turn: a request goes in, and after any recovery a usable message comes out."""
+
+from msgspec import Struct
+
+from lodger.core.messages import AssistantMessage, Json
+from lodger.core.model import Reply, Request
+from lodger.core.record import Status, Usage
+
+
+class StepRules(Struct, frozen=True, omit_defaults=True):
+    turn_start: int = 0  # index in the request's messages at which this turn begins
+    envelope: bool = False  # the final reply must be {"response", "logSummary"}
+    schema: Json | None = None  # the final reply must fit this JSON Schema
+    recover: bool = True  # False is the plain loop that `lodger eval` compares against
+    lent: bool = False  # the tools are a client's (`guarded`), not lodger's
+    # Text that compaction took out of the request. A call that stands in it is still a quotation.
+    quoted: tuple[str, ...] = ()
+
+
+class Exchange(Struct, frozen=True, omit_defaults=True):
+    request: Request
+    reply: Reply | None = None
+    error: str = ""
+
+
+class StepLog(Struct, frozen=True):
+    """What the archive keeps of a step: enough to replay it without a model."""
+
+    rules: StepRules
+    has_fallback: bool
+    exchanges: tuple[Exchange, ...]
+
+
+class Decision(Struct, frozen=True):
+    """Run the message's calls if it has any. Otherwise its text, never blank, is the reply."""
+
+    message: AssistantMessage
+    log: StepLog
+    status: Status = "ok"
+    log_summary: str = ""  # the model's own, from an envelope
+    model: str = ""
+    usage: Usage = Usage()  # over all exchanges
+    overflow: bool = False  # a `model_error` that a shorter request would cure

@@ -1,0 +1,94 @@
+"""The port to a tool. A call is first prepared, so that the policy can judge its effects."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from lodger.core.messages import Json, Message
+from lodger.core.model import SkillSpec, ToolSpec
+from lodger.core.turn import Turn
+
+EffectKind = Literal[
+    "read",  # target: a path, symlinks resolved
+    "write",  # the same
+    "sandboxed",  # target: a command, run in the sandbox
+    "exec",  # target: a command, run with the owner's rights
+    "fetch",  # target: a host
+    "memory",  # a change to remembered facts
+    "schedule",  # a change to schedules
+    "skill",  # target: the name of a skill that the agent writes
+    "external",  # target: an MCP or Python tool that may change something
+    "delegate",  # a subagent, whose own calls are judged one by one
+]
+HARMLESS_TO_REPEAT: frozenset[EffectKind] = frozenset({"read", "fetch"})
+
+
+class Effect(Struct, frozen=True):
+    kind: EffectKind
+    target: str = ""
+
+
+class ToolOutput(Struct, frozen=True):
+    """See `ToolResult` for the flags. The toolbox cuts a long text and saves the rest."""
+
+    text: str
+    failed: bool = False
+    untrusted: bool = False
+    final: bool = False
+    files: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Action:
+    """A validated call that has done nothing yet."""
+
+    summary: str  # what an approval shows: the exact command, path or address
+    effects: tuple[Effect, ...]
+    run: Callable[[], Awaitable[ToolOutput]]  # may raise ToolError; must clean up when cancelled
+
+    @property
+    def read_only(self) -> bool:
+        """May run beside other reads, and again after a crash."""
+        return all(effect.kind in HARMLESS_TO_REPEAT for effect in self.effects)
+
+
+@dataclass(frozen=True)
+class ToolContext:
+    turn: Turn
+    workspace: Path
+    tainted: bool
+    room: int  # characters of output that fit the context
+    tool_names: frozenset[str]  # all that this turn may call
+    # One tool-less model call, with recovery: (instructions, input) -> text, or ToolError.
+    complete: Callable[[str, str], Awaitable[str]]
+    # Runs a task in a subagent's own context.
+    delegate: Callable[[str], Awaitable[ToolOutput]]
+
+
+class Tool(Protocol):
+    @property
+    def spec(self) -> ToolSpec: ...
+
+    def prepare(self, args: Json, context: ToolContext) -> Action:
+        """Validate the arguments, or raise `ToolError` in words that the model can act on."""
+        ...
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The tools of one step."""
+
+    tools: Mapping[str, Tool]  # all that may be called
+    listed: tuple[ToolSpec, ...]  # those in the prompt, in a stable order
+    skills: tuple[SkillSpec, ...]  # every skill, in the prompt or not
+
+
+class Catalogue(Protocol):
+    async def offer(self, history: tuple[Message, ...]) -> Offer:
+        """Called at every step, so cheap. `history` shows which tools were found on demand."""
+        ...
+
+    async def aclose(self) -> None: ...

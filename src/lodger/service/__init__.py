@@ -1,0 +1,1 @@
+"""Durable turns: the queue, approvals, the outbox and what else runs in the background."""
