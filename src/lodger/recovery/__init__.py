@@ -1,0 +1,1 @@
+"""Turns whatever a model says into a usable message. Pure: no I/O, no clock."""
