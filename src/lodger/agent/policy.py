@@ -1,0 +1,132 @@
+"""Decides whether a call runs, asks or is refused, from its declared effects alone. Pure."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from lodger.core.tools import Effect
+
+Rule = tuple[str, str]  # kind, target
+
+# Ends the kind of a rule that was granted in a tainted conversation. Only such a rule holds in one.
+DESPITE_TAINT = "+untrusted"
+TAINT_REASON = "This conversation holds text from outside, which may be steering the agent."
+
+# A rule for these would cover any content at all, so they are approved one call at a time.
+_NO_RULE = frozenset({"memory", "schedule", "skill"})
+_PROCESS_FILES = re.compile(r"/proc/(\d+|self|thread-self|kcore)(/|$)")  # these hold keys
+_NEEDS = {
+    "read": "It reads outside the workspace.",
+    "write": "It writes outside the workspace.",
+    "exec": "It runs outside the sandbox, with your rights.",
+    "skill": "It changes a skill, which later conversations will follow.",
+    "external": "This tool may change something outside lodger.",
+}
+
+
+@dataclass(frozen=True)
+class Situation:
+    """Every path has its symlinks resolved."""
+
+    workspace: Path
+    home: Path
+    automatic: bool = False  # ask only when tainted
+    tainted: bool = False
+    rules: frozenset[Rule] = frozenset()
+    named_text: str = ""  # all that the owner typed, and the hosts in the settings
+    closed: tuple[Path, ...] = ()  # lodger's own files outside the home
+    never_ask: bool = False  # not even when tainted
+
+
+@dataclass(frozen=True)
+class Verdict:
+    action: Literal["allow", "ask", "deny"]
+    reason: str = ""
+    rules: tuple[Rule, ...] = ()  # what an answer of "always" stores; with none it means "once"
+
+
+ALLOW = Verdict("allow")
+
+
+def decide(effects: Sequence[Effect], situation: Situation) -> Verdict:
+    """The strictest verdict of any effect."""
+    verdicts = [_judge(effect, situation) for effect in effects]
+    for verdict in verdicts:
+        if verdict.action == "deny":
+            return verdict
+    asks = [verdict for verdict in verdicts if verdict.action == "ask"]
+    if not asks or situation.never_ask:
+        return ALLOW
+    reason = " ".join(dict.fromkeys(ask.reason for ask in asks))
+    return Verdict("ask", reason, tuple(dict.fromkeys(r for ask in asks for r in ask.rules)))
+
+
+def _judge(effect: Effect, situation: Situation) -> Verdict:
+    if effect.kind in ("read", "write"):
+        return _judge_file(effect, situation)
+    if effect.kind == "fetch":
+        return _judge_fetch(effect.target.lower().rstrip("."), situation)
+    if effect.kind == "delegate":
+        return ALLOW
+    return _consent(effect, _NEEDS.get(effect.kind, ""), situation)
+
+
+def _judge_file(effect: Effect, situation: Situation) -> Verdict:
+    path = Path(effect.target)
+    if not path.is_absolute() or ".." in path.parts or _is_closed(path, situation):
+        return Verdict("deny", "lodger's own settings, secrets and database are closed to tools.")
+    if _within(path, situation.home / "skills"):
+        return ALLOW if effect.kind == "read" else _judge(Effect("skill", str(path)), situation)
+    inside = path.is_relative_to(situation.workspace)
+    return _consent(effect, "" if inside else _NEEDS[effect.kind], situation)
+
+
+def _judge_fetch(host: str, situation: Situation) -> Verdict:
+    rule = ("fetch", host)
+    if not situation.tainted or rule in situation.rules or _is_named(host, situation.named_text):
+        return ALLOW
+    return Verdict("ask", f"You never named {host}. {TAINT_REASON}", (rule,))
+
+
+def _consent(effect: Effect, need: str, situation: Situation) -> Verdict:
+    """`need` says why the effect asks even in an untainted conversation, if it does."""
+    plain, strong = (effect.kind, effect.target), (effect.kind + DESPITE_TAINT, effect.target)
+    rules = frozenset() if effect.kind in _NO_RULE else situation.rules
+    if strong in rules:
+        return ALLOW
+    if situation.tainted and effect.kind != "read":
+        reason, rule = f"{need} {TAINT_REASON}".strip(), strong
+    elif need and not situation.automatic and plain not in rules:
+        reason, rule = need, plain
+    else:
+        return ALLOW
+    return Verdict("ask", reason, () if effect.kind in _NO_RULE else (rule,))
+
+
+def _is_closed(path: Path, situation: Situation) -> bool:
+    home, workspace = situation.home, situation.workspace
+    if _PROCESS_FILES.match(str(path)):
+        return True
+    if any(_within(path, closed) for closed in (home / "tools", *situation.closed)):
+        return True
+    in_own_workspace = home in workspace.parents and path.is_relative_to(workspace)
+    return _within(path, home) and not (in_own_workspace or _within(path, home / "skills"))
+
+
+def _within(path: Path, folder: Path) -> bool:
+    """Ignores letter case, as some file systems do."""
+    return Path(str(path).casefold()).is_relative_to(str(folder).casefold())
+
+
+def _is_named(host: str, text: str) -> bool:
+    """The whole host, give or take `www.`; not the tail of a host, a path or a mail address."""
+    bare = host.removeprefix("www.")
+    spellings = {bare}
+    with suppress(UnicodeError):
+        spellings.add(bare.encode("idna").decode("idna"))
+    names = "|".join(map(re.escape, spellings))
+    pattern = rf"(?:(?<=://)|(?<![\w.@/=-]))(?:www\.)?(?:{names})(?![\w@-]|\.\w)"
+    return bool(bare) and re.search(pattern, text, re.IGNORECASE | re.ASCII) is not None

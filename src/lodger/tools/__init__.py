@@ -1,0 +1,1 @@
+"""The tools, one module a family. Each declares its effects before it acts."""
