@@ -1,0 +1,1 @@
+"""Models behind the `Model` port: the wires, and the layers that make them dependable."""

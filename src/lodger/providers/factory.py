@@ -1,0 +1,70 @@
+"""Stacks the layers into the one model that the rest of lodger sees."""
+
+from collections import defaultdict
+
+from lodger.config import Settings
+from lodger.core.errors import UsageError
+from lodger.core.model import Model
+from lodger.core.ports import State
+from lodger.core.secrets import Redactor
+from lodger.providers.fallback import WithFallback
+from lodger.providers.retry import Retrying
+from lodger.providers.slots import Limited, Slots
+from lodger.providers.table import find_endpoint
+from lodger.providers.tool_mode import ToolMode
+from lodger.providers.vision import Sighted
+from lodger.providers.wire import Wire
+
+NO_MODEL = (
+    "No model is set. Run `lodger setup`, or set LODGER_MODEL; "
+    "with LODGER_MODEL=local, lodger downloads one and runs it itself."
+)
+
+
+class MemoryState(dict[str, str]):
+    """A `State` that lasts as long as the process."""
+
+    def set(self, key: str, value: str) -> None:
+        self[key] = value
+
+
+def build_model(settings: Settings, name: str, state: State, redact: Redactor) -> Model:
+    """From the outside in: fallback, images, tool mode, retries, slots, the wire. No I/O."""
+    if not name:
+        raise UsageError(NO_MODEL)
+    servers: defaultdict[str, Slots] = defaultdict(Slots)
+
+    def dependable(wire: Wire, hasty: bool = False) -> Model:
+        return Retrying(Limited(wire, servers[wire.endpoint.url], settings.model_slots), hasty)
+
+    def able(name: str, hasty: bool = False) -> Model:
+        wire = build_wire(settings, name, state, redact)
+        model = ToolMode(dependable(wire, hasty), settings.tool_mode, state, wire.endpoint.address)
+        return Sighted(model, eyes, state)
+
+    eyes = None
+    if settings.vision_model:
+        eyes = dependable(build_wire(settings, settings.vision_model, state, redact))
+    if settings.fallback_model in ("", name):
+        return able(name)
+    return WithFallback(able(name, hasty=True), able(settings.fallback_model), state)
+
+
+def build_wire(settings: Settings, name: str, state: State, redact: Redactor) -> Wire:
+    """The bare model: one attempt a request, and native tools."""
+    endpoint = find_endpoint(settings, name)
+    if endpoint.provider.name == "local":
+        from lodger.providers.local.wire import LocalWire
+
+        return LocalWire(endpoint, settings, state, redact)
+    if endpoint.provider.wire == "ollama":
+        from lodger.providers.ollama import OllamaWire
+
+        return OllamaWire(endpoint, settings, state, redact)
+    if endpoint.provider.wire == "anthropic":
+        from lodger.providers.anthropic import AnthropicWire
+
+        return AnthropicWire(endpoint, settings, state, redact)
+    from lodger.providers.openai import OpenAIWire
+
+    return OpenAIWire(endpoint, settings, state, redact)

@@ -1,0 +1,166 @@
+"""Ollama's native wire. Every request carries the same load options, so none reloads the model."""
+
+import base64
+import re
+import time
+
+from lodger.config import Settings
+from lodger.core.errors import UsageError
+from lodger.core.messages import Json, Message, ToolResult, UserMessage
+from lodger.core.model import ModelInfo, RawCall, Reply, Request
+from lodger.core.ports import State
+from lodger.core.record import Usage
+from lodger.core.secrets import Redactor
+from lodger.core.text import storable
+from lodger.providers.ollama_schema import simplify
+from lodger.providers.openai import MAX_TOP_LOGPROBS, function_tool
+from lodger.providers.table import Endpoint
+from lodger.providers.wire import (
+    DEFAULT_CONTEXT,
+    Reader,
+    Wire,
+    alternatives,
+    arguments_text,
+    count,
+    present,
+)
+
+
+class OllamaWire(Wire):
+    path = "/api/chat"
+    optional = {"think": (), "format": ("schema",), "logprobs": ()}
+
+    def __init__(
+        self, endpoint: Endpoint, settings: Settings, state: State, redact: Redactor
+    ) -> None:
+        super().__init__(endpoint, settings, state, redact)
+        self._keep_alive = _duration(settings.keep_alive)
+        self._thinks = True
+
+    def build(self, request: Request, info: ModelInfo) -> Json | None:
+        """With no messages, the request only loads the model."""
+        if not request.messages and self._keep_alive == 0:
+            return None
+        sampling = self.sampling(request)
+        has_system = request.system and request.messages
+        system = [{"role": "system", "content": request.system}] if has_system else []
+        return {"messages": system + [_message(message) for message in request.messages]} | present(
+            model=self.endpoint.model,
+            tools=[function_tool(tool, simplify(tool.parameters)) for tool in request.offered],
+            format=None if request.offered else request.schema,  # a format suppresses calls
+            stream=request.stream,
+            think=sampling.think and self._thinks,
+            logprobs=bool(sampling.top_logprobs) or None,
+            top_logprobs=min(sampling.top_logprobs, MAX_TOP_LOGPROBS) or None,
+            keep_alive=self._keep_alive,
+            truncate=False,  # by default, Ollama drops what does not fit without a word
+            shift=False,
+            options=present(
+                num_ctx=info.context,
+                temperature=sampling.temperature,
+                top_p=sampling.top_p,
+                num_predict=sampling.max_tokens,
+                stop=sampling.stop,
+                seed=sampling.seed,
+                frequency_penalty=sampling.frequency_penalty,
+                presence_penalty=sampling.presence_penalty,
+            ),
+        )
+
+    def do_without(self, body: Json, field: str) -> None:
+        del body[field]
+        if field == "logprobs":
+            del body["top_logprobs"]
+
+    def reader(self, request: Request) -> Reader:
+        return OllamaReader()
+
+    def assume(self) -> ModelInfo:
+        endpoint = self.endpoint
+        cloud = endpoint.model.endswith((":cloud", "-cloud")) or endpoint.host == "ollama.com"
+        return ModelInfo(self.settings.num_ctx or DEFAULT_CONTEXT, local=not cloud)
+
+    async def describe(self) -> ModelInfo:
+        shown = await self.client.fetch("/api/show", {"model": self.endpoint.model})
+        facts, assumed = shown.get("model_info") or {}, self.assume()
+        trained = count(facts.get(f"{facts.get('general.architecture')}.context_length"))
+        capabilities = shown.get("capabilities") or ["tools", "thinking"]
+        self._thinks = "thinking" in capabilities
+        return ModelInfo(
+            context=min(assumed.context, trained or assumed.context),
+            tools="tools" in capabilities,
+            vision="vision" in capabilities,
+            local=assumed.local and not shown.get("remote_host"),
+        )
+
+    async def catalogue(self) -> list[str]:
+        rows = (await self.client.fetch("/api/tags")).get("models") or []
+        return [str(row["name"]) for row in rows]
+
+
+class OllamaReader(Reader):
+    def __init__(self) -> None:
+        self._started = time.monotonic()
+        self._thinking: list[str] = []
+        self._calls: list[RawCall] = []
+        self._logprobs: list[dict[str, float]] = []
+        self._last: Json = {}
+
+    def feed(self, item: Json) -> str:
+        message = item.get("message") or {}
+        self._thinking.append(message.get("thinking") or "")
+        self._logprobs += alternatives(item.get("logprobs"))
+        for call in message.get("tool_calls") or ():
+            function = call.get("function") or call
+            parts = (call.get("id"), function.get("name"), function.get("arguments"))
+            self._calls.append(RawCall(*(storable(arguments_text(part)) for part in parts)))
+        if item.get("done"):
+            self.finished, self._last = True, item
+        return arguments_text(message.get("content"))
+
+    def reply(self, text: str) -> Reply:
+        last = self._last
+        loading = count(last.get("load_duration")) / 1e9
+        if last.get("done_reason") == "load":  # which has no counters
+            loading = time.monotonic() - self._started
+        return Reply(
+            text,
+            reasoning=storable("".join(self._thinking)),
+            calls=tuple(self._calls),
+            finish="length" if last.get("done_reason") == "length" else "stop",
+            usage=Usage(
+                input_tokens=count(last.get("prompt_eval_count")),
+                output_tokens=count(last.get("eval_count")),
+                cached_tokens=count(last.get("prompt_eval_cached_count")),
+                prompt_seconds=round(count(last.get("prompt_eval_duration")) / 1e9, 3),
+                load_seconds=round(loading, 3),
+            ),
+            logprobs=tuple(self._logprobs),
+        )
+
+
+def _message(message: Message) -> Json:
+    if isinstance(message, UserMessage):
+        images = [base64.b64encode(image.data).decode() for image in message.images]
+        return {"role": "user", "content": message.content} | present(images=images)
+    if isinstance(message, ToolResult):
+        named = {"tool_name": message.name, "tool_call_id": message.call_id}
+        return {"role": "tool", "content": message.text} | named
+    calls = [
+        {"id": call.id, "function": {"index": index, "name": call.name, "arguments": call.args}}
+        for index, call in enumerate(message.calls)
+    ]
+    extras = present(thinking=message.reasoning, tool_calls=calls)
+    return {"role": "assistant", "content": message.text} | extras
+
+
+def _duration(text: str) -> int | str:
+    """Ollama takes seconds as a number only, and a string only with a unit."""
+    text = text.lower().replace(" ", "")
+    if re.fullmatch(r"-?[0-9]{1,9}", text):
+        return int(text)
+    if re.fullmatch(r"-?([0-9]+(\.[0-9]+)?(ms|s|m|h))+", text):
+        return text
+    raise UsageError(
+        f"LODGER_KEEP_ALIVE is {text!r}. Write seconds, a time such as 30m or 2h, or -1 for ever."
+    )

@@ -1,0 +1,188 @@
+"""The OpenAI chat completions wire: OpenAI, OpenRouter, llama.cpp, vLLM, LM Studio and the like."""
+
+import base64
+from contextlib import suppress
+from typing import Any
+
+from msgspec import structs
+
+from lodger.core.errors import ModelError
+from lodger.core.messages import Image, Json, Message, ToolResult, UserMessage
+from lodger.core.model import ModelInfo, Request, ToolSpec
+from lodger.providers.faults import ServerError, WireError
+from lodger.providers.http import Client, encode
+from lodger.providers.openai_reply import OpenAIReader
+from lodger.providers.wire import DEFAULT_CONTEXT, Reader, Wire, count, prefill, present
+
+HOSTED_CONTEXT = 32768
+OPENAI_CONTEXT = 128000
+MAX_TOP_LOGPROBS = 20
+_CONTEXT_FIELDS = ("loaded_context_length", "context_length", "context_window", "max_model_len")
+# Servers tell who they are by the owner that they give their models.
+LLAMA_CPP, VLLM, LM_STUDIO, OLLAMA = "llamacpp", "vllm", "organization_owner", "library"
+
+
+class OpenAIWire(Wire):
+    path = "/chat/completions"
+    optional = {
+        "response_format": ("json_schema", "grammar", "requested parameters"),
+        "logprobs": (),
+        "reasoning": ("Reasoning",),
+        **dict.fromkeys(("stream_options", "max_tokens", "temperature", "top_p", "stop"), ()),
+        **dict.fromkeys(("seed", "frequency_penalty", "presence_penalty", "cache_control"), ()),
+        **dict.fromkeys(("reasoning_effort", "chat_template_kwargs", "tool_choice"), ()),
+    }
+    _server = ""
+
+    def build(self, request: Request, info: ModelInfo) -> Json | None:
+        if not request.messages:
+            return None
+        sampling = self.sampling(request)
+        system = [{"role": "system", "content": request.system}] if request.system else []
+        body = present(
+            model=self.endpoint.model,
+            messages=system + [self._message(message) for message in request.messages],
+            stream=request.stream,
+            stream_options={"include_usage": True} if request.stream else None,
+            temperature=sampling.temperature,
+            top_p=sampling.top_p,
+            max_tokens=sampling.max_tokens,
+            stop=sampling.stop,
+            seed=sampling.seed,
+            frequency_penalty=sampling.frequency_penalty,
+            presence_penalty=sampling.presence_penalty,
+        )
+        # Forbidden tools stay in the prompt for its cache, unless the server can't forbid them.
+        if tools := request.offered if self._server == OLLAMA else request.tools:
+            body["tools"] = [function_tool(tool, tool.parameters) for tool in tools]
+            if request.tool_choice != "auto":
+                body["tool_choice"] = request.tool_choice
+        if request.schema is not None and not request.offered:  # a grammar would rule calls out
+            body |= self._constrain(request.schema)
+        if sampling.top_logprobs:
+            body |= {"logprobs": True, "top_logprobs": min(sampling.top_logprobs, MAX_TOP_LOGPROBS)}
+        if sampling.think is not None:
+            body |= self._thinking(sampling.think)
+        if self._server == VLLM and prefill(request):
+            body |= {"continue_final_message": True, "add_generation_prompt": False}
+        if self.name.startswith("openrouter/anthropic/"):
+            body["cache_control"] = {"type": "ephemeral"}
+        return body
+
+    def do_without(self, body: Json, field: str) -> None:
+        value = body.pop(field)
+        if field == "max_tokens":
+            body["max_completion_tokens"] = value
+        elif field == "logprobs":
+            del body["top_logprobs"]
+        elif field == "response_format":
+            body.pop("provider", None)
+        elif field == "tool_choice" and value == "none":
+            del body["tools"]
+
+    def reader(self, request: Request) -> Reader:
+        return OpenAIReader(self.endpoint.provider.name, prefill(request))
+
+    def unfinished(self, reader: Reader) -> WireError:
+        if self._server == LM_STUDIO and isinstance(reader, OpenAIReader) and not reader.started:
+            fix = "Load the model with a larger context."
+            return WireError("overflow", f"{self.name} sent nothing, as it does when full. {fix}")
+        return super().unfinished(reader)
+
+    def assume(self) -> ModelInfo:
+        """Images are worth a try: a server that can't see says so."""
+        endpoint = self.endpoint
+        hosted = OPENAI_CONTEXT if endpoint.host == "api.openai.com" else HOSTED_CONTEXT
+        context = self.settings.num_ctx or (DEFAULT_CONTEXT if endpoint.private else hosted)
+        return ModelInfo(context, vision=True)
+
+    async def describe(self) -> ModelInfo:
+        rows = (await self.client.fetch("/models"))["data"]
+        names = (self.endpoint.model, self.endpoint.model.partition(":")[0])
+        named = (row for name in names for row in rows if row["id"] == name)
+        row = next(named, None) or next((r for r in rows if r.get("owned_by") == LLAMA_CPP), {})
+        self._server = row.get("owned_by") or ""
+        if self._server in (LLAMA_CPP, LM_STUDIO):
+            row |= await self._loaded_facts()
+        sizes = (count(row.get(field)) for field in _CONTEXT_FIELDS)
+        modalities = (row.get("architecture") or {}).get("input_modalities")
+        return ModelInfo(
+            context=next(filter(None, sizes), self.assume().context),
+            tools="tools" in (row.get("supported_parameters") or ["tools"]),
+            vision="image" in (modalities or ["image"]),
+            # Any other server may be a proxy to a model that bills, whatever its address.
+            local=self._server in (LLAMA_CPP, LM_STUDIO, OLLAMA) and self.endpoint.private,
+        )
+
+    async def catalogue(self) -> list[str]:
+        return [str(row["id"]) for row in (await self.client.fetch("/models"))["data"]]
+
+    async def _loaded_facts(self) -> Json:
+        """What these two tell only outside `/v1`, in the shape of a catalogue's row."""
+        root = Client(structs.replace(self.endpoint, url=self.endpoint.url.removesuffix("/v1")), {})
+        try:
+            with suppress(ModelError, ServerError, LookupError):
+                if self._server == LM_STUDIO:
+                    return await root.fetch(f"/api/v0/models/{self.endpoint.model}")
+                facts = await root.fetch("/props")
+                template = facts.get("chat_template_caps") or {}
+                sees = (facts.get("modalities") or {}).get("vision")
+                return {
+                    "context_length": facts["default_generation_settings"]["n_ctx"],
+                    "supported_parameters": ["tools" if template.get("supports_tools", 1) else ""],
+                    "architecture": {"input_modalities": ["image" if sees else "text"]},
+                }
+            return {}
+        finally:
+            await root.aclose()
+
+    def _constrain(self, schema: Json) -> Json:
+        wanted: Json = {"name": "reply", "schema": schema}
+        fields: Json = {"response_format": {"type": "json_schema", "json_schema": wanted}}
+        if self.endpoint.provider.name == "openrouter":
+            wanted["strict"] = True
+            fields["provider"] = {"require_parameters": True}
+        return fields
+
+    def _thinking(self, think: bool) -> Json:
+        if self.endpoint.provider.name == "openrouter":
+            return {"reasoning": {"enabled": think}}
+        if self._server in (LLAMA_CPP, VLLM):
+            return {"chat_template_kwargs": {"enable_thinking": think}}
+        return {"reasoning_effort": "medium" if think else "none"}
+
+    def _message(self, message: Message) -> Json:
+        if isinstance(message, UserMessage):
+            content: Any = message.content
+            if message.images:
+                text = [{"type": "text", "text": content}] if content else []
+                content = text + [_image(image) for image in message.images]
+            return {"role": "user", "content": content}
+        if isinstance(message, ToolResult):
+            return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
+        kept = (message.opaque or {}).get(self.endpoint.provider.name, {})
+        calls: list[Json] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": encode(call.args).decode()},
+            }
+            for call in message.calls
+        ]
+        for call, extra in zip(calls, kept.get("extra_content", ()), strict=False):
+            call |= present(extra_content=extra)
+        return {"role": "assistant", "content": message.text or None} | present(
+            tool_calls=calls,
+            reasoning_details=kept.get("reasoning_details"),
+            reasoning_content=message.reasoning if kept.get("wants_reasoning") else None,
+        )
+
+
+def function_tool(tool: ToolSpec, parameters: Json) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": parameters}
+    return {"type": "function", "function": function}
+
+
+def _image(image: Image) -> Json:
+    url = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
+    return {"type": "image_url", "image_url": {"url": url}}

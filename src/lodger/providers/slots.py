@@ -1,0 +1,68 @@
+"""Limits the requests that a server gets at once, and lets people go before background work."""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+
+from lodger.core.model import Model, ModelEvent, Reply, Request
+from lodger.providers.layer import Layer, events_of
+
+LOCAL_SLOTS = 1
+HOSTED_SLOTS = 16
+
+
+class Slots:
+    """Shared by the models of one server."""
+
+    def __init__(self) -> None:
+        self._taken = 0
+        self._people: deque[asyncio.Future[None]] = deque()
+        self._background: deque[asyncio.Future[None]] = deque()
+
+    @asynccontextmanager
+    async def take(self, limit: int, background: bool) -> AsyncIterator[None]:
+        if self._taken < limit:
+            self._taken += 1
+        else:
+            turn = asyncio.get_running_loop().create_future()
+            (self._background if background else self._people).append(turn)
+            try:
+                await turn
+            except asyncio.CancelledError:
+                if not turn.cancelled():  # the slot came just as the request was stopped
+                    self._pass_on()
+                raise
+        try:
+            yield
+        finally:
+            self._pass_on()
+
+    def _pass_on(self) -> None:
+        while line := self._people or self._background:
+            if not (turn := line.popleft()).done():
+                turn.set_result(None)
+                return
+        self._taken -= 1
+
+
+class Limited(Layer):
+    def __init__(self, inner: Model, slots: Slots, limit: int | None) -> None:
+        super().__init__(inner)
+        self._slots = slots
+        self._limit = limit
+
+    async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
+        limit = self._limit or (LOCAL_SLOTS if (await self.info()).local else HOSTED_SLOTS)
+        replies = []
+        async with (
+            self._slots.take(limit, request.background),
+            events_of(self.inner, request) as events,
+        ):
+            async for event in events:
+                if isinstance(event, Reply):
+                    replies.append(event)
+                else:
+                    yield event
+        # Only now, so that whoever reads the reply may ask again without waiting for himself.
+        yield replies[-1]

@@ -1,0 +1,161 @@
+"""The providers, and how a model's name and the settings become an address and a key."""
+
+import ipaddress
+from typing import Literal
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from lodger.config import Settings, check_model_name
+from lodger.core.errors import UsageError
+
+OLLAMA_PORT = 11434
+
+
+class Provider(Struct, frozen=True):
+    name: str
+    wire: Literal["openai", "ollama", "anthropic"]
+    url: str = ""
+    url_variables: tuple[str, ...] = ()
+    key_variable: str = ""
+    needs_key: bool = False  # at its own address
+    default_model: str = ""  # taken when its key is all that first run finds
+
+
+PROVIDERS = {
+    provider.name: provider
+    for provider in (
+        Provider(
+            "anthropic",
+            "anthropic",
+            url="https://api.anthropic.com",
+            url_variables=("ANTHROPIC_BASE_URL",),
+            key_variable="ANTHROPIC_API_KEY",
+            needs_key=True,
+            default_model="claude-haiku-4-5",
+        ),
+        Provider(
+            "openai",
+            "openai",
+            url="https://api.openai.com/v1",
+            url_variables=("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+            key_variable="OPENAI_API_KEY",
+            needs_key=True,
+            default_model="gpt-5-mini",
+        ),
+        Provider(
+            "openrouter",
+            "openai",
+            url="https://openrouter.ai/api/v1",
+            url_variables=("OPENROUTER_BASE_URL",),
+            key_variable="OPENROUTER_API_KEY",
+            needs_key=True,
+            default_model="openrouter/free",
+        ),
+        Provider(
+            "ollama",
+            "ollama",
+            url=f"http://127.0.0.1:{OLLAMA_PORT}",
+            url_variables=("OLLAMA_HOST",),
+            key_variable="OLLAMA_API_KEY",
+        ),
+        Provider("local", "ollama"),
+    )
+}
+
+
+class Endpoint(Struct, frozen=True):
+    """One model on one server."""
+
+    provider: Provider
+    model: str  # as the server knows it
+    url: str
+    key: str = ""
+    key_source: str = ""  # the variable to name when the key is wrong
+    url_source: str = "LODGER_BASE_URL"
+    label: str = ""  # the name to show, if not `provider/model`
+
+    def __repr__(self) -> str:
+        return f"Endpoint({self.name} at {self.address})"
+
+    @property
+    def name(self) -> str:
+        return self.label or f"{self.provider.name}/{self.model}"
+
+    @property
+    def address(self) -> str:
+        """The URL without credentials, fit to show."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).hostname or ""
+
+    @property
+    def official(self) -> bool:
+        return self.url == self.provider.url
+
+    @property
+    def loopback(self) -> bool:
+        try:
+            address = ipaddress.ip_address(self.host)
+        except ValueError:
+            return self.host.rpartition(".")[2] == "localhost"
+        return address.is_loopback or address.is_unspecified
+
+    @property
+    def private(self) -> bool:
+        """On this machine or the owner's own network, going by the name."""
+        try:
+            return not ipaddress.ip_address(self.host).is_global
+        except ValueError:
+            own = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
+            return "." not in self.host or self.host.endswith(own)
+
+
+def provider_of(name: str) -> Provider:
+    return PROVIDERS[check_model_name(name).partition("/")[0]]
+
+
+def find_endpoint(settings: Settings, name: str) -> Endpoint:
+    """`LODGER_BASE_URL` and `LODGER_API_KEY` belong to the main model's provider alone."""
+    provider, model = provider_of(name), name.partition("/")[2]
+    if provider.name == "local":
+        return Endpoint(provider, model, "http://127.0.0.1", label=check_model_name(name))
+    urls = [(variable, settings.env.get(variable, "")) for variable in provider.url_variables]
+    keys = [(provider.key_variable, settings.env.get(provider.key_variable, ""))]
+    is_main = provider is provider_of(settings.model or name)
+    if is_main:
+        urls.insert(0, ("LODGER_BASE_URL", settings.base_url))
+        keys.insert(0, ("LODGER_API_KEY", settings.api_key))
+    url_source, url = next((pair for pair in urls if pair[1].strip()), (urls[0][0], provider.url))
+    key_source, key = next((pair for pair in keys if pair[1].strip()), keys[-1])
+    key = key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError(f"{key_source} holds a character that no key has. Paste it again.")
+    return Endpoint(provider, model, _base(provider, url, url_source), key, key_source, url_source)
+
+
+def _base(provider: Provider, url: str, source: str) -> str:
+    """The address as people write it, brought to the form that the wire's paths extend."""
+    url = url.strip()
+    bare = "://" not in url  # as OLLAMA_HOST allows: `box`, `:11435`, `0.0.0.0`
+    try:
+        parts = urlsplit(f"http://{url}" if bare else url)
+        port = parts.port
+    except ValueError:
+        parts, port = urlsplit(""), None
+    if parts.scheme not in ("http", "https") or not parts.netloc or " " in url:
+        raise UsageError(f"{source} is not an address. Write it as http://HOST:PORT.")
+    netloc = parts.netloc if parts.hostname else f"127.0.0.1{parts.netloc}"
+    if bare and port is None and provider.wire == "ollama":
+        netloc += f":{OLLAMA_PORT}"
+    path = parts.path.rstrip("/")
+    if provider.wire == "openai":
+        path = (path or "/v1").removesuffix("/chat/completions")
+    else:
+        path = path.removesuffix("/v1")
+    if provider.wire == "ollama":
+        path = path.removesuffix("/api")
+    return parts._replace(netloc=netloc, path=path, fragment="").geturl()

@@ -1,0 +1,124 @@
+"""Chooses between a model's native tools and guided mode, and remembers what it learned."""
+
+import re
+import time
+from collections import OrderedDict
+from collections.abc import AsyncGenerator
+
+import msgspec
+from msgspec import Struct, structs
+
+from lodger.core.errors import ModelError
+from lodger.core.events import Recovered
+from lodger.core.messages import UserMessage
+from lodger.core.model import Model, ModelEvent, ModelInfo, Reply, Request
+from lodger.core.ports import Clock, State
+from lodger.providers.layer import Layer, events_of
+
+DAY = 86400
+# What a turn adds to the count against native tools. Five silent turns in a row reach the limit,
+# or eight with a leaked call, which costs less because it can be salvaged.
+BLANK, LEAKED, PROSE, CALLED = 3, 2, -1, -3
+FAULT_LIMIT = 15
+REFUSAL_SECONDS = DAY  # the server may be restarted with tool support
+FAILURE_SECONDS = 7 * DAY
+_LEAK = re.compile(r"""(?:"name"\s*:\s*"|<function=|<invoke name=")([\w.-]+)""")
+
+
+class Standing(Struct, frozen=True):
+    faults: int = 0
+    guided_until: float = 0
+
+
+class ToolMode(Layer):
+    def __init__(
+        self, inner: Model, mode: str, state: State, address: str, clock: Clock = time.time
+    ) -> None:
+        super().__init__(inner)
+        self._mode = mode
+        self._state = state
+        self._clock = clock
+        self._key = f"tool_mode:{inner.name}@{address}"
+        self._standing: Standing | None = None
+        self._guided: Model | None = None
+        self._failed_turns: OrderedDict[int, None] = OrderedDict()
+
+    async def is_guided(self) -> bool:
+        if self._mode != "auto":
+            return self._mode == "guided"
+        return self._clock() < self._load().guided_until or not (await self.inner.info()).tools
+
+    async def info(self) -> ModelInfo:
+        """`tools` says whether native tools are in use."""
+        return structs.replace(await self.inner.info(), tools=not await self.is_guided())
+
+    async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
+        if not request.messages or not await self.is_guided():
+            try:
+                async with events_of(self.inner, request) as events:
+                    async for event in events:
+                        if isinstance(event, Reply) and self._mode == "auto" and request.offered:
+                            self._judge(request, event)
+                        yield event
+                return
+            except ModelError as error:
+                if error.fault != "no_tools" or self._mode != "auto":
+                    raise
+            self._save(Standing(guided_until=self._clock() + REFUSAL_SECONDS))
+            yield Recovered("guided_mode")
+        async with events_of(self._guide(), request) as events:
+            async for event in events:
+                yield event
+
+    def _guide(self) -> Model:
+        if self._guided is None:
+            from lodger.providers.guided import GuidedModel
+
+            self._guided = GuidedModel(self.inner)
+        return self._guided
+
+    def _judge(self, request: Request, reply: Reply) -> None:
+        """A failed turn counts once, however often it is retried and however it ends."""
+        turn, points = _turn(request), _points(request, reply)
+        if turn in self._failed_turns:
+            return
+        if points > 0:
+            self._failed_turns[turn] = None
+            if len(self._failed_turns) > 100:
+                self._failed_turns.popitem(last=False)
+        faults = max(0, self._load().faults + points)
+        if faults >= FAULT_LIMIT:
+            self._save(Standing(guided_until=self._clock() + FAILURE_SECONDS))
+        elif faults != self._load().faults:
+            self._save(structs.replace(self._load(), faults=faults))
+
+    def _load(self) -> Standing:
+        if self._standing is None:
+            self._standing = msgspec.json.decode(self._state.get(self._key) or "{}", type=Standing)
+        return self._standing
+
+    def _save(self, standing: Standing) -> None:
+        self._standing = standing
+        self._state.set(self._key, msgspec.json.encode(standing).decode())
+
+
+def _turn(request: Request) -> int:
+    asked = [
+        m.content for m in request.messages if isinstance(m, UserMessage) and m.origin == "user"
+    ]
+    return hash((len(asked), *asked[-1:]))
+
+
+def _points(request: Request, reply: Reply) -> int:
+    if reply.calls:
+        return CALLED
+    if reply.finish in ("length", "refusal"):
+        return 0
+    if reply.finish == "failed_call" or _leaks(request, reply.text):
+        return LEAKED
+    return BLANK if reply.text.strip() in ("", "{}") else PROSE
+
+
+def _leaks(request: Request, text: str) -> bool:
+    known = {tool.name for tool in request.tools} | {skill.name for skill in request.skills}
+    return not known.isdisjoint(_LEAK.findall(text))

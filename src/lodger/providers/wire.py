@@ -1,0 +1,266 @@
+"""What every wire shares: one way to send a request, and one way to turn its reply into events."""
+
+import asyncio
+import time
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import aclosing, contextmanager
+from typing import Any
+
+import msgspec
+from msgspec import structs
+
+from lodger.config import Settings
+from lodger.core.errors import ModelError
+from lodger.core.events import Recovered, Retract, Text
+from lodger.core.messages import AssistantMessage, Json
+from lodger.core.model import ModelEvent, ModelInfo, Reply, Request, Sampling
+from lodger.core.ports import State
+from lodger.core.secrets import Redactor
+from lodger.core.text import storable
+from lodger.providers.faults import ServerError, WireError, broken, explain
+from lodger.providers.http import Client, encode
+from lodger.providers.table import Endpoint
+
+DEFAULT_CONTEXT = 8192
+HOSTED_INFO_SECONDS = 86400
+LOOKUP_PAUSE_SECONDS = 30
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)  # from JSON of another shape
+
+
+class Reader(ABC):
+    """Gathers one reply from the objects of a stream, or from the one object of a whole reply."""
+
+    finished = False  # the server has said that the reply is whole
+
+    @abstractmethod
+    def feed(self, item: Json) -> str:
+        """Returns the text that `item` adds, or raises `ServerError`."""
+
+    @abstractmethod
+    def reply(self, text: str) -> Reply: ...
+
+
+class Wire(ABC):
+    """A `Model` that speaks to one server, once a request."""
+
+    path: str
+    # Fields that a request can do without, and the words by which a server's refusal names each.
+    optional: dict[str, tuple[str, ...]] = {}
+    has_fallback = False
+
+    def __init__(
+        self, endpoint: Endpoint, settings: Settings, state: State, redact: Redactor
+    ) -> None:
+        self.client = Client(endpoint, settings.env)
+        self.settings = settings
+        self._state = state
+        self._redact = redact
+        self._info: ModelInfo | None = None
+        self._looked_up = -float("inf")
+        self._looking = asyncio.Lock()
+        self._refused: deque[tuple[str, Any]] = deque(maxlen=32)
+        redact.add(endpoint.key)
+
+    @abstractmethod
+    def build(self, request: Request, info: ModelInfo) -> Json | None:
+        """The request's body, or None if there is nothing to send."""
+
+    @abstractmethod
+    def reader(self, request: Request) -> Reader: ...
+
+    @abstractmethod
+    def assume(self) -> ModelInfo:
+        """What to go by when the server won't say."""
+
+    @abstractmethod
+    async def describe(self) -> ModelInfo: ...
+
+    @abstractmethod
+    async def catalogue(self) -> list[str]: ...
+
+    @property
+    def endpoint(self) -> Endpoint:
+        return self.client.endpoint
+
+    @property
+    def name(self) -> str:
+        return self.endpoint.name
+
+    async def list_models(self) -> list[str]:
+        """The server's models by their bare names, or `ModelError`."""
+        with self._explained():
+            return await self.catalogue()
+
+    async def info(self) -> ModelInfo:
+        if self._info is None:
+            async with self._looking:
+                if self._info is None and time.monotonic() > self._looked_up + LOOKUP_PAUSE_SECONDS:
+                    self._info = await self._look_up()
+                    self._looked_up = time.monotonic()
+        info = self._info or self.assume()
+        return structs.replace(info, context=min(info.context, self.settings.num_ctx or 2**31))
+
+    async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
+        """A field that the server rejects by name is left out, and the request sent again."""
+        if self._info is None and time.monotonic() > self._looked_up + 0.1:
+            self._looked_up = -float("inf")  # the server may be back
+        body = self.build(request, await self.info())
+        if body is None:
+            yield Reply(model=self.name)
+            return
+        while True:
+            for field, value in self._refused:
+                if field in body and body[field] == value:
+                    self.do_without(body, field)
+            try:
+                async with aclosing(self._exchange(request, body)) as events:
+                    async for event in events:
+                        yield event
+                return
+            except WireError as error:
+                if not (culprit := self._culprit(error, body)):
+                    raise
+                self._refused.append((culprit, body[culprit]))
+                yield Recovered("parameter_dropped")
+                yield Retract()
+
+    def do_without(self, body: Json, field: str) -> None:
+        del body[field]
+
+    def sampling(self, request: Request) -> Sampling:
+        """The request's own settings, else the owner's."""
+        own, settings = request.sampling, self.settings
+        return structs.replace(
+            own,
+            temperature=settings.temperature if own.temperature is None else own.temperature,
+            think=settings.think if own.think is None else own.think,
+        )
+
+    async def aclose(self) -> None:
+        await self.client.aclose()
+
+    async def _look_up(self) -> ModelInfo | None:
+        """A hosted model's facts are stored, so that each `ask` need not fetch a catalogue."""
+        key = f"model_info:{self.name}@{self.endpoint.address}:{self.settings.num_ctx}"
+        lasting = self.endpoint.provider.needs_key and not self.endpoint.private
+        try:
+            with self._explained():
+                if lasting and (stored := self._state.get(key)):
+                    until, info = msgspec.json.decode(stored, type=tuple[float, ModelInfo])
+                    if time.time() < until:
+                        return info
+                info = await self.describe()
+        except ModelError:
+            return None
+        if lasting:
+            self._state.set(
+                key, msgspec.json.encode((time.time() + HOSTED_INFO_SECONDS, info)).decode()
+            )
+        return info
+
+    async def _exchange(self, request: Request, body: Json) -> AsyncGenerator[ModelEvent]:
+        reader, started = self.reader(request), time.monotonic()
+        pieces: list[str] = []
+        with self._explained():
+            try:
+                async with aclosing(self._texts(reader, body)) as texts:
+                    async for piece in texts:
+                        pieces.append(piece)
+                        yield Text(piece)
+                reply = reader.reply("".join(pieces))
+            except ServerError as error:
+                if (quoted := error.generation()) is None:
+                    raise
+                reply = quoted
+        if (said := "".join(pieces)) != reply.text:
+            if said:
+                yield Retract()
+            if reply.text:
+                yield Text(reply.text)
+        seconds = round(time.monotonic() - started, 3)
+        usage = structs.replace(reply.usage, requests=1, model_seconds=seconds)
+        yield structs.replace(reply, model=self.name, usage=usage)
+
+    async def _texts(self, reader: Reader, body: Json) -> AsyncGenerator[str]:
+        half = ""  # the first half of a surrogate pair that the server split
+        objects = self.client.objects(self.path, body, self.settings.model_timeout)
+        try:
+            async with aclosing(objects):
+                async for item in objects:
+                    if item.get("error") or item.get("object") == "error":
+                        raise ServerError(item)
+                    # From the first answer on the facts stay put, or Ollama would reload.
+                    self._info = self._info or self.assume()
+                    text = half + reader.feed(item)
+                    half = text[-1] if text and "\ud800" <= text[-1] <= "\udbff" else ""
+                    if text := text.removesuffix(half):
+                        yield storable(text)
+        except WireError:
+            if not reader.finished:  # otherwise only the token counts are lost
+                raise
+        if not reader.finished:
+            raise self.unfinished(reader)
+
+    def unfinished(self, reader: Reader) -> WireError:
+        return broken(self.endpoint, "sent an empty or unfinished reply")
+
+    def _culprit(self, error: WireError, body: Json) -> str | None:
+        if error.fault != "refused":
+            return None
+        named = [
+            (error.said.find(word), field)
+            for field, words in self.optional.items()
+            for word in (field, *words)
+            if field in body and word in error.said
+        ]
+        return min(named)[1] if named else None
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except ServerError as error:
+            quote = self._redact(error.message)
+            raise explain(error, self.endpoint, quote) from None
+        except MISSHAPEN:
+            raise broken(self.endpoint, "sent a reply of a shape that its API lacks") from None
+
+
+def prefill(request: Request) -> str:
+    """The start of the reply, if the request gives one."""
+    last = request.messages[-1] if request.messages else None
+    return last.text if isinstance(last, AssistantMessage) and not last.calls else ""
+
+
+def present(**fields: object) -> Json:
+    """The fields that have a value. Zero and False are values."""
+    return {key: value for key, value in fields.items() if value or value in (0, False)}
+
+
+def arguments_text(arguments: object) -> str:
+    """Servers send arguments as JSON text, as an object, or not at all."""
+    if arguments is None:
+        return ""
+    return arguments if isinstance(arguments, str) else encode(arguments).decode()
+
+
+def count(value: object) -> int:
+    return value if isinstance(value, int) else 0
+
+
+def alternatives(logprobs: list[Json] | None) -> list[dict[str, float]]:
+    """For each token, the likeliest ones in its place; Ollama and OpenAI list them alike."""
+    return [
+        {
+            storable(option["token"]): max(-9999.0, float(option["logprob"]))
+            for option in sorted(_scored(entry), key=lambda option: option["logprob"])
+        }
+        for entry in logprobs or ()
+    ]
+
+
+def _scored(entry: Json) -> list[Json]:
+    options = entry.get("top_logprobs") or [entry]
+    return [option for option in options if option.get("logprob") is not None]
