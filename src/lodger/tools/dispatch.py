@@ -1,0 +1,111 @@
+"""`dispatch_skill`: runs a skill of any of the three kinds."""
+
+import difflib
+import os
+import textwrap
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from lodger.core.errors import ToolError
+from lodger.core.tools import Action, Tool, ToolContext, ToolOutput
+from lodger.skills.library import SkillLibrary
+from lodger.skills.script import script_command
+from lodger.skills.skill import SKILL_FILE, Skill, normal_name
+from lodger.tools.paths import LONGEST_PATH, WEB_ADDRESS, not_a_file
+from lodger.tools.shell import Shell
+from lodger.tools.typed import TypedTool
+
+_LISTED_DESCRIPTION = 250  # characters of a description that sit in the prompt
+
+
+class DispatchArgs(Struct):
+    name: str
+    args: str = ""
+
+
+class Dispatcher:
+    def __init__(self, skills: SkillLibrary, shell: Shell, read_file: Tool) -> None:
+        self._skills = skills
+        self._shell = shell
+        self._read_file = read_file
+
+    def tool(self, listed: Sequence[Skill]) -> Tool:
+        """Runs any skill; only those `listed` are named in the prompt."""
+        description = "\n".join(["Run a skill:", *map(skill_line, listed)])
+        examples = {
+            example.request: {"name": skill.name, **example.args}
+            for skill in listed
+            for example in skill.examples[:1]
+        }
+        few = dict(list(examples.items())[:4])
+        return TypedTool("dispatch_skill", description, DispatchArgs, self._prepare, few)
+
+    def _prepare(self, call: DispatchArgs, context: ToolContext) -> Action:
+        skill = self._skills.get(call.name)
+        if skill is None:
+            raise self._unknown(call.name, context)
+        args = call.args.strip()
+        if skill.kind == "script":
+            return self._script(skill, args)
+        if skill.kind == "prompt":
+            return self._prompt(skill, args, context)
+        return _instructions(skill, args)
+
+    def _script(self, skill: Skill, args: str) -> Action:
+        try:
+            command = script_command(skill, args)
+        except OSError as error:
+            raise ToolError(f"Can't read {error.filename}: {error.strerror}.") from None
+        action = self._shell.action(command, not skill.sandbox, {"SKILL_DIR": str(skill.folder)})
+
+        async def run() -> ToolOutput:
+            output = await action.run()
+            return structs.replace(output, final=not output.failed)
+
+        return Action(action.summary, action.effects, run)
+
+    def _prompt(self, skill: Skill, args: str, context: ToolContext) -> Action:
+        """Given only a file's name or an address, a model would make the contents up."""
+        if WEB_ADDRESS.fullmatch(args):
+            raise not_a_file(context)
+        is_file = len(args) < LONGEST_PATH and os.path.isfile(context.workspace / args)
+        read = self._read_file.prepare({"path": args}, context) if is_file else None
+        said = context.turn.submission.text
+        request = args or ("Go ahead." if said.startswith("/") or not said else said)
+
+        async def run() -> ToolOutput:
+            source = await read.run() if read else ToolOutput(request)
+            reply = await context.complete(skill.body.replace("$ARGUMENTS", args), source.text)
+            return ToolOutput(reply, untrusted=source.untrusted, final=True)
+
+        if read:
+            return Action(f"{skill.name}: {read.summary}", read.effects, run)
+        return Action(skill.name, (), run)
+
+    def _unknown(self, name: str, context: ToolContext) -> ToolError:
+        if name in context.tool_names:
+            return ToolError(f"{name} is a tool, not a skill. Call the {name} tool directly.")
+        names = [skill.name for skill in self._skills.all()]
+        near = difflib.get_close_matches(normal_name(name[:100]), names, n=1, cutoff=0.75)
+        fix = f"Did you mean {near[0]}?" if near else "Use a listed one, or answer without a skill."
+        return ToolError(f"There is no skill named {name[:100]!r}. {fix}")
+
+
+def skill_line(skill: Skill) -> str:
+    description = skill.description
+    if len(description) > _LISTED_DESCRIPTION:
+        description = textwrap.wrap(description, _LISTED_DESCRIPTION)[0] + "…"
+    return f"{skill.name}: {description}"
+
+
+def _instructions(skill: Skill, args: str) -> Action:
+    async def run() -> ToolOutput:
+        parts = ["Follow these instructions now.", skill.body.replace("$ARGUMENTS", args)]
+        if any(name.lower() != SKILL_FILE.lower() for name in os.listdir(skill.folder)):
+            parts.append(f"The files that they mention are in {skill.folder}")
+        if args and "$ARGUMENTS" not in skill.body:
+            parts.append(f"The request: {args}")
+        return ToolOutput("\n\n".join(parts))
+
+    return Action(skill.name, (), run)

@@ -1,0 +1,1 @@
+"""Tools from MCP servers. The SDK is imported only when a server has to be reached."""

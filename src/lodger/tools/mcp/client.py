@@ -1,0 +1,100 @@
+"""The only module that touches the MCP SDK, which takes a second to import."""
+
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
+from typing import Any
+
+import httpx2
+import msgspec
+from mcp import Client, MCPError, StdioServerParameters, stdio_client, types
+from mcp.client.sse import sse_client
+from mcp.client.streamable_http import streamable_http_client
+
+from lodger import __version__
+from lodger.core.messages import Json
+from lodger.core.text import storable
+from lodger.core.tools import ToolOutput
+from lodger.tools.mcp.config import ServerConfig
+from lodger.tools.mcp.remote import RemoteTool
+
+MOST_TOOLS = 1000  # from one server
+_MOST_PAGES = 200
+
+# The SDK logs tracebacks for faults that are reported here in one line.
+logging.getLogger("mcp").propagate = False
+logging.getLogger("mcp").addHandler(logging.NullHandler())
+
+
+class Session:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+
+    async def tools(self) -> list[RemoteTool]:
+        found: list[types.Tool] = []
+        cursor = None
+        for _ in range(_MOST_PAGES):
+            page = await self._client.list_tools(cursor=cursor)
+            found += page.tools
+            cursor = page.next_cursor
+            if cursor is None or len(found) >= MOST_TOOLS:
+                break
+        return [
+            RemoteTool(
+                tool.name,
+                tool.description or tool.title or "",
+                tool.input_schema,
+                bool(tool.annotations and tool.annotations.read_only_hint),
+            )
+            for tool in found[:MOST_TOOLS]
+        ]
+
+    async def call(self, name: str, args: Json) -> ToolOutput:
+        """A refusal by the server is a result. Only a broken connection raises."""
+        try:
+            result = await self._client.call_tool(name, args)
+        except MCPError as error:
+            if error.code == types.CONNECTION_CLOSED or "session" in error.message.lower():
+                raise
+            return ToolOutput(storable(error.message), failed=True, untrusted=True)
+        text = "\n".join(map(_block_text, result.content))
+        if not text.strip() and result.structured_content is not None:
+            text = msgspec.json.encode(result.structured_content).decode()
+        blank = "The tool failed and gave no reason." if result.is_error else "Done."
+        return ToolOutput(storable(text.strip() or blank), bool(result.is_error), untrusted=True)
+
+
+@asynccontextmanager
+async def connect(config: ServerConfig, home: Path, errors: int) -> AsyncIterator[Session]:
+    """A server that lodger starts writes its standard error to the descriptor `errors`."""
+    async with AsyncExitStack() as stack:
+        transport: Any
+        if config.type == "stdio":
+            # Not the workspace: `python -m` or `npx` there would load what the agent has written.
+            cwd = home / os.path.expanduser(config.cwd)
+            program = StdioServerParameters(
+                command=config.command, args=list(config.args), env=config.env, cwd=cwd
+            )
+            log = stack.enter_context(os.fdopen(errors, "w", closefd=False))
+            transport = stdio_client(program, log)
+        elif config.type == "sse":
+            transport = sse_client(config.url, config.headers)
+        else:
+            http = httpx2.AsyncClient(headers=config.headers, timeout=httpx2.Timeout(30, read=None))
+            await stack.enter_async_context(http)
+            transport = streamable_http_client(config.url, http_client=http)
+        about = types.Implementation(name="lodger", version=__version__)
+        client = Client(transport, client_info=about, cache=None, validate_tool_results=False)
+        yield Session(await stack.enter_async_context(client))
+
+
+def _block_text(block: types.ContentBlock) -> str:
+    if isinstance(block, types.TextContent):
+        return block.text
+    if isinstance(block, types.ResourceLink):
+        return f"{block.name}: {block.uri}"
+    if isinstance(block, types.EmbeddedResource):
+        return getattr(block.resource, "text", f"[A binary file: {block.resource.uri}]")
+    return f"[The tool returned {block.type} data, which can't be shown here.]"

@@ -1,0 +1,87 @@
+"""A server's tool as one of lodger's: a safe name, a compact schema and checked arguments."""
+
+import hashlib
+import re
+from collections.abc import Awaitable, Callable
+from itertools import islice
+
+from msgspec import Struct
+
+from lodger.core.errors import ToolError
+from lodger.core.messages import Json
+from lodger.core.model import ToolSpec
+from lodger.core.text import storable
+from lodger.core.tools import Action, Effect, ToolContext, ToolOutput
+from lodger.tools.external import call_summary
+from lodger.tools.mcp.config import ServerConfig
+from lodger.tools.schema import compact_schema
+from lodger.tools.typed import argument_error, worked_examples
+
+LONGEST_NAME = 64  # what every provider accepts
+LONGEST_DESCRIPTION = 400
+
+Call = Callable[[str, Json], Awaitable[ToolOutput]]
+
+
+class RemoteTool(Struct, frozen=True):
+    """As the server describes it."""
+
+    name: str
+    description: str
+    schema: Json
+    read_only: bool
+
+
+class McpTool:
+    def __init__(self, server: str, config: ServerConfig, remote: RemoteTool, call: Call) -> None:
+        description = storable(" ".join(remote.description.split())[:LONGEST_DESCRIPTION])
+        self.spec = ToolSpec(
+            _tool_name(server, remote.name),
+            description or remote.name,
+            compact_schema(remote.schema),
+            worked_examples(config.examples.get(remote.name, {})),
+        )
+        self._remote = remote
+        self._call = call
+        harmless = config.trusted and remote.read_only
+        self._effects = () if harmless else (Effect("external", self.spec.name),)
+
+    def prepare(self, args: Json, context: ToolContext) -> Action:
+        required = self.spec.parameters.get("required", ())
+        args = {key: value for key, value in args.items() if value is not None or key in required}
+        if problems := self._problems(args):
+            raise argument_error(self.spec, *problems)
+        summary = call_summary(self.spec.name, args)
+        return Action(summary, self._effects, lambda: self._call(self._remote.name, args))
+
+    def _problems(self, args: Json) -> list[str]:
+        from jsonschema import Draft202012Validator, SchemaError, validators
+        from referencing import Registry
+        from referencing.exceptions import Unresolvable
+
+        schema = self._remote.schema
+        checker = validators.validator_for(schema, Draft202012Validator)
+        try:
+            checker.check_schema(schema)
+            # With an empty registry, a reference to an address is never fetched.
+            errors = list(islice(checker(schema, registry=Registry()).iter_errors(args), 3))
+        except (SchemaError, Unresolvable, RecursionError):
+            raise ToolError(
+                f"{self.spec.name} can't be used: its server describes its arguments wrongly."
+            ) from None
+        return [
+            f"The argument {error.path[0]!r} is not valid: {error.message[-200:]}."
+            if error.path
+            else f"{error.message[-200:]}."
+            for error in errors
+        ]
+
+
+def _tool_name(server: str, tool: str) -> str:
+    """Names are unique only within a server. One that had to be cut or stripped gets a hash."""
+    full = f"{server}_{tool}"
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", full)
+    if len(name) <= LONGEST_NAME and full.isascii():
+        return name
+    digest = hashlib.sha256(storable(full).encode()).hexdigest()[:6]
+    return f"{name[: LONGEST_NAME - 7]}_{digest}"

@@ -1,0 +1,171 @@
+"""One MCP server: its connection, made when needed, and the tools that it had when last seen."""
+
+import asyncio
+import importlib
+import logging
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+from msgspec import Struct
+
+from lodger.config import Settings
+from lodger.core.errors import ToolError
+from lodger.core.messages import Json
+from lodger.core.secrets import Redactor
+from lodger.core.text import storable
+from lodger.core.tools import Tool, ToolOutput
+from lodger.tools.mcp.config import ServerConfig
+from lodger.tools.mcp.remote import McpTool, RemoteTool
+from lodger.tools.process import OutputPipe
+from lodger.tools.safe_files import write_atomically
+from lodger.tools.threads import in_background
+
+if TYPE_CHECKING:
+    from lodger.tools.mcp.client import Session
+
+CONNECT_SECONDS = 60  # `npx` and `uvx` may have to download the server first
+RETRY_SECONDS = 60
+FRESH_SECONDS = 600  # a list of tools younger than this is not checked
+log = logging.getLogger("lodger.tools")
+
+
+class ServerStatus(Struct, frozen=True):
+    name: str
+    transport: str
+    state: Literal["ok", "failed", "disabled"]
+    tools: tuple[str, ...] = ()
+    error: str = ""
+
+
+class Server:
+    def __init__(
+        self, name: str, config: ServerConfig, settings: Settings, redact: Redactor
+    ) -> None:
+        self.name = name
+        self.config = config
+        self.tools: list[Tool] = []
+        self.settled = asyncio.Event()  # the latest attempt to connect has ended, either way
+        self.known = False  # it has been waited for before, so nothing waits for it again
+        self._home = settings.home
+        self._timeout = config.timeout or settings.exec_timeout
+        self._redact = redact
+        self._cache = settings.home / "cache" / "mcp" / f"{config.fingerprint}.json"
+        self._session: Session | None = None
+        self._task: asyncio.Task[None] | None = None
+        self._error = ""
+        self._next_try = 0.0
+        self._recall()
+
+    def refresh(self) -> None:
+        """Connects in the background if the tools are unknown or stale."""
+        if time.time() >= self._next_try:
+            self._start()
+
+    def give_up_waiting(self) -> None:
+        """So that a slow server delays one turn, and not the first of every later process."""
+        if not self.settled.is_set():
+            log.warning("The MCP server %s is slow to start; going on without it.", self.name)
+            self._remember([])
+        self.known = True
+
+    async def status(self) -> ServerStatus:
+        if await self._connected() is None:
+            return ServerStatus(self.name, self.config.type, "failed", error=self._error)
+        names = tuple(tool.spec.name for tool in self.tools)
+        return ServerStatus(self.name, self.config.type, "ok", names)
+
+    async def call(self, tool: str, args: Json) -> ToolOutput:
+        """Never sent twice: a call that was cut off may have had its effect."""
+        session = await self._connected()
+        if session is None:
+            raise ToolError(f"The MCP server {self.name} is not available. {self._error}")
+        try:
+            async with asyncio.timeout(self._timeout):
+                return await session.call(tool, args)
+        except TimeoutError:
+            what = f"gave no answer in {self._timeout:g} s"
+        except Exception:
+            what = "dropped the connection"
+            if session is self._session:
+                await self.aclose()
+        raise ToolError(f"The MCP server {self.name} {what}. The call may or may not have run.")
+
+    async def aclose(self) -> None:
+        if self._task and not self._task.done():
+            if not self._task.cancelling():  # a second cancel would cut the clean-up short
+                self._task.cancel()
+            await asyncio.wait([self._task])
+
+    def _start(self) -> None:
+        if self._task is None or self._task.done():
+            self.settled.clear()
+            self._task = asyncio.create_task(self._run())
+            self._task.add_done_callback(lambda _: self.settled.set())
+
+    async def _connected(self) -> "Session | None":
+        if self._task and self._session is None and self.settled.is_set():
+            await asyncio.wait([self._task])  # the last connection is still closing
+        self._start()
+        await self.settled.wait()
+        return self._session
+
+    async def _run(self) -> None:
+        """The SDK wants a connection opened and closed by one task, so this one holds it."""
+        errors = OutputPipe(kept=2000)
+        try:
+            await in_background(lambda: importlib.import_module("lodger.tools.mcp.client"))
+            with errors:
+                await self._hold(errors.writer)
+        except Exception as error:
+            said = errors.text.strip().rpartition("\n")[2]
+            cause = self._redact(self._explain(error) + (f" It said: {said}" if said else ""))
+            if cause[:400] != self._error:
+                log.warning("The MCP server %s failed. %s", self.name, cause[:400])
+            self._error = cause[:400]
+            self._next_try = time.time() + RETRY_SECONDS
+
+    async def _hold(self, errors: int) -> None:
+        from lodger.tools.mcp.client import connect
+
+        async with (
+            asyncio.timeout(min(CONNECT_SECONDS, self.config.timeout or CONNECT_SECONDS)) as limit,
+            connect(self.config, self._home, errors) as session,
+        ):
+            remote = await session.tools()
+            limit.reschedule(None)
+            self._adopt(remote)
+            self._remember(remote)
+            self._session, self._error = session, ""
+            self.settled.set()
+            try:
+                await asyncio.Future()
+            finally:
+                self._session = None
+
+    def _explain(self, error: BaseException) -> str:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if isinstance(error, TimeoutError):
+            return "It did not answer in time."
+        if isinstance(error, OSError) and error.filename:
+            return f"Can't use {error.filename}: {error.strerror}. Check its command in mcp.json."
+        check = "command" if self.config.type == "stdio" else "url and headers"
+        cause = storable(str(error)).partition("\n")[0].rstrip(".") or type(error).__name__
+        return f"{cause}. Check its {check} in mcp.json."
+
+    def _adopt(self, remote: list[RemoteTool]) -> None:
+        ordered = sorted(remote, key=lambda tool: tool.name)  # the prompt's cache needs one order
+        self.tools = [McpTool(self.name, self.config, tool, self.call) for tool in ordered]
+        self.known = True
+
+    def _recall(self) -> None:
+        with suppress(OSError, msgspec.DecodeError):
+            self._adopt(msgspec.json.decode(self._cache.read_bytes(), type=list[RemoteTool]))
+            if self.tools:
+                self._next_try = self._cache.stat().st_mtime + FRESH_SECONDS
+
+    def _remember(self, remote: list[RemoteTool]) -> None:
+        with suppress(OSError):  # it only saves time
+            write_atomically(self._cache, msgspec.json.encode(remote))

@@ -1,0 +1,110 @@
+"""Turns a path as a model writes it into the real one, and says what to try when it is wrong."""
+
+import difflib
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from urllib.parse import unquote
+
+from lodger.config import Settings
+from lodger.core.errors import ToolError
+from lodger.core.text import storable
+from lodger.core.tools import ToolContext
+
+LONGEST_PATH = 4096
+UNTRUSTED_FOLDERS = ("uploads", ".results/untrusted")
+WEB_ADDRESS = re.compile(r"(https?://|www\.)\S+", re.IGNORECASE)
+_SEARCHED = 2000  # names compared when looking for a near miss
+_HOME_VARIABLE = "$LODGER_HOME/"  # lets a skill's text name the home wherever it is
+
+
+class Paths:
+    def __init__(self, settings: Settings) -> None:
+        self.home = settings.home
+        self.workspace = settings.workspace
+
+    def resolve(self, text: str, context: ToolContext) -> Path:
+        text = text.strip()
+        if len(text) > LONGEST_PATH or storable(text) != text or "\n" in text:
+            raise ToolError("That is not a path. Give the name of one file or folder.")
+        if WEB_ADDRESS.match(text) and not os.path.lexists(self.workspace / text):
+            raise not_a_file(context)
+        if text.startswith("file://"):
+            return self.resolve(unquote(text.removeprefix("file://")), context)
+        if text.startswith(_HOME_VARIABLE):
+            text = f"{self.home}/{text.removeprefix(_HOME_VARIABLE)}"
+        return Path(os.path.realpath(self.workspace / os.path.expanduser(text)))
+
+    def resolve_existing(self, text: str, context: ToolContext) -> Path:
+        """Spares the owner a question about a made-up path, such as /path/to/notes.txt."""
+        path = self.resolve(text, context)
+        outside = not path.is_relative_to(self.workspace) and not path.is_relative_to(self.home)
+        if outside and not os.path.lexists(path) and (near := self._near_misses(path, cutoff=1)):
+            raise ToolError(f"{path} does not exist. Did you mean {' or '.join(near)}?")
+        return path
+
+    def show(self, path: Path) -> str:
+        inside = path.is_relative_to(self.workspace)
+        return storable(str(path.relative_to(self.workspace) if inside else path))
+
+    def is_untrusted(self, path: Path) -> bool:
+        folded = Path(str(path).casefold())
+        folders = (os.path.realpath(self.workspace / name) for name in UNTRUSTED_FOLDERS)
+        return any(folded.is_relative_to(folder.casefold()) for folder in folders)
+
+    @contextmanager
+    def explained(self, verb: str, path: Path) -> Iterator[None]:
+        """Puts the system's errors in words for the model."""
+        try:
+            yield
+        except FileNotFoundError:
+            near = self._near_misses(path, cutoff=0.7)
+            fix = f"Did you mean {' or '.join(near)}?" if near else "list_dir shows what is there."
+            raise ToolError(f"{self.show(path)} does not exist. {fix}") from None
+        except OSError as error:
+            cause = (error.strerror or str(error)).lower()
+            raise ToolError(f"Can't {verb} {self.show(path)}: {cause}.") from None
+
+    def _near_misses(self, wanted: Path, cutoff: float) -> list[str]:
+        """Compares names without their extension, which would make every .txt look alike."""
+        matcher = difflib.SequenceMatcher(b=wanted.stem.casefold()[:100])
+        scores = {}
+        for path in islice(self._workspace_entries(), _SEARCHED):
+            matcher.set_seq1(path.stem.casefold())
+            if path != wanted and matcher.quick_ratio() >= cutoff and matcher.ratio() >= cutoff:
+                scores[self.show(path)] = (matcher.ratio(), path.suffix == wanted.suffix)
+        best = max(scores.values(), default=None)
+        return sorted(name for name, score in scores.items() if score == best)[:3]
+
+    def _workspace_entries(self) -> Iterator[Path]:
+        """Nearest first; not hidden files, lodger's home, or names that strangers chose."""
+        folders = [self.workspace]
+        for folder in folders:
+            try:
+                with os.scandir(folder) as entries:
+                    found = [e for e in islice(entries, _SEARCHED) if not e.name.startswith(".")]
+            except OSError:
+                continue
+            for entry in found:
+                path = Path(entry.path)
+                yield path
+                is_folder = entry.is_dir(follow_symlinks=False)
+                if is_folder and path != self.home and not self.is_untrusted(path):
+                    folders.append(path)
+
+
+def not_a_file(context: ToolContext) -> ToolError:
+    can_fetch = "web_fetch" in context.tool_names
+    fix = "Use the web_fetch tool for it." if can_fetch else "No tool here can fetch it."
+    return ToolError(f"That is a web address, not a file. {fix}")
+
+
+def size_in_words(size: float) -> str:
+    for unit in ("bytes", "KiB", "MiB"):
+        if size < 1024:
+            return f"{size:.0f} {unit}"
+        size /= 1024
+    return f"{size:.1f} GiB"

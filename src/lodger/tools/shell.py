@@ -1,0 +1,147 @@
+"""`exec`, and the one way that any command runs: in the sandbox if it can, else by consent."""
+
+import os
+import re
+import shutil
+from collections.abc import Mapping
+from contextlib import nullcontext
+
+from msgspec import Struct, structs
+
+from lodger.config import PREFIX, Settings
+from lodger.core.errors import ToolError
+from lodger.core.secrets import Redactor
+from lodger.core.text import storable
+from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.skills.library import SkillLibrary
+from lodger.tools.credentials import looks_secret, url_secrets
+from lodger.tools.paths import UNTRUSTED_FOLDERS
+from lodger.tools.process import Finished, run_process
+from lodger.tools.sandbox import Sandbox, owner_homes
+from lodger.tools.typed import TypedTool
+
+LONGEST_COMMAND = 100_000  # bytes; Linux refuses an argument over 128 KiB
+_SANDBOX_VARIABLES = re.compile(r"PATH|HOME|USER|LOGNAME|TZ|LANG|LANGUAGE|LC_[A-Z]+")
+_NO_TERMINAL = {"TERM": "dumb", "PAGER": "cat", "NO_COLOR": "1", "GIT_TERMINAL_PROMPT": "0"}
+_COLOURS = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_FIRST_WORD = re.compile(r"\s*([\w-]+)(?:[\s(]|$)")
+_NOT_FOUND = re.compile(r": ([\w-]+): (?:command )?not found")
+_BLOCKED = re.compile(
+    r"read-only file system|network is unreachable|resolve|name resolution|connect|not permitted",
+    re.IGNORECASE,
+)
+# In the sandbox these succeed, and describe only the sandbox.
+_PARTIAL_VIEW = re.compile(
+    r"(?:^|[|;&(]\s*)(?:ps|top|pgrep|pidof|ss|netstat|ip|lsof)\b|(?<![\w/])~|\$HOME|/tmp\b"
+)
+_SANDBOX_NOTE = (
+    "[This ran in a sandbox with no network, no other processes, no home folder and an empty "
+    "/tmp. If it needs those, run it again with outside set to true.]"
+)
+
+
+class ExecArgs(Struct):
+    command: str
+    outside: bool = False
+
+
+class Shell:
+    def __init__(self, settings: Settings, redact: Redactor, skills: SkillLibrary) -> None:
+        self._settings = settings
+        self._redact = redact
+        self._skills = skills
+        self.sandbox = Sandbox(settings)
+        self.exec: Tool = TypedTool(
+            "exec",
+            "Run a shell command. outside: leave the sandbox.",
+            ExecArgs,
+            self._prepare,
+            {
+                "how much disk space is left?": {"command": "df -h"},
+                "which kernel is this machine running?": {"command": "uname -r"},
+                "count the lines in access.log": {"command": "wc -l access.log"},
+                "rename draft.txt to final.txt": {"command": "mv draft.txt final.txt"},
+            },
+        )
+
+    def action(self, command: str, outside: bool, variables: Mapping[str, str]) -> Action:
+        if storable(command) != command:
+            raise ToolError("The command holds a character that no command can. Write it again.")
+        if len(command.encode()) > LONGEST_COMMAND:
+            raise ToolError(
+                f"The command is over {LONGEST_COMMAND} bytes. Save it as a file and run that."
+            )
+        sandboxed = not outside and self.sandbox.problem is None
+        effect = Effect("sandboxed" if sandboxed else "exec", command)
+        return Action(command, (effect,), lambda: self._run(command, sandboxed, variables))
+
+    def _prepare(self, args: ExecArgs, context: ToolContext) -> Action:
+        if not args.command.strip():
+            raise ToolError("The command is empty. Give a shell command to run.")
+        first = _FIRST_WORD.match(args.command)
+        if first and (correction := self._correction(first[1], context)):
+            raise ToolError(correction)
+        action = self.action(args.command, args.outside, {})
+
+        async def run() -> ToolOutput:
+            output = await action.run()
+            advice = self._advice(action.effects[0], output, context)
+            return structs.replace(output, text=f"{output.text}\n{advice}".rstrip())
+
+        return Action(action.summary, action.effects, run)
+
+    async def _run(self, command: str, sandboxed: bool, variables: Mapping[str, str]) -> ToolOutput:
+        workspace, timeout = self._settings.workspace, self._settings.exec_timeout
+        shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+        env = {**self._environment(sandboxed), **variables}
+        wrapper = self.sandbox.wrap(self._skills.folders) if sandboxed else nullcontext(([], ()))
+        try:
+            with wrapper as (prefix, fds):
+                argv = [*prefix, shell, "-c", "--", command]
+                finished = await run_process(argv, workspace, env, timeout, fds)
+        except OSError as error:
+            raise ToolError(f"The command could not start: {error.strerror}.") from None
+        fetches = not sandboxed and re.search(r"://|\b(curl|wget)\b", command) is not None
+        untrusted = fetches or any(folder in command for folder in UNTRUSTED_FOLDERS)
+        return ToolOutput(_report(finished, timeout), finished.code != 0, untrusted)
+
+    def _environment(self, sandboxed: bool) -> dict[str, str]:
+        return {
+            name: value
+            for name, value in os.environ.items()
+            if not sandboxed or _SANDBOX_VARIABLES.fullmatch(name)
+            if not (name.startswith(PREFIX) or looks_secret(name) or url_secrets(value))
+            if self._redact(value) == value
+        } | _NO_TERMINAL
+
+    def _correction(self, word: str, context: ToolContext) -> str:
+        """For a tool's or a skill's name typed as a command."""
+        is_tool, is_skill = word in context.tool_names, self._skills.get(word) is not None
+        if not (is_tool or is_skill) or word == "exec" or shutil.which(word):
+            return ""
+        if is_tool:
+            return f"{word} is a tool, not a shell command. Call the {word} tool directly."
+        return f"{word} is a skill, not a shell command. Run it with the dispatch_skill tool."
+
+    def _advice(self, effect: Effect, output: ToolOutput, context: ToolContext) -> str:
+        ending = output.text[-2000:]
+        for word in _NOT_FOUND.findall(ending):
+            if correction := self._correction(word, context):
+                return correction
+        if effect.kind != "sandboxed":
+            return ""
+        command = effect.target
+        for visible in (self._settings.workspace, *self._skills.folders):
+            command = command.replace(str(visible), ".")
+        hidden = any(home in command for home in owner_homes(self._settings))
+        blocked = output.failed and _BLOCKED.search(ending)
+        return _SANDBOX_NOTE if hidden or blocked or _PARTIAL_VIEW.search(command) else ""
+
+
+def _report(finished: Finished, timeout: float) -> str:
+    text = _COLOURS.sub("", finished.output).rstrip()
+    if finished.code == 0:
+        return text or "Done. The command printed nothing."
+    if finished.code is None:
+        return f"{text}\nThe command was stopped: it timed out after {timeout:g} s.".lstrip()
+    return f"{text}\nThe command failed with exit code {finished.code}.".lstrip()
