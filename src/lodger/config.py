@@ -51,7 +51,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_steps: Positive = 20
     max_handoffs: Count = 3
 
-    approvals: Literal["ask", "auto"] = "ask"
+    approvals: Literal["ask", "auto", "yes"] = "ask"
     approval_timeout: Seconds = 3600
     sandbox: bool = True
     exec_timeout: Seconds = 120
@@ -118,7 +118,13 @@ def load_settings(environ: Mapping[str, str] | None = None, **flags: object) -> 
             name = _setting_name(key, source)
             if raw is not None and raw != "":
                 values[name] = _convert(name, raw, base, f"{key} in {source}")
-    settings = Settings(**values | {"home": home, "env": {**dotenv, **environ}})
+    values.update(home=home, env={**dotenv, **environ})
+    settings = Settings(**values)
+    if settings.workspace == home:
+        raise UsageError(
+            "The workspace can't be lodger's home, which is closed to tools. "
+            "Set LODGER_WORKSPACE to another folder."
+        )
     _make_folder(settings.workspace, "LODGER_WORKSPACE")
     return settings
 

@@ -84,3 +84,10 @@ class TurnEvent(Struct, frozen=True, rename="camel"):
     session_id: str
     turn_id: int
     event: Event
+
+
+def catch_up(shown: str, reply: str) -> list[Text | Retract]:
+    """The events that turn what is shown into the reply."""
+    if not reply.startswith(shown):
+        return [Retract(), Text(reply)]
+    return [Text(reply[len(shown) :])] if reply != shown else []

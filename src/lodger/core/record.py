@@ -1,5 +1,6 @@
 """The turn record. Its JSON names are public."""
 
+from datetime import UTC, datetime
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -54,3 +55,7 @@ def headline(text: str, width: int = 100) -> str:
     """The start of `text` on one line."""
     line = " ".join(text[: width * 4].split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def timestamp(seconds: float) -> str:
+    return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds")

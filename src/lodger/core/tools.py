@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from lodger.core.messages import Json, Message
 from lodger.core.model import SkillSpec, ToolSpec
-from lodger.core.turn import Turn
+from lodger.core.turn import Turn, TurnOptions
 
 EffectKind = Literal[
     "read",  # target: a path, symlinks resolved
@@ -84,6 +84,17 @@ class Offer:
     tools: Mapping[str, Tool]  # all that may be called
     listed: tuple[ToolSpec, ...]  # those in the prompt, in a stable order
     skills: tuple[SkillSpec, ...]  # every skill, in the prompt or not
+
+    def within(self, options: TurnOptions) -> "Offer":
+        """Only what a job or a subagent may use."""
+        allowed = set(self.tools if options.tools is None else options.tools)
+        if options.subagent:
+            allowed.discard("spawn_subagent")
+        return Offer(
+            {name: tool for name, tool in self.tools.items() if name in allowed},
+            tuple(spec for spec in self.listed if spec.name in allowed),
+            self.skills if "dispatch_skill" in allowed else (),
+        )
 
 
 class Catalogue(Protocol):

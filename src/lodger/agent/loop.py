@@ -1,0 +1,217 @@
+"""The agent loop. Its only state is the transcript, so a resumed turn is just a turn."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from lodger.agent import checkpoint
+from lodger.agent.context import Context
+from lodger.agent.prompt import base_request, user_message
+from lodger.agent.report import Ending, build_record, history_text
+from lodger.agent.screen import Screen
+from lodger.agent.setup import Agent, Host
+from lodger.agent.slash import parse_slash, skill_named
+from lodger.agent.step import take_step
+from lodger.agent.toolbox import Toolbox
+from lodger.agent.transcript import Transcript
+from lodger.core.errors import ToolError, UsageError
+from lodger.core.events import Emit, Progress, Recovered, Retract
+from lodger.core.journal import Journal
+from lodger.core.messages import AssistantMessage, ToolCall, UserMessage
+from lodger.core.model import Model, Request
+from lodger.core.record import Status, TurnRecord, headline
+from lodger.core.step import Decision, StepRules
+from lodger.core.tools import Offer, ToolContext, ToolOutput
+from lodger.core.turn import Turn
+
+MAX_SUBAGENTS = 4
+OVERFLOW_RETRIES = 4
+
+
+class Run:
+    """One turn, from its last saved step to its record."""
+
+    _model: Model
+    _context: Context
+
+    def __init__(
+        self, agent: Agent, turn: Turn, journal: Journal, host: Host, model: str = ""
+    ) -> None:
+        self._agent, self._turn, self._model_name = agent, turn, model
+        self._transcript = Transcript(journal)
+        self._state = self._transcript.state
+        self._screen = Screen(host.emit, agent.redact, self._state.recoveries)
+        self._host = replace(host, emit=self._screen)
+        self._toolbox = Toolbox(agent, self._host, self._transcript, self._tool_context)
+
+    async def execute(self) -> TurnRecord:
+        try:
+            self._model = self._agent.model(self._model_name)
+        except UsageError as error:
+            return self.abort("model_error", str(error))
+        size = (await self._model.info()).context
+        self._context = Context(self._transcript, self._model.name, size, self._write, self._screen)
+        if not self._transcript.this_turn:
+            self._begin(await self._offer())
+        return self._finish(await self._loop())
+
+    async def _loop(self) -> Ending:
+        transcript, state = self._transcript, self._state
+        while True:
+            if transcript.open_calls():
+                offer = await self._offer()
+                await self._toolbox.run(offer, self._context.room(self._base(offer)))
+            results = transcript.last_results()
+            if results and all(result.final for result in results):
+                return Ending("ok", "\n\n".join(result.text for result in results))
+            base = self._base(await self._offer())
+            steps_spent = state.iteration >= self._agent.settings.max_steps * (state.handoffs + 1)
+            if steps_spent and (ending := await self._hand_on(base)):
+                return ending
+            if results:
+                self._take_in_waiting_messages(base)
+            decision = await self._step(base)
+            state.iteration += 1
+            if not decision.message.calls:
+                return Ending(decision.status, decision.message.text, decision.log_summary)
+            self._screen(Retract())
+            transcript.add(decision.message)
+            transcript.save()
+
+    def abort(self, status: Status = "aborted", reason: str = "Stopped.") -> TurnRecord:
+        """End the turn now, keeping what was done and what was shown."""
+        self._toolbox.abandon()
+        if not self._transcript.this_turn and self._turn.submission.text.strip():
+            self._transcript.add(UserMessage(self._turn.submission.text))
+        return self._finish(Ending(status, f"{self._screen.shown.rstrip()}\n\n{reason}".strip()))
+
+    def record(self, ending: Ending) -> TurnRecord:
+        return build_record(self._agent, self._turn, self._transcript, ending)
+
+    def _begin(self, offer: Offer) -> None:
+        self._hear(self._turn, self._base(offer))
+        name, args = parse_slash(self._turn.submission.text) or ("", "")
+        if skill := skill_named(name, offer.skills):
+            call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args})
+            self._transcript.add(AssistantMessage(calls=(call,)))
+        self._transcript.save()
+
+    def _hear(self, turn: Turn, base: Request) -> None:
+        room = self._context.room_for_user(base, turn.submission.text)
+        if len(turn.submission.text) > room:
+            self._screen(Recovered("message_cut"))
+        self._transcript.add(user_message(self._agent, turn, self._context.view(), room))
+        self._transcript.tainted |= bool(turn.submission.uploads or turn.submission.images)
+
+    def _take_in_waiting_messages(self, base: Request) -> None:
+        """A message with other authority, or for a skill, keeps a turn of its own."""
+        for turn in self._transcript.waiting():
+            same = (
+                structs.replace(turn.options, stream=self._turn.options.stream)
+                == self._turn.options
+            )
+            if not same or parse_slash(turn.submission.text):
+                return
+            self._hear(turn, base)
+            self._transcript.join(turn)
+            self._transcript.save()
+
+    async def _step(self, base: Request) -> Decision:
+        options = self._turn.options
+        envelope = self._agent.settings.reply_format == "envelope" and options.schema is None
+        for retries_left in reversed(range(OVERFLOW_RETRIES + 1)):
+            request = await self._context.fitted(base)
+            rules = StepRules(
+                turn_start=self._context.turn_start,
+                envelope=envelope,
+                schema=options.schema,
+                recover=self._agent.recover,
+                quoted=self._context.quoted(),
+            )
+            decision = await self._ask(request, rules, self._screen)
+            if not (decision.overflow and retries_left and self._context.overflowed(request, base)):
+                break
+            self._screen(Retract())
+        if decision.log.exchanges:
+            self._context.learn(decision.log.exchanges[0])
+        return decision
+
+    async def _hand_on(self, base: Request) -> Ending | None:
+        """Write a checkpoint, and go on from it unless the task needs its owner."""
+        state, settings = self._state, self._agent.settings
+        request = await self._context.fitted(base)
+        notes = await self._write(
+            request.followed_by(UserMessage(checkpoint.WRAP_UP, origin="lodger"))
+        )
+        notes = notes or checkpoint.written_by_code(self._transcript)
+        handoffs = 0 if self._turn.options.subagent else settings.max_handoffs
+        if why := checkpoint.reason_to_stop(self._transcript, settings.max_steps, handoffs):
+            return Ending("intervention_required", f"{why}\n\n{notes}\n\n{checkpoint.NEEDED}")
+        self._transcript.add(
+            UserMessage(checkpoint.CARRY_ON.format(checkpoint=notes), origin="lodger")
+        )
+        state.handoffs += 1
+        state.run_start = self._transcript.end
+        self._transcript.checkpoint(self.record(Ending("checkpoint_reached", notes)))
+        remark = f"Checkpoint {state.handoffs} of {handoffs}, carrying on. {headline(notes, 300)}"
+        self._screen(Progress(self._agent.redact(remark)))
+        return None
+
+    def _finish(self, ending: Ending) -> TurnRecord:
+        record = self.record(ending)
+        if self._transcript.this_turn:
+            self._transcript.add(AssistantMessage(history_text(ending)))
+        self._screen.settle(record.response)
+        self._transcript.finish(record)
+        return record
+
+    async def _ask(self, request: Request, rules: StepRules, emit: Emit) -> Decision:
+        decision = await take_step(self._model, request, rules, emit)
+        self._transcript.add_step(decision.log)
+        self._state.usage += decision.usage
+        self._state.model = decision.model or self._state.model or self._model.name
+        return decision
+
+    async def _write(self, request: Request) -> str | None:
+        """A summary or a checkpoint."""
+        request = structs.replace(request, tool_choice="none")
+        rules = StepRules(turn_start=len(request.messages) - 1)
+        decision = await self._ask(request, rules, self._screen.aside)
+        return decision.message.text if decision.status == "ok" else None
+
+    async def _complete(self, instructions: str, text: str) -> str:
+        """A prompt skill's one request."""
+        base = self._base(Offer({}, (), ()))
+        request = structs.replace(base, system=instructions, messages=(UserMessage(text),))
+        self._screen(Retract())
+        decision = await self._ask(request, StepRules(), self._screen)
+        if decision.status != "ok":
+            self._screen(Retract())
+            raise ToolError(decision.message.text)
+        return decision.message.text
+
+    async def _delegate(self, task: str) -> ToolOutput:
+        if self._host.delegate is None or self._state.subagents >= MAX_SUBAGENTS:
+            raise ToolError("No more side tasks can start in this turn. Do the work yourself.")
+        self._state.subagents += 1
+        return await self._host.delegate(
+            task, self._transcript.tainted, self._transcript.owner_text()
+        )
+
+    async def _offer(self) -> Offer:
+        offer = await self._agent.catalogue.offer(
+            tuple(self._transcript.since(self._transcript.window.first))
+        )
+        return offer.within(self._turn.options)
+
+    def _base(self, offer: Offer) -> Request:
+        options = self._turn.options
+        request = base_request(self._agent, offer)
+        return structs.replace(request, stream=options.stream, background=options.background)
+
+    def _tool_context(self, offer: Offer, room: int) -> ToolContext:
+        workspace, tainted = self._agent.settings.workspace, self._transcript.tainted
+        names = frozenset(offer.tools)
+        return ToolContext(
+            self._turn, workspace, tainted, room, names, self._complete, self._delegate
+        )

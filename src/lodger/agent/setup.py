@@ -1,0 +1,51 @@
+"""What the loop is given: an `Agent` for the process, and a `Host` for each turn."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from lodger.config import Settings
+from lodger.core.events import Emit
+from lodger.core.messages import Message, ToolCall
+from lodger.core.model import Model
+from lodger.core.ports import Clock
+from lodger.core.secrets import Redactor
+from lodger.core.tools import Catalogue, ToolOutput
+from lodger.core.turn import Turn
+
+Consent = Literal["granted", "denied", "expired", "nobody"]
+# Adds a line to the user's message, given the messages that the model already sees.
+Note = Callable[[Turn, Sequence[Message]], str]
+
+
+@dataclass(frozen=True)
+class Question:
+    call: ToolCall
+    summary: str
+    reason: str
+    rules: tuple[tuple[str, str], ...]  # what "always" would allow
+
+
+@dataclass(frozen=True)
+class Agent:
+    settings: Settings
+    model: Callable[[str], Model]  # by name; "" is the configured one
+    catalogue: Catalogue
+    redact: Redactor
+    clock: Clock
+    notes: Sequence[Note] = ()
+    closed: tuple[Path, ...] = ()  # lodger's own files outside the home
+    recover: bool = True
+
+
+@dataclass(frozen=True)
+class Host:
+    emit: Emit
+    ask: Callable[[Question], Awaitable[Consent]]
+    rules: Callable[[], tuple[tuple[str, str], ...]]
+    # (task, tainted, the owner's words) -> result. None in a subagent, which can't nest.
+    delegate: Callable[[str, bool, str], Awaitable[ToolOutput]] | None
+    owner_text: str | None = (
+        None  # in a subagent, whose "user" is a model: the parent's owner's words
+    )

@@ -1,0 +1,172 @@
+"""The one path to a tool: validate, judge, ask, run, cut to fit, save.
+
+Native, salvaged, rescued, scheduled and MCP calls all come through here.
+"""
+
+import asyncio
+import difflib
+import logging
+from collections.abc import Awaitable, Callable
+
+from lodger.agent.overflow import fit
+from lodger.agent.policy import Situation, Verdict, decide
+from lodger.agent.setup import Agent, Consent, Host, Question
+from lodger.agent.transcript import Transcript
+from lodger.core.errors import LodgerError, StorageError, ToolError
+from lodger.core.events import Called, Calling
+from lodger.core.messages import CallStatus, ToolCall, ToolResult
+from lodger.core.text import storable
+from lodger.core.tools import Action, Offer, ToolContext
+
+log = logging.getLogger("lodger")
+
+PARALLEL_READS = 8
+POINTER_CHARS = 300  # a tool that pages by itself may run over by its own note
+REFUSALS: dict[Consent, str] = {
+    "denied": "The owner said no, so this did not run. Do not try it another way.",
+    "expired": "The owner did not answer in time, so this did not run. Tell them what you needed.",
+    "nobody": "This needs the owner's approval and nobody is here to give it, so it did not run.",
+}
+UNKNOWN = (
+    "lodger was restarted while this ran, so its outcome is unknown. Do not run it again. "
+    "Check what it did, if you can, and tell the user."
+)
+
+
+class Toolbox:
+    def __init__(
+        self,
+        agent: Agent,
+        host: Host,
+        transcript: Transcript,
+        context: Callable[[Offer, int], ToolContext],
+    ) -> None:
+        self._agent, self._host, self._transcript, self._context = agent, host, transcript, context
+
+    async def run(self, offer: Offer, room: int) -> None:
+        """Answer every open call: neighbouring reads side by side, all else alone and in order."""
+        calls = self._transcript.open_calls()
+        room = max(room // len(calls), room // 4)
+        reads: list[tuple[ToolCall, Action]] = []
+        for call in calls:
+            plan = self._plan(call, offer, room)
+            if reads and (len(reads) == PARALLEL_READS or not self._is_free_read(plan)):
+                await self._read_together(reads, room)
+                reads = []
+                plan = self._plan(call, offer, room)  # the reads may have brought taint
+            self._host.emit(Calling(call))
+            if isinstance(plan, ToolResult):
+                self._keep(plan)
+            elif self._is_free_read(plan):
+                reads.append((call, plan))
+            else:
+                self._keep(await self._act(call, plan, room))
+        await self._read_together(reads, room)
+
+    def abandon(self) -> None:
+        """Close the calls of a stopped turn, so that the conversation stays valid to send."""
+        for call in self._transcript.open_calls():
+            began = call.id == self._transcript.state.started
+            text = (
+                "Stopped while it ran; it may be partly done."
+                if began
+                else "Stopped before it ran."
+            )
+            result = ToolResult(call.id, call.name, text, "aborted")
+            self._transcript.add(result)
+            self._host.emit(Called(result))
+
+    def _plan(self, call: ToolCall, offer: Offer, room: int) -> Action | ToolResult:
+        """The action to take, or the result of a call that goes no further."""
+        if call.id == self._transcript.state.started:
+            return self._result(call, UNKNOWN, "unknown")
+        for earlier, result in self._transcript.outcomes():
+            if result.status == "unknown" and (earlier.name, earlier.args) == (
+                call.name,
+                call.args,
+            ):
+                return self._result(call, f"Not repeated. {UNKNOWN}", "denied")
+        tool = offer.tools.get(call.name)
+        if tool is None:
+            close = difflib.get_close_matches(call.name, offer.tools, 1)
+            names = ", ".join(spec.name for spec in offer.listed) or "none"
+            fix = f"Did you mean {close[0]}?" if close else f"The tools are: {names}."
+            return self._result(call, f"There is no tool named {call.name[:80]}. {fix}", "error")
+        try:
+            return tool.prepare(call.args, self._context(offer, room))
+        except Exception as error:
+            return self._failure(call, error)
+
+    def _is_free_read(self, plan: Action | ToolResult) -> bool:
+        if isinstance(plan, ToolResult):
+            return False
+        return plan.read_only and self._judge(plan).action == "allow"
+
+    def _judge(self, action: Action) -> Verdict:
+        settings = self._agent.settings
+        said = (
+            self._transcript.owner_text()
+            if self._host.owner_text is None
+            else self._host.owner_text
+        )
+        situation = Situation(
+            workspace=settings.workspace,
+            home=settings.home,
+            automatic=settings.approvals != "ask",
+            never_ask=settings.approvals == "yes",
+            tainted=self._transcript.tainted,
+            rules=frozenset(self._host.rules()),
+            named_text="\n".join([said, *settings.fetch_allow]),
+            closed=self._agent.closed,
+        )
+        return decide(action.effects, situation)
+
+    async def _read_together(self, reads: list[tuple[ToolCall, Action]], room: int) -> None:
+        running: list[Awaitable[ToolResult]] = [self._perform(*read, room) for read in reads]
+        for result in await asyncio.gather(*running):
+            self._keep(result)
+
+    async def _act(self, call: ToolCall, action: Action, room: int) -> ToolResult:
+        verdict = self._judge(action)
+        if verdict.action == "deny":
+            return self._result(call, f"Refused: {verdict.reason}", "denied")
+        if verdict.action == "ask":
+            summary = self._agent.redact(storable(action.summary))
+            consent = await self._host.ask(Question(call, summary, verdict.reason, verdict.rules))
+            if consent != "granted":
+                return self._result(call, REFUSALS[consent], "denied")
+        if not action.read_only:
+            # Saved first: after a crash, this mark is what keeps the effect from happening twice.
+            self._transcript.state.started = call.id
+            self._transcript.save()
+        return await self._perform(call, action, room)
+
+    async def _perform(self, call: ToolCall, action: Action, room: int) -> ToolResult:
+        try:
+            output = await action.run()
+        except Exception as error:
+            return self._failure(call, error)
+        text = self._agent.redact(storable(output.text))
+        if not text.strip():
+            text = "(No output.)"
+        final = output.final and not output.failed
+        if not final and len(text) > room + POINTER_CHARS:
+            text = fit(text, room, self._agent.settings.workspace, output.untrusted)
+        status: CallStatus = "error" if output.failed else "ok"
+        return ToolResult(call.id, call.name, text, status, output.untrusted, final, output.files)
+
+    def _failure(self, call: ToolCall, error: Exception) -> ToolResult:
+        if isinstance(error, StorageError):
+            raise error
+        if isinstance(error, ToolError | LodgerError):
+            return self._result(call, str(error), "error")
+        log.info("The tool %s failed", call.name, exc_info=error)
+        return self._result(call, f"{call.name} failed: {type(error).__name__}: {error}", "error")
+
+    def _result(self, call: ToolCall, text: str, status: CallStatus) -> ToolResult:
+        return ToolResult(call.id, call.name, self._agent.redact(storable(text))[:2000], status)
+
+    def _keep(self, result: ToolResult) -> None:
+        self._transcript.add(result)
+        self._transcript.save()
+        self._host.emit(Called(result))

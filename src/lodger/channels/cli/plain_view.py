@@ -1,0 +1,55 @@
+"""A turn for pipes and scripts: the reply alone on standard output, all else on standard error."""
+
+import sys
+
+import click
+
+from lodger.agent.checkpoint import describe
+from lodger.channels.append_only import AppendOnly
+from lodger.channels.cli.common import print_json, printable
+from lodger.core.events import Called, Calling, Done, Event, Progress, Retract, Text
+from lodger.core.record import headline
+
+
+def activity(event: Event) -> str:
+    """A line about anything that is not the reply; empty if there is nothing to tell."""
+    match event:
+        case Calling(call):
+            line = f"→ {describe(call)}"
+        case Called(result) if result.status != "ok":
+            line = f"  {result.status}: {headline(result.text, 160)}"
+        case Progress(text):
+            line = text
+        case Done(record):
+            line = "\n".join(f"File: {path}" for path in record.files)
+        case _:
+            line = ""
+    return printable(line)
+
+
+class PlainView:
+    def __init__(self, as_json: bool, live: bool) -> None:
+        self._as_json, self._live = as_json, live and not as_json
+        self._out = AppendOnly(_write)
+
+    def show(self, event: Event) -> None:
+        if line := activity(event):
+            click.secho(line, dim=True, err=True)
+        if isinstance(event, Text | Retract) and self._live:
+            self._out.feed(event)
+        elif isinstance(event, Done) and self._as_json:
+            print_json(event.record)
+        elif isinstance(event, Done):
+            if not self._live:
+                self._out.feed(Text(event.record.response))
+            self._out.close()
+            if not event.record.response.endswith("\n"):
+                _write("\n")
+
+    def close(self) -> None:
+        pass
+
+
+def _write(text: str) -> None:
+    sys.stdout.write(text)
+    sys.stdout.flush()

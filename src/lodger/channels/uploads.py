@@ -1,0 +1,61 @@
+"""Files that the owner sends, on any channel."""
+
+import itertools
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import structs
+
+from lodger.core.errors import TooLargeError
+from lodger.core.messages import Image
+from lodger.core.text import storable
+from lodger.core.turn import Submission
+
+FOLDER = "uploads"  # what is read from here taints the conversation
+MAX_UPLOAD_BYTES = 25 * 2**20
+MAX_IMAGE_BYTES = 5 * 2**20
+AUDIO_SUFFIXES = frozenset({".wav", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".flac", ".weba"})
+_IMAGE_SIGNS = {
+    "image/png": rb"\x89PNG\r\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+}
+
+
+def save_upload(workspace: Path, name: str, data: bytes) -> str:
+    """Keep a file under a safe, unused name, and return its path within the workspace."""
+    if len(data) > MAX_UPLOAD_BYTES:
+        raise TooLargeError(
+            f"The file is over {MAX_UPLOAD_BYTES >> 20} MiB. Copy it into the workspace instead."
+        )
+    safe = Path(
+        re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", storable(name))[-1]).strip("._-") or "file"
+    )
+    with suppress(FileExistsError):
+        (workspace / FOLDER).mkdir()
+    folder = os.open(workspace / FOLDER, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
+    try:
+        for number in itertools.count(1):
+            free = f"{safe.stem[:48]}{f'-{number}' if number > 1 else ''}{safe.suffix[:12]}"
+            with suppress(FileExistsError):
+                handle = os.open(free, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
+                break
+    finally:
+        os.close(folder)
+    with open(handle, "wb") as file:
+        file.write(data)
+        file.flush()
+        os.fsync(handle)
+    return f"{FOLDER}/{free}"
+
+
+def with_upload(submission: Submission, path: str, data: bytes) -> Submission:
+    """Name a saved upload in a message. A photo also goes to the model as an image."""
+    kind = next((kind for kind, sign in _IMAGE_SIGNS.items() if re.match(sign, data)), None)
+    if kind and len(data) > MAX_IMAGE_BYTES:
+        raise TooLargeError(f"The image is over {MAX_IMAGE_BYTES >> 20} MiB. Send a smaller one.")
+    images = (*submission.images, Image(kind, data)) if kind else submission.images
+    return structs.replace(submission, uploads=(*submission.uploads, path), images=images)

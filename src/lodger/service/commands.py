@@ -1,0 +1,220 @@
+"""Slash commands, written once for every channel. `/NAME` of a skill is a turn, not a command."""
+
+import difflib
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from msgspec import structs
+
+from lodger import __version__
+from lodger.agent.slash import parse_slash, skill_named
+from lodger.config import check_model_name
+from lodger.core.errors import UsageError
+from lodger.core.events import Answer
+from lodger.core.record import TurnRecord, Usage
+from lodger.core.turn import Submission, Turn
+from lodger.service.service import Service, check_session_id, new_session_id
+
+SESSIONS_SHOWN = 10
+RESUME = "Carry on with the task from where it stopped."
+
+
+@dataclass(frozen=True)
+class Call:
+    service: Service
+    submission: Submission
+    args: str
+
+    @property
+    def session_id(self) -> str:
+        return self.submission.session_id
+
+
+@dataclass(frozen=True)
+class Switch:
+    """Say `text`, and go on in another conversation."""
+
+    session_id: str
+    text: str
+
+
+Handler = Callable[[Call], Awaitable[str | Switch | Submission]]
+
+
+@dataclass(frozen=True)
+class Command:
+    description: str
+    handler: Handler
+
+
+async def dispatch(
+    service: Service, submission: Submission, key: str | None = None
+) -> Turn | TurnRecord:
+    """A channel's one way in. A command is answered at once; anything else becomes a turn.
+
+    A command's record names the conversation to go on in, which /new and /sessions change.
+    """
+    session_id = check_session_id(submission.session_id)
+    slash = parse_slash(submission.text)
+    if slash is None:
+        return service.submit(submission, key)
+    name, args = slash
+    if name in COMMANDS:
+        try:
+            outcome = await COMMANDS[name].handler(Call(service, submission, args))
+        except UsageError as error:
+            outcome = str(error)
+    else:
+        skills = (await service.agent.catalogue.offer(())).skills
+        close = difflib.get_close_matches(
+            name, [*COMMANDS, *(skill.name for skill in skills)], 1, 0.7
+        )
+        # "/tmp is full" is a sentence, not a command.
+        if skill_named(name, skills) or (args and not close):
+            return service.submit(submission, key)
+        outcome = f"There is no /{name}. " + (
+            f"Did you mean /{close[0]}?" if close else "Try /help."
+        )
+    if isinstance(outcome, Submission):
+        return service.submit(outcome, key)
+    if isinstance(outcome, Switch):
+        session_id, outcome = outcome.session_id, outcome.text
+    return service.own_record(session_id, service.agent.redact(submission.text), outcome)
+
+
+def code(text: str) -> str:
+    """Markdown that shows `text` literally, on one line."""
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{' ⏎ '.join(text.splitlines())}{pad}{ticks}"
+
+
+def bullets(lines: list[str], otherwise: str) -> str:
+    return "\n".join(f"- {line}" for line in lines) or otherwise
+
+
+async def _help(call: Call) -> str:
+    lines = [f"/{name}: {command.description}" for name, command in COMMANDS.items()]
+    return bullets([*lines, "/SKILL text: run a skill"], "")
+
+
+async def _new(call: Call) -> Switch:
+    return Switch(new_session_id(), "Started a new conversation.")
+
+
+async def _stop(call: Call) -> str:
+    return "Stopping." if call.service.stop(call.session_id) else "Nothing is running."
+
+
+async def _resume(call: Call) -> str | Submission:
+    turns = [r for r in call.service.store.records.last(20, call.session_id) if r.user_input]
+    if not turns or turns[-1].status == "ok":
+        return "There is no stopped task in this conversation."
+    return structs.replace(call.submission, text=f"{RESUME} {call.args}".strip())
+
+
+async def _model(call: Call) -> str:
+    conversations, configured = call.service.store.conversations, call.service.agent.settings.model
+    if not call.args:
+        found = conversations.find(call.session_id)
+        current = (found and found.model) or configured
+        return f"This conversation uses {code(current)}. Change it with `/model provider/NAME`."
+    name = configured if call.args == "default" else check_model_name(call.args)
+    call.service.agent.model(name)  # refuses a model whose key is missing
+    conversations.ensure(call.session_id, "", route=call.submission.route)
+    conversations.change(call.session_id, model="" if name == configured else name)
+    return f"This conversation now uses {code(name)}."
+
+
+async def _usage(call: Call) -> str:
+    records = [r for r in call.service.store.records.each(call.session_id) if r.usage.requests]
+    used = sum((record.usage for record in records), Usage())
+    return (
+        f"Turns: {len(records)}. Model requests: {used.requests}, in {used.model_seconds:.1f} s. "
+        f"Tokens: {used.input_tokens:,} in ({used.cached_tokens:,} cached), "
+        f"{used.output_tokens:,} out."
+    )
+
+
+async def _context(call: Call) -> str:
+    found = call.service.store.conversations.find(call.session_id)
+    size = (await call.service.agent.model(found.model if found else "").info()).context
+    used = found.window.used if found else 0
+    lines = [f"Context: about {used:,} of {size:,} tokens ({used / size:.0%})."]
+    if found and found.window.first:
+        lines.append(
+            f"The first {found.window.first} messages are summarised, and still searchable."
+        )
+    if found and found.tainted:
+        lines.append("It holds untrusted content, so commands and changes need approval.")
+    return " ".join(lines)
+
+
+async def _sessions(call: Call) -> str | Switch:
+    route = call.submission.route or None
+    recent = call.service.store.conversations.recent(SESSIONS_SHOWN, route)
+    recent.sort(key=lambda conversation: conversation.created)  # numbers that hold still
+    for number, conversation in enumerate(recent, 1):
+        if call.args in (str(number), conversation.id):
+            return Switch(
+                conversation.id, f"Switched to {code(conversation.title or conversation.id)}."
+            )
+    if call.args:
+        return f"There is no conversation {code(call.args)}. /sessions lists them."
+    busy = call.service.store.turns.busy_sessions()
+    lines = [
+        f"{number}. {code(c.title or c.id)}"
+        + (" (current)" if c.id == call.session_id else "")
+        + (" (working)" if c.id in busy else "")
+        for number, c in enumerate(recent, 1)
+    ]
+    return (
+        "\n".join([*lines, "", "Switch with `/sessions NUMBER`."])
+        if lines
+        else "No conversations yet."
+    )
+
+
+async def _skills(call: Call) -> str:
+    skills = (await call.service.agent.catalogue.offer(())).skills
+    return bullets([f"/{skill.name}: {skill.description}" for skill in skills], "No skills.")
+
+
+async def _approvals(call: Call) -> str:
+    pending = call.service.approvals.pending()
+    lines = [f"{code(a.id)} {a.tool}: {code(a.summary)}" for a in pending]
+    return bullets(lines, "Nothing is waiting for approval.")
+
+
+def _answering(answer: Answer) -> Handler:
+    async def handle(call: Call) -> str:
+        here = call.service.approvals.pending(call.session_id)
+        if not call.args and len(here) != 1:
+            return "Name the approval. /approvals lists them."
+        approval = call.service.approvals.answer(call.args or here[0].id, answer)
+        return f"{'Denied' if answer == 'no' else 'Approved'}: {code(approval.summary)}"
+
+    return handle
+
+
+async def _version(call: Call) -> str:
+    return f"lodger {__version__}"
+
+
+COMMANDS: dict[str, Command] = {
+    "help": Command("list the commands", _help),
+    "new": Command("start a new conversation", _new),
+    "stop": Command("stop what is running", _stop),
+    "resume": Command("carry on with a stopped task", _resume),
+    "model": Command("show or change this conversation's model", _model),
+    "usage": Command("tokens and time used", _usage),
+    "context": Command("how full the context is", _context),
+    "sessions": Command("list conversations, or switch to one", _sessions),
+    "skills": Command("list the skills", _skills),
+    "approvals": Command("list what waits for approval", _approvals),
+    "approve": Command("allow a waiting action once", _answering("once")),
+    "always": Command("allow a waiting action from now on", _answering("always")),
+    "deny": Command("refuse a waiting action", _answering("no")),
+    "version": Command("show lodger's version", _version),
+}

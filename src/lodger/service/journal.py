@@ -1,0 +1,93 @@
+"""A running turn's storage, and all that must happen in the transaction that ends it."""
+
+from collections.abc import Callable, Sequence
+
+from msgspec import structs
+
+from lodger.core.delivery import Delivery
+from lodger.core.journal import Changes, Saved, TurnState
+from lodger.core.record import TurnRecord, Usage
+from lodger.core.turn import Turn
+from lodger.service.outbox import Outbox
+from lodger.store.conversations import Conversation
+from lodger.store.database import to_json
+from lodger.store.store import Store
+
+OnFinish = Callable[[Turn, TurnRecord], None]
+
+
+class StoredJournal:
+    def __init__(
+        self,
+        store: Store,
+        outbox: Outbox,
+        turn: Turn,
+        conversation: Conversation,
+        state: TurnState | None,
+        on_finish: Sequence[OnFinish] = (),
+    ) -> None:
+        self._store, self._outbox, self._turn = store, outbox, turn
+        self._conversation, self._state, self._on_finish = conversation, state, on_finish
+
+    def load(self) -> Saved:
+        window, state = self._conversation.window, self._state
+        offset = min(window.first, state.start) if state else window.first
+        messages = self._store.conversations.messages(self._turn.session_id, offset)
+        return Saved(window, self._conversation.tainted, state, offset, messages)
+
+    def save(self, changes: Changes) -> None:
+        with self._store.transaction():
+            self._write(changes)
+            self._store.turns.change(self._turn.id, state=to_json(changes.state))
+
+    def waiting(self) -> list[Turn]:
+        return self._store.turns.waiting_behind(self._turn)
+
+    def checkpoint(self, changes: Changes, record: TurnRecord) -> None:
+        with self._store.transaction():
+            self.save(changes)
+            self._store.records.add(record)
+
+    def finish(self, changes: Changes, record: TurnRecord) -> None:
+        with self._store.transaction():
+            self._write(changes)
+            self.close(record)
+
+    def close(self, record: TurnRecord) -> None:
+        """End the turn, and those that it took in, with this reply."""
+        store, submission = self._store, self._turn.submission
+        ended = [(self._turn, record)]
+        for guest in store.turns.joined_to(self._turn) if record.tool_calls else ():
+            shared = structs.replace(record, tool_calls=(), recoveries=(), usage=Usage(), files=())
+            own = {"turn_id": guest.id, "user_input": guest.submission.text}
+            ended.append((guest, structs.replace(shared, answered_with=self._turn.id, **own)))
+        reply = Delivery(
+            record.session_id,
+            record.response,
+            record.files,
+            None,
+            record.turn_id,
+            submission.spoken,
+        )
+        with store.transaction():
+            if record.tool_calls:
+                store.approvals.close_all(self._turn.id)
+            for turn, its_record in ended:
+                store.turns.change(turn.id, done=True, state=None)
+                store.records.add(its_record)
+                for hook in self._on_finish:
+                    hook(turn, its_record)
+            if self._turn.options.firing is None:  # the scheduler delivers a job's result
+                for route in {turn.submission.route for turn, _ in ended}:
+                    self._outbox.post(route, reply)
+
+    def _write(self, changes: Changes) -> None:
+        store, session_id = self._store, self._turn.session_id
+        store.conversations.append(session_id, changes.position, changes.messages)
+        store.conversations.change(
+            session_id, context=to_json(changes.window), tainted=changes.tainted
+        )
+        for step in changes.steps:
+            store.archive.add(session_id, self._turn.id, step)
+        for turn_id in changes.joined:
+            store.turns.change(turn_id, joined_to=self._turn.id)

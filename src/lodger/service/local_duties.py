@@ -1,0 +1,40 @@
+"""Duties on one machine: each is a file lock, which a dying process gives up by itself."""
+
+import asyncio
+import fcntl
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TextIO
+
+RETRY_SECONDS = 0.5
+
+
+def try_lock(file: TextIO, mode: int = fcntl.LOCK_EX) -> bool:
+    try:
+        fcntl.flock(file, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def is_locked(path: Path) -> bool:
+    try:
+        with path.open() as file:
+            return not try_lock(file, fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return False
+
+
+class LocalDuties:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    async def perform(self, name: str, work: Callable[[], Awaitable[None]]) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        with (self._folder / f"{name}.lock").open("a") as file:
+            while not try_lock(file):
+                await asyncio.sleep(RETRY_SECONDS)
+            await work()
+
+    def is_performed(self, name: str) -> bool:
+        return is_locked(self._folder / f"{name}.lock")

@@ -1,0 +1,100 @@
+"""The turn queue on SQLite: the table of turns is the queue, and a file lock shows who lives."""
+
+import asyncio
+import fcntl
+import os
+import secrets
+from pathlib import Path
+
+from lodger.core.ports import RunTurn
+from lodger.core.turn import Turn
+from lodger.service.background import cancel_all, surviving
+from lodger.service.local_duties import is_locked
+from lodger.store.store import Store
+
+SWEEP_SECONDS = 1.0
+POLL_SECONDS = 0.1
+
+
+class Presence:
+    """A lock that this process holds until it ends, even by `kill -9`."""
+
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._folder = folder
+        self.name = f"{os.getpid()}-{secrets.token_hex(4)}"
+        self._handle = os.open(folder / self.name, os.O_CREAT | os.O_RDWR, 0o600)
+        fcntl.flock(self._handle, fcntl.LOCK_EX)
+
+    def is_alive(self, name: str) -> bool:
+        path = self._folder / name
+        if is_locked(path):
+            return True
+        path.unlink(missing_ok=True)
+        return False
+
+    def close(self) -> None:
+        (self._folder / self.name).unlink(missing_ok=True)
+        os.close(self._handle)
+
+
+class LocalQueue:
+    """A turn belongs to the process that accepted it. Another takes it only from the dead."""
+
+    def __init__(self, store: Store, folder: Path) -> None:
+        self._store = store
+        self._presence = Presence(folder)
+        self._run: RunTurn | None = None
+        self._draining: dict[str, asyncio.Task[None]] = {}
+
+    def enqueue(self, turn: Turn) -> None:
+        self._store.turns.claim(turn.id, self._presence.name)
+        self._store.db.after_commit(lambda: self._wake(turn.session_id))
+
+    async def work(self, run: RunTurn) -> None:
+        self._run = run
+        try:
+            while True:
+                with surviving("Looking for turns"):
+                    for session_id in self._store.turns.busy_sessions():
+                        self._wake(session_id)
+                await asyncio.sleep(SWEEP_SECONDS)
+        finally:
+            self._run = None
+            await cancel_all(self._draining.values())
+
+    async def work_until(self, turn: Turn, run: RunTurn) -> None:
+        while (status := self._store.turns.status(turn.id)) and not status.done:
+            if status.stopped and not status.state and not status.joined_to:
+                await run(turn)  # it ends at once, so it need not wait for its place
+            elif mine := self._claim_next(turn.session_id):
+                await run(mine)
+            else:
+                await asyncio.sleep(POLL_SECONDS)
+
+    async def aclose(self) -> None:
+        self._presence.close()
+
+    def _wake(self, session_id: str) -> None:
+        if self._run and session_id not in self._draining:
+            self._draining[session_id] = asyncio.create_task(self._drain(session_id, self._run))
+
+    async def _drain(self, session_id: str, run: RunTurn) -> None:
+        try:
+            with surviving("Running a turn (it will be tried again)"):
+                while turn := self._claim_next(session_id):
+                    await run(turn)
+        finally:
+            del self._draining[session_id]
+
+    def _claim_next(self, session_id: str) -> Turn | None:
+        turns, me = self._store.turns, self._presence.name
+        turn = turns.next_in(session_id)
+        status = turns.status(turn.id) if turn else None
+        if turn is None or status is None:
+            return None
+        if status.owner == me:
+            return turn
+        if status.owner and self._presence.is_alive(status.owner):
+            return None
+        return turn if turns.claim(turn.id, me, previous=status.owner) else None

@@ -1,0 +1,58 @@
+"""Pushes stored deliveries through their channels, in order, until each is confirmed."""
+
+import asyncio
+from collections.abc import Mapping
+
+from lodger.core.delivery import Courier, Delivery, Parcel, UndeliverableError
+from lodger.service.background import Bell, cancel_all, log, surviving
+from lodger.store.store import Store
+
+POLL_SECONDS = 1.0
+LONGEST_WAIT = 60
+
+
+class Outbox:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._bell = Bell()
+        self._sending: dict[str, asyncio.Task[None]] = {}
+
+    def post(self, route: str, delivery: Delivery) -> None:
+        """Part of the caller's transaction. A client with no route reads the store instead."""
+        if route:
+            self._store.parcels.add(route, delivery)
+            self._store.db.after_commit(self._bell.ring)
+
+    async def run(self, couriers: Mapping[str, Courier]) -> None:
+        """`couriers` is keyed by channel. A parcel for any other channel goes on waiting."""
+        try:
+            while True:
+                with surviving("Reading the outbox"):
+                    for parcel in self._store.parcels.heads():
+                        courier = couriers.get(parcel.route.partition(":")[0])
+                        is_due = parcel.due <= self._store.clock()
+                        if courier and is_due and parcel.route not in self._sending:
+                            task = asyncio.create_task(self._send(courier, parcel))
+                            self._sending[parcel.route] = task
+                await self._bell.wait(POLL_SECONDS)
+        finally:
+            await cancel_all(self._sending.values())
+
+    async def _send(self, courier: Courier, parcel: Parcel) -> None:
+        parcels = self._store.parcels
+        with surviving("Updating the outbox"):
+            try:
+                await courier.deliver(parcel, lambda n: parcels.change(parcel.id, parts_sent=n))
+                parcels.remove(parcel.id)
+            except UndeliverableError as error:
+                log.error("Can't deliver to %s; the text stays in the log: %s", parcel.route, error)
+                parcels.remove(parcel.id)
+            except Exception as error:
+                wait = min(2**parcel.attempts, LONGEST_WAIT)
+                log.warning(
+                    "Delivery to %s failed; next try in %s s: %s", parcel.route, wait, error
+                )
+                due = self._store.clock() + wait
+                parcels.change(parcel.id, attempts=parcel.attempts + 1, due=due)
+            self._bell.ring()
+        del self._sending[parcel.route]

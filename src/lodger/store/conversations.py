@@ -1,0 +1,104 @@
+"""Conversations and their messages."""
+
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct, structs
+from sqlalchemy import Row, bindparam, delete, insert, select, update
+
+from lodger.core.errors import NotFoundError
+from lodger.core.journal import Window
+from lodger.core.messages import Message
+from lodger.core.ports import Clock
+from lodger.core.text import storable
+from lodger.store.database import Database, to_json
+from lodger.store.tables import conversations, messages
+
+Kind = Literal["chat", "job", "subagent"]
+
+_GET = select(conversations).where(conversations.c.id == bindparam("session"))
+_UPDATE = update(conversations).where(conversations.c.id == bindparam("session"))
+_APPEND = insert(messages)
+_MESSAGES = (
+    select(messages.c.text, messages.c.body)
+    .where(messages.c.session_id == bindparam("session"), messages.c.position >= bindparam("first"))
+    .order_by(messages.c.position)
+)
+_message_decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
+
+
+class Conversation(Struct, frozen=True):
+    id: str
+    title: str
+    kind: Kind
+    route: str  # where it began
+    model: str  # chosen with /model; empty for the configured one
+    tainted: bool
+    window: Window
+    created: float
+    updated: float
+
+
+class Conversations:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db, self._clock = db, clock
+
+    def ensure(self, session_id: str, title: str, kind: Kind = "chat", route: str = "") -> None:
+        found = self.find(session_id)
+        if found is None:
+            now = self._clock()
+            row = {"id": session_id, "title": title, "kind": kind, "route": route, "model": ""}
+            fresh = {"tainted": False, "context": "{}", "created": now, "updated": now}
+            self._db.insert_new(conversations, row | fresh)
+        elif title and not found.title:
+            self.change(session_id, title=title)
+
+    def find(self, session_id: str) -> Conversation | None:
+        row = self._db.first(_GET, {"session": storable(session_id)})
+        return _conversation(row) if row else None
+
+    def get(self, session_id: str) -> Conversation:
+        if found := self.find(session_id):
+            return found
+        raise NotFoundError(
+            f"There is no conversation {session_id!r}. `lodger conversations list` shows them."
+        )
+
+    def recent(self, limit: int | None = 100, route: str | None = None) -> list[Conversation]:
+        """The owner's own conversations, newest first."""
+        query = select(conversations).where(conversations.c.kind == "chat")
+        if route is not None:
+            query = query.where(conversations.c.route == route)
+        rows = self._db.rows(query.order_by(conversations.c.updated.desc()).limit(limit))
+        return [_conversation(row) for row in rows]
+
+    def change(self, session_id: str, **columns: object) -> None:
+        self._db.run(_UPDATE, {"session": session_id, "updated": self._clock(), **columns})
+
+    def delete(self, session_id: str) -> None:
+        """With its messages, turns, records and archive."""
+        self._db.run(delete(conversations).where(conversations.c.id == self.get(session_id).id))
+
+    def messages(self, session_id: str, first: int = 0) -> list[Message]:
+        rows = self._db.rows(_MESSAGES, {"session": session_id, "first": first})
+        return [structs.replace(_message_decoder.decode(body), text=text) for text, body in rows]
+
+    def append(self, session_id: str, position: int, new: list[Message]) -> None:
+        rows = [
+            {
+                "session_id": session_id,
+                "position": position + index,
+                "role": message.__struct_config__.tag,
+                "text": storable(message.text),
+                "body": to_json(structs.replace(message, text="")),
+                "created": self._clock(),
+            }
+            for index, message in enumerate(new)
+        ]
+        if rows:
+            self._db.run(_APPEND, rows)
+
+
+def _conversation(row: Row[Any]) -> Conversation:
+    columns = dict(row._mapping)
+    return Conversation(window=msgspec.json.decode(columns.pop("context"), type=Window), **columns)

@@ -1,0 +1,43 @@
+"""One open database, with its queries grouped by subject."""
+
+import time
+from urllib.parse import quote
+
+from lodger.config import Settings
+from lodger.core.ports import Clock
+from lodger.core.secrets import Redactor
+from lodger.store import schema
+from lodger.store.approvals import Approvals, Rules
+from lodger.store.conversations import Conversations
+from lodger.store.database import Database
+from lodger.store.outbox import Parcels
+from lodger.store.records import Archive, Records
+from lodger.store.state import StoredState
+from lodger.store.turns import Turns
+
+DATABASE_FILE = "lodger.db"
+
+
+def database_for(settings: Settings) -> Database:
+    return Database(
+        settings.database_url or f"sqlite:///{quote(str(settings.home / DATABASE_FILE))}"
+    )
+
+
+class Store:
+    def __init__(self, settings: Settings, redact: Redactor, clock: Clock = time.time) -> None:
+        self.db = db = database_for(settings)
+        schema.prepare(db, backups=settings.home / "backups")
+        self.clock = clock
+        self.transaction = db.transaction
+        self.conversations = Conversations(db, clock)
+        self.turns = Turns(db, clock)
+        self.records = Records(db)
+        self.archive = Archive(db, settings.archive_steps, redact)
+        self.approvals = Approvals(db, clock)
+        self.rules = Rules(db, clock)
+        self.parcels = Parcels(db)
+        self.state = StoredState(db)
+
+    def close(self) -> None:
+        self.db.close()

@@ -1,0 +1,157 @@
+"""Today's schema. A change here needs a migration and a new `FORMAT_VERSION`."""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Double,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+metadata = MetaData()
+# SQLite numbers rows only for a column declared exactly INTEGER.
+Id = BigInteger().with_variant(Integer, "sqlite")
+UNFINISHED = text("NOT done")
+
+
+def _numbered(name: str, *parts: Any) -> Table:
+    """A table whose ids grow and are never used twice."""
+    return Table(
+        name, metadata, Column("id", Id, primary_key=True), *parts, sqlite_autoincrement=True
+    )
+
+
+def _session() -> Column[str]:
+    key = ForeignKey("conversations.id", ondelete="CASCADE")
+    return Column("session_id", Text, key, nullable=False)
+
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("title", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("tainted", Boolean, nullable=False),
+    Column("context", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("updated", Double, nullable=False),
+    Index("conversations_by_update", "updated"),
+)
+
+messages = _numbered(
+    "messages",
+    _session(),
+    Column("position", Integer, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("body", Text, nullable=False),  # the message as JSON, less its text
+    Column("created", Double, nullable=False),
+    UniqueConstraint("session_id", "position", name="messages_in_order"),
+)
+
+turns = _numbered(
+    "turns",
+    _session(),
+    Column("submission", Text, nullable=False),
+    Column("accepted", Double, nullable=False),
+    Column("idempotency_key", Text),
+    Column("owner", Text),
+    Column("state", Text),
+    Column("joined_to", Id),
+    Column("stopped", Boolean, nullable=False),
+    Column("done", Boolean, nullable=False),
+    UniqueConstraint("idempotency_key", name="turns_by_key"),
+    Index("turns_by_session", "session_id"),
+    Index(
+        "turns_unfinished", "session_id", "id", sqlite_where=UNFINISHED, postgresql_where=UNFINISHED
+    ),
+)
+
+records = _numbered(
+    "records",
+    _session(),
+    Column("turn_id", Id, nullable=False),
+    Column("body", Text, nullable=False),
+    Index("records_by_session", "session_id", "id"),
+    Index("records_by_turn", "turn_id"),
+)
+
+archive = _numbered(
+    "archive",
+    _session(),
+    Column("turn_id", Id, nullable=False),
+    Column("body", LargeBinary, nullable=False),
+)
+
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    _session(),
+    Column("turn_id", Id, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("rules", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("expires", Double, nullable=False),
+    Index("approvals_by_turn", "turn_id"),
+)
+
+rules = _numbered(
+    "rules",
+    Column("kind", Text, nullable=False),
+    Column("target", Text, nullable=False),
+    Column("created", Double, nullable=False),
+)
+
+outbox = _numbered(
+    "outbox",
+    Column("route", Text, nullable=False),
+    Column("body", Text, nullable=False),
+    Column("parts_sent", Integer, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("due", Double, nullable=False),
+)
+
+state = Table(
+    "state",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+facts = _numbered(
+    "facts",
+    Column("text", Text, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("updated", Double, nullable=False),
+)
+
+schedules = _numbered(
+    "schedules",
+    Column("body", Text, nullable=False),
+    Column("due", Double),  # null while paused, and after the last firing
+    Index("schedules_by_due", "due"),
+)
+
+firings = _numbered(
+    "firings",
+    Column("schedule_id", Id, nullable=False),
+    Column("due", Double, nullable=False),
+    Column("finished", Boolean, nullable=False),
+    Column("body", Text, nullable=False),
+    UniqueConstraint("schedule_id", "due", name="firings_once"),
+)

@@ -1,0 +1,105 @@
+"""Accepted turns, from acceptance until they are done."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlalchemy import Row, bindparam, insert, or_, select, update
+
+from lodger.core.journal import TurnState
+from lodger.core.ports import Clock
+from lodger.core.turn import Submission, Turn
+from lodger.store.database import Database, to_json
+from lodger.store.tables import UNFINISHED, turns
+
+_TURN = (turns.c.id, turns.c.submission, turns.c.accepted)
+_THIS = turns.c.id == bindparam("turn")
+_ADD = insert(turns)
+_UPDATE = update(turns).where(_THIS)
+_STATUS = select(
+    turns.c.owner, turns.c.state, turns.c.stopped, turns.c.done, turns.c.joined_to
+).where(_THIS)
+_OPEN = (
+    select(*_TURN)
+    .where(UNFINISHED, turns.c.session_id == bindparam("session"))
+    .order_by(turns.c.id)
+)
+_UNJOINED = _OPEN.where(turns.c.joined_to.is_(None))
+_NEXT = _UNJOINED.limit(1)
+_JOINED = _OPEN.where(turns.c.joined_to == bindparam("turn"))
+_BY_KEY = select(*_TURN).where(turns.c.idempotency_key == bindparam("key"))
+_CLAIM = _UPDATE.where(or_(turns.c.owner.is_(None), turns.c.owner == bindparam("previous")))
+
+
+class TurnStatus(Struct, frozen=True):
+    owner: str | None  # the process that runs it
+    state: TurnState | None
+    stopped: bool
+    done: bool
+    joined_to: int | None
+
+
+class Turns:
+    def __init__(self, db: Database, clock: Clock) -> None:
+        self._db, self._clock = db, clock
+
+    def add(self, submission: Submission, key: str | None = None, done: bool = False) -> Turn:
+        now = self._clock()
+        row = {"session_id": submission.session_id, "submission": to_json(submission)}
+        flags = {"accepted": now, "idempotency_key": key, "stopped": False, "done": done}
+        inserted = self._db.run(_ADD, row | flags).inserted_primary_key
+        assert inserted is not None
+        return Turn(inserted[0], submission, now)
+
+    def find(self, turn_id: int) -> Turn | None:
+        row = self._db.first(select(*_TURN).where(_THIS), {"turn": turn_id})
+        return _turn(row) if row else None
+
+    def find_by_key(self, key: str) -> Turn | None:
+        row = self._db.first(_BY_KEY, {"key": key})
+        return _turn(row) if row else None
+
+    def status(self, turn_id: int) -> TurnStatus | None:
+        """None if its conversation was deleted."""
+        row = self._db.first(_STATUS, {"turn": turn_id})
+        if row is None:
+            return None
+        state = msgspec.json.decode(row.state, type=TurnState) if row.state else None
+        return TurnStatus(row.owner, state, row.stopped, row.done, row.joined_to)
+
+    def unfinished(self, session_id: str) -> list[Turn]:
+        return [_turn(row) for row in self._db.rows(_OPEN, {"session": session_id})]
+
+    def next_in(self, session_id: str) -> Turn | None:
+        row = self._db.first(_NEXT, {"session": session_id})
+        return _turn(row) if row else None
+
+    def waiting_behind(self, turn: Turn) -> list[Turn]:
+        rows = self._db.rows(_UNJOINED, {"session": turn.session_id})
+        return [_turn(row) for row in rows if row.id > turn.id]
+
+    def joined_to(self, turn: Turn) -> list[Turn]:
+        rows = self._db.rows(_JOINED, {"session": turn.session_id, "turn": turn.id})
+        return [_turn(row) for row in rows]
+
+    def busy_sessions(self) -> list[str]:
+        query = select(turns.c.session_id).where(UNFINISHED).distinct()
+        return [row.session_id for row in self._db.rows(query)]
+
+    def claim(self, turn_id: int, owner: str, previous: str | None = None) -> bool:
+        """True for the one process that takes the turn over from `previous`."""
+        params = {"turn": turn_id, "owner": owner, "previous": previous}
+        return self._db.run(_CLAIM, params).rowcount == 1
+
+    def change(self, turn_id: int, **columns: object) -> None:
+        self._db.run(_UPDATE, {"turn": turn_id, **columns})
+
+    def stopped(self) -> set[int]:
+        """Unfinished turns that the user has asked to stop."""
+        return {
+            row.id for row in self._db.rows(select(turns.c.id).where(UNFINISHED, turns.c.stopped))
+        }
+
+
+def _turn(row: Row[Any]) -> Turn:
+    return Turn(row.id, msgspec.json.decode(row.submission, type=Submission), row.accepted)
