@@ -209,7 +209,9 @@ class Anthropic:
             )
         usual = "tool_use" if say.calls else "end_turn"
         return {
-            "id": f"r{request.number}", "type": "message", "role": "assistant",
+            "id": f"r{request.number}",
+            "type": "message",
+            "role": "assistant",
             "model": request.model,
             "content": blocks,
             "stop_reason": "max_tokens" if say.finish == "length" else say.finish or usual,

@@ -2,12 +2,15 @@
 
 import base64
 import re
-import time
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+
+from msgspec import structs
 
 from lodger.config import Settings
-from lodger.core.errors import UsageError
+from lodger.core.errors import ModelError, UsageError
 from lodger.core.messages import Json, Message, ToolResult, UserMessage
-from lodger.core.model import ModelInfo, RawCall, Reply, Request
+from lodger.core.model import ModelEvent, ModelInfo, RawCall, Reply, Request
 from lodger.core.ports import State
 from lodger.core.record import Usage
 from lodger.core.secrets import Redactor
@@ -67,6 +70,24 @@ class OllamaWire(Wire):
             ),
         )
 
+    async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
+        """Ollama gives no counters for a load, so one that was needed is timed here."""
+        loads = not request.messages and await self.loaded() is None
+        async with aclosing(super().stream(request)) as events:
+            async for event in events:
+                if loads and isinstance(event, Reply):
+                    usage = structs.replace(event.usage, load_seconds=event.usage.model_seconds)
+                    event = structs.replace(event, usage=usage)
+                yield event
+
+    async def loaded(self) -> Json | None:
+        """What the server says of this model's place in its memory, if it has one."""
+        names = (self.endpoint.model.lower(), f"{self.endpoint.model.lower()}:latest")
+        with suppress(ModelError), self._explained():
+            rows = (await self.client.fetch("/api/ps"))["models"]
+            return next((row for row in rows if row["name"].lower() in names), None)
+        return None
+
     def do_without(self, body: Json, field: str) -> None:
         del body[field]
         if field == "logprobs":
@@ -100,7 +121,6 @@ class OllamaWire(Wire):
 
 class OllamaReader(Reader):
     def __init__(self) -> None:
-        self._started = time.monotonic()
         self._thinking: list[str] = []
         self._calls: list[RawCall] = []
         self._logprobs: list[dict[str, float]] = []
@@ -120,9 +140,6 @@ class OllamaReader(Reader):
 
     def reply(self, text: str) -> Reply:
         last = self._last
-        loading = count(last.get("load_duration")) / 1e9
-        if last.get("done_reason") == "load":  # which has no counters
-            loading = time.monotonic() - self._started
         return Reply(
             text,
             reasoning=storable("".join(self._thinking)),
@@ -133,7 +150,7 @@ class OllamaReader(Reader):
                 output_tokens=count(last.get("eval_count")),
                 cached_tokens=count(last.get("prompt_eval_cached_count")),
                 prompt_seconds=round(count(last.get("prompt_eval_duration")) / 1e9, 3),
-                load_seconds=round(loading, 3),
+                load_seconds=round(count(last.get("load_duration")) / 1e9, 3),
             ),
             logprobs=tuple(self._logprobs),
         )

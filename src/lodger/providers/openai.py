@@ -99,8 +99,9 @@ class OpenAIWire(Wire):
     async def describe(self) -> ModelInfo:
         rows = (await self.client.fetch("/models"))["data"]
         names = (self.endpoint.model, self.endpoint.model.partition(":")[0])
-        named = (row for name in names for row in rows if row["id"] == name)
-        row = next(named, None) or next((r for r in rows if r.get("owned_by") == LLAMA_CPP), {})
+        named = [row for name in names for row in rows if row["id"] == name]
+        only = [row for row in rows if row.get("owned_by") == LLAMA_CPP]  # takes any name
+        row: Json = (named or only or [{}])[0]
         self._server = row.get("owned_by") or ""
         if self._server in (LLAMA_CPP, LM_STUDIO):
             row |= await self._loaded_facts()

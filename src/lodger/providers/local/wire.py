@@ -1,0 +1,60 @@
+"""Ollama's wire, to the managed server, which it starts again if it has died."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from msgspec import structs
+
+from lodger.core.errors import LodgerError
+from lodger.core.model import ModelEvent, ModelInfo, Request, Sampling
+from lodger.providers.faults import WireError
+from lodger.providers.local.runtime import Runtime
+from lodger.providers.ollama import OllamaWire
+
+
+class LocalWire(OllamaWire):
+    _doubted = False  # the last request found nobody listening
+
+    def sampling(self, request: Request) -> Sampling:
+        """On a CPU, thinking costs minutes, so it is off unless asked for."""
+        sampling = super().sampling(request)
+        return structs.replace(sampling, think=bool(sampling.think))
+
+    async def describe(self) -> ModelInfo:
+        await self._revive()
+        return await super().describe()
+
+    async def catalogue(self) -> list[str]:
+        await self._revive()
+        return await super().catalogue()
+
+    async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
+        await self._revive()
+        try:
+            async with aclosing(super().stream(request)) as events:
+                async for event in events:
+                    yield event
+        except WireError as error:
+            self._doubted = error.fault == "unreachable"
+            if error.fault == "not_found":
+                raise self._missing() from None
+            raise
+
+    async def _revive(self) -> None:
+        runtime = Runtime(self.settings.env)
+        tag = self.endpoint.model or runtime.default_model()
+        if not tag:
+            raise self._missing()
+        url = None if self._doubted else runtime.url()
+        try:
+            url = url or await asyncio.to_thread(runtime.start)
+        except LodgerError as error:
+            raise WireError("unreachable", str(error)) from None
+        runtime.trim_log()
+        self._doubted = False
+        self.client.endpoint = structs.replace(self.endpoint, url=url, model=tag)
+
+    def _missing(self) -> WireError:
+        fix = f"Run `LODGER_MODEL={self.name} lodger ask hello` once, which fetches it."
+        return WireError("not_found", f"{self.name} is not downloaded. {fix}")
