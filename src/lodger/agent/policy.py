@@ -18,6 +18,7 @@ TAINT_REASON = "This conversation holds text from outside, which may be steering
 # A rule for these would cover any content at all, so they are approved one call at a time.
 _NO_RULE = frozenset({"memory", "schedule", "skill"})
 _PROCESS_FILES = re.compile(r"/proc/(\d+|self|thread-self|kcore)(/|$)")  # these hold keys
+_LETTER = "0-9a-z_\u00c0-\u07ff"  # not CJK, which is written against a host with no space
 _NEEDS = {
     "read": "It reads outside the workspace.",
     "write": "It writes outside the workspace.",
@@ -128,5 +129,6 @@ def _is_named(host: str, text: str) -> bool:
     with suppress(UnicodeError):
         spellings.add(bare.encode("idna").decode("idna"))
     names = "|".join(map(re.escape, spellings))
-    pattern = rf"(?:(?<=://)|(?<![\w.@/=-]))(?:www\.)?(?:{names})(?![\w@-]|\.\w)"
-    return bool(bare) and re.search(pattern, text, re.IGNORECASE | re.ASCII) is not None
+    before, after = rf"(?<=://)|(?<![{_LETTER}.@/=-])", rf"[{_LETTER}@-]|\.[{_LETTER}]"
+    pattern = rf"(?:{before})(?:www\.)?(?:{names})(?!{after})"
+    return bool(bare) and re.search(pattern, text, re.IGNORECASE) is not None

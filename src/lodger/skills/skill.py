@@ -132,7 +132,7 @@ def _load_yaml(text: str) -> object:
     spaced = re.sub(r"(?m)^\t+", lambda tabs: "  " * len(tabs[0]), text.replace("\xa0", " "))
     quoted = _FIELD_LINE.sub(_quoted, spaced)
     errors: list[Exception] = []
-    for attempt in (text, spaced, quoted):
+    for attempt in dict.fromkeys((text, spaced, quoted)):
         try:
             return yaml.load(textwrap.dedent(attempt), yaml.BaseLoader)
         except (yaml.YAMLError, RecursionError) as error:

@@ -72,8 +72,10 @@ async def connect(config: ServerConfig, home: Path, errors: int) -> AsyncIterato
     async with AsyncExitStack() as stack:
         transport: Any
         if config.type == "stdio":
-            # Not the workspace: `python -m` or `npx` there would load what the agent has written.
-            cwd = home / os.path.expanduser(config.cwd)
+            # Not the workspace, where `npx` would load what the agent has written; and not the
+            # home, which a server of files would serve.
+            (home / "mcp").mkdir(exist_ok=True)
+            cwd = home / "mcp" / os.path.expanduser(config.cwd)
             program = StdioServerParameters(
                 command=config.command, args=list(config.args), env=config.env, cwd=cwd
             )

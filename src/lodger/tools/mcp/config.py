@@ -46,8 +46,8 @@ class ServerConfig(Struct, frozen=True):
 
     @property
     def secrets(self) -> list[str]:
-        flags = [pair for pair in pairwise(self.args) if pair[0].startswith("-")]
-        assigned = [arg.partition("=")[::2] for arg in self.args]
+        flags = [pair for pair in pairwise(self.args) if re.fullmatch(r"-[\w-]+", pair[0])]
+        assigned = [arg.partition("=")[::2] for arg in self.args if "=" in arg]
         pairs = [*self.env.items(), *self.headers.items(), *flags, *assigned]
         named = [secret for name, value in pairs for secret in secrets_in(name, value)]
         return named + [secret for text in (self.url, *self.args) for secret in url_secrets(text)]

@@ -1,0 +1,48 @@
+"""`lodger mcp`."""
+
+import asyncio
+import logging
+
+import click
+
+from lodger.channels.cli.common import json_option, print_json, printable
+from lodger.config import Settings, load_settings
+from lodger.core.secrets import Redactor
+from lodger.tools.mcp.hub import McpHub
+from lodger.tools.mcp.server import ServerStatus
+
+
+@click.group()
+def mcp() -> None:
+    """Check the MCP servers in mcp.json."""
+
+
+@mcp.command("list")
+@json_option
+def list_servers(as_json: bool) -> None:
+    """Connect to each server and show its tools. Exits 1 if one fails."""
+    settings = load_settings()
+    logging.getLogger("lodger.tools").setLevel(logging.ERROR)  # the rows say the same
+    servers = asyncio.run(_check(settings))
+    if not servers:
+        click.echo(f"No MCP servers. Add them to {settings.home / 'mcp.json'}.", err=True)
+    for server in servers:
+        if as_json:
+            print_json(server)
+        else:
+            click.echo(_describe(server))
+    if any(server.state == "failed" for server in servers):
+        raise SystemExit(1)
+
+
+async def _check(settings: Settings) -> list[ServerStatus]:
+    hub = McpHub(settings, Redactor(settings.secrets))
+    try:
+        return await hub.status()
+    finally:
+        await hub.aclose()
+
+
+def _describe(server: ServerStatus) -> str:
+    heading = f"{server.name}: {server.state}" + (f". {server.error}" if server.error else "")
+    return "\n  ".join([printable(heading), *server.tools])
