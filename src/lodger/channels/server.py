@@ -1,0 +1,71 @@
+"""The one process that carries every channel."""
+
+import asyncio
+import logging
+import socket
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from lodger.app import App
+from lodger.channels.http.application import build_application
+from lodger.channels.http.listener import HttpServer, url_of
+from lodger.channels.http.site import Site
+from lodger.core.delivery import Courier
+from lodger.service.background import cancel_all, surviving
+from lodger.service.keep_warm import keep_warm
+
+LONGEST_PAUSE_SECONDS = 60
+
+Work = Callable[[], Awaitable[None]]
+log = logging.getLogger("lodger")
+
+
+class Server:
+    def __init__(self, app: App, listening: socket.socket) -> None:
+        self._app, self._listening = app, listening
+        self.site = Site(app, url_of(listening), app.clock())
+        self._http = HttpServer(build_application(self.site))
+        self._work = self._background_work()
+
+    async def run(self) -> None:
+        """Until `stop`. Turns that are running then are resumed by the next start."""
+        tasks = [asyncio.create_task(keep_running(*named)) for named in self._work.items()]
+        try:
+            await self._http.serve([self._listening])
+        finally:
+            await cancel_all(tasks)
+
+    def stop(self) -> None:
+        self._http.should_exit = True
+
+    def _background_work(self) -> dict[str, Work]:
+        app = self._app
+        couriers: dict[str, Courier] = {}
+        duties: dict[str, Work] = {"outbox": partial(app.service.outbox.run, couriers)}
+        if hasattr(app, "scheduler"):
+            duties["scheduler"] = app.scheduler.run
+        if app.settings.telegram_token:
+            from lodger.channels.telegram.channel import Telegram
+
+            telegram = couriers["telegram"] = Telegram(app)
+            duties["telegram"], self.site.telegram_status = telegram.run, telegram.status
+        perform = app.machinery.duties.perform
+        work: dict[str, Work] = {name: partial(perform, name, do) for name, do in duties.items()}
+        if app.machinery.server_runs_turns:
+            work["turn queue"] = app.service.work
+            work["keep-warm"] = partial(keep_warm, app.model, app.prefix)
+        return work
+
+
+async def keep_running(name: str, work: Work, first_pause: float = 1) -> None:
+    """Start `work` again whenever it ends, more slowly while it keeps failing."""
+    clock, pause = asyncio.get_running_loop().time, first_pause
+    while True:
+        began = clock()
+        with surviving(f"The {name} task"):
+            await work()
+        if clock() - began > LONGEST_PAUSE_SECONDS:
+            pause = first_pause
+        log.warning("The %s task ended; it starts again in %g s.", name, pause)
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, LONGEST_PAUSE_SECONDS)
