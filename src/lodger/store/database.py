@@ -9,11 +9,13 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 import msgspec
 from sqlalchemy import (
+    URL,
     Connection,
     CursorResult,
     Executable,
@@ -22,30 +24,38 @@ from sqlalchemy import (
     Table,
     create_engine,
     make_url,
+    text,
 )
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from lodger.core.errors import StorageError, missing_extra
+from lodger.core.errors import StorageError, UsageError, missing_extra
 from lodger.core.text import storable
+from lodger.store.faults import explain
 
 Params = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 LOCK_WAIT_SECONDS = 10
+SQLITE_OPTIONS = {"timeout": LOCK_WAIT_SECONDS}
 SQLITE_SETUP = (
     "PRAGMA foreign_keys = ON",
     "PRAGMA synchronous = FULL",
     "PRAGMA secure_delete = ON",
 )
+POSTGRES_OPTIONS: dict[str, Any] = {
+    "application_name": "lodger",
+    "client_encoding": "utf8",
+    "connect_timeout": 5,
+    # A machine that vanishes closes no socket.
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+    "tcp_user_timeout": 20_000,
+}
+POSTGRES_SETUP = (
+    f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'",
+    "SET idle_in_transaction_session_timeout = '4s'",  # a frozen process gives up its locks
+)
 
-# What the driver says, and what the owner should be told.
-EXPLANATIONS = (
-    (("disk is full", "no space left"), "is out of disk space. Free some"),
-    (("disk i/o error",), "is on a full or failing disk. Free some space, or check the disk"),
-    (("locked", "lock timeout"), "is locked by another program. Close that program"),
-    (("malformed", "not a database"), "is damaged. Bring back a backup with `lodger restore FILE`"),
-    (("readonly", "unable to open"), "can't be written. Check its folder and permissions"),
-    (("authentication", "does not exist"), "refused lodger. Check LODGER_DATABASE_URL"),
-    (("connect", "shut", "server closed"), "can't be reached. Check that PostgreSQL is running"),
-)  # fmt: skip
+_LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
+_conditions: ContextVar[Sequence[Callable[[], None]]] = ContextVar("conditions", default=())
 
 
 class _Session(threading.local):
@@ -55,7 +65,7 @@ class _Session(threading.local):
 
 class Database:
     def __init__(self, url: str) -> None:
-        self.url = make_url(url)
+        self.url = _parse(url)
         self.is_sqlite = self.url.drivername == "sqlite"
         self.path = Path(self.url.database or "") if self.is_sqlite else None
         self._session = _Session()
@@ -65,9 +75,7 @@ class Database:
                 isolation_level="AUTOCOMMIT",
                 poolclass=NullPool,
                 hide_parameters=True,
-                connect_args={
-                    "timeout" if self.is_sqlite else "connect_timeout": LOCK_WAIT_SECONDS
-                },
+                connect_args=SQLITE_OPTIONS if self.is_sqlite else POSTGRES_OPTIONS,
             )
         except ImportError:
             raise missing_extra("PostgreSQL", "postgres") from None
@@ -79,32 +87,38 @@ class Database:
     def connection(self) -> Connection:
         """This thread's connection."""
         if self._session.connection is None:
+            if self._session.on_commit is not None:
+                raise StorageError(f"The connection to the database {self} was lost. Try again.")
             if self.path and not self.path.exists():
                 with suppress(OSError):  # SQLite reports it, and gives its side files this mode
                     os.close(os.open(self.path, os.O_CREAT, 0o600))
             connection = self._engine.connect()
-            for statement in SQLITE_SETUP if self.is_sqlite else ():
+            for statement in SQLITE_SETUP if self.is_sqlite else POSTGRES_SETUP:
                 connection.exec_driver_sql(statement)
             self._session.connection = connection
         return self._session.connection
 
     def run(self, statement: Executable | str, params: Params | None = None) -> CursorResult[Any]:
-        with self.explained():
-            if isinstance(statement, str):
-                return self.connection.exec_driver_sql(statement)
-            return self.connection.execute(statement, params)
+        """A write. A string goes to the driver as it is."""
+        if self.is_sqlite or self._session.on_commit is not None:
+            return self._execute(statement, params)
+        with self.transaction():  # its BEGIN finds a dead connection while a retry is still safe
+            return self._execute(statement, params)
 
-    def rows(self, statement: Executable, params: Params | None = None) -> Sequence[Row[Any]]:
+    def rows(self, statement: Executable | str, params: Params | None = None) -> Sequence[Row[Any]]:
+        """A read, or anything else that may safely be sent twice."""
+        result = self._execute_reconnecting(statement, params)
         with self.explained():
-            return self.connection.execute(statement, params).all()
+            return result.all()
 
-    def first(self, statement: Executable, params: Params | None = None) -> Row[Any] | None:
+    def first(self, statement: Executable | str, params: Params | None = None) -> Row[Any] | None:
         return next(iter(self.rows(statement, params)), None)
 
     def insert_new(self, table: Table, row: Mapping[str, Any]) -> CursorResult[Any]:
         """Insert unless a unique key is taken, even by a writer in another process."""
         dialect = importlib.import_module(f"sqlalchemy.dialects.{self._engine.name}")
-        return self.run(dialect.insert(table).on_conflict_do_nothing(), row)
+        statement = dialect.insert(table).on_conflict_do_nothing()
+        return self.run(statement.execution_options(preserve_rowcount=True), row)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -112,19 +126,37 @@ class Database:
         if self._session.on_commit is not None:
             yield
             return
-        self.run("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+        self._execute_reconnecting("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
         callbacks = self._session.on_commit = []
         try:
+            for check in _conditions.get():
+                check()
             yield
-            self.run("COMMIT")
+            self._execute("COMMIT")
         except BaseException:
             with suppress(StorageError):
-                self.run("ROLLBACK")
+                self._execute("ROLLBACK")
             raise
         finally:
             self._session.on_commit = None
         for callback in callbacks:
             callback()
+
+    def lock(self, name: str) -> None:
+        """Transactions that take the same name go one at a time, as all do on SQLite."""
+        if not self.is_sqlite:
+            self.rows(_LOCK, {"name": name})
+
+    @contextmanager
+    def on_condition(self, check: Callable[[], None]) -> Iterator[None]:
+        """Each transaction of this task, and of tasks that it starts, begins with `check`."""
+        checks = [check]
+        token = _conditions.set(checks)
+        try:
+            yield
+        finally:
+            checks.clear()  # for a task that lives on
+            _conditions.reset(token)
 
     def after_commit(self, callback: Callable[[], None]) -> None:
         if self._session.on_commit is None:
@@ -138,19 +170,54 @@ class Database:
         try:
             yield
         except DBAPIError as error:
-            if error.connection_invalidated:
-                self.close()
-            detail = " ".join(str(error.orig).split())[:200]
-            matches = (
-                say for signs, say in EXPLANATIONS if any(s in detail.lower() for s in signs)
-            )
-            explanation = next(matches, "failed. Run `lodger doctor`")
-            raise StorageError(f"The database {self} {explanation}. ({detail})") from error
+            raise self._failure(error) from error
 
     def close(self) -> None:
         connection, self._session.connection = self._session.connection, None
         if connection is not None:
             connection.close()
+
+    def _execute(
+        self, statement: Executable | str, params: Params | None = None
+    ) -> CursorResult[Any]:
+        try:
+            if isinstance(statement, str):
+                return self.connection.exec_driver_sql(statement, params)
+            return self.connection.execute(statement, params)
+        except DBAPIError as error:
+            raise self._failure(error) from error
+
+    def _execute_reconnecting(
+        self, statement: Executable | str, params: Params | None = None
+    ) -> CursorResult[Any]:
+        """A connection from before PostgreSQL's restart shows that it is dead only when used."""
+        was_open = self._session.connection is not None
+        try:
+            return self._execute(statement, params)
+        except StorageError:
+            if was_open and self._session.connection is None and self._session.on_commit is None:
+                return self._execute(statement, params)
+            raise
+
+    def _failure(self, error: DBAPIError) -> StorageError:
+        if error.connection_invalidated:
+            self.close()
+        return explain(str(self), error.orig or error)
+
+
+def _parse(url: str) -> URL:
+    try:
+        parsed = make_url(url)
+    except (ArgumentError, ValueError):
+        raise UsageError(
+            "Can't read LODGER_DATABASE_URL. Write postgresql://USER:PASSWORD@HOST:PORT/NAME, "
+            "with any sign in the password percent-encoded."
+        ) from None
+    if parsed.drivername != "sqlite":
+        return parsed.set(drivername="postgresql")
+    if parsed.database in (None, "", ":memory:"):
+        raise UsageError("LODGER_DATABASE_URL names no file. Write sqlite:////PATH/lodger.db.")
+    return parsed.set(database=os.path.expanduser(parsed.database or ""))
 
 
 def to_json(value: object) -> str:

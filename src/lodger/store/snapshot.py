@@ -1,0 +1,115 @@
+"""A snapshot is a SQLite file with the rows of either database, as they were at one moment."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from urllib.parse import quote
+
+from sqlalchemy import Column, MetaData, Table, delete, insert, inspect, select, text, update
+
+from lodger.store.database import Database
+from lodger.store.tables import Id, metadata, turns
+
+PAGE = 200
+UNHURRIED = "SET LOCAL idle_in_transaction_session_timeout = 0"
+
+
+def open_file(path: Path) -> Database:
+    return Database(f"sqlite:///{quote(str(path))}")
+
+
+@contextmanager
+def whole_or_absent(path: Path) -> Iterator[Path]:
+    """An empty private file, which becomes `path` once it is written and on the disk."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".lodger-", suffix=".part")
+    try:
+        yield Path(draft)
+        os.fsync(handle)
+        os.replace(draft, path)
+    finally:
+        os.close(handle)
+        Path(draft).unlink(missing_ok=True)
+
+
+def write_snapshot(db: Database, path: Path) -> None:
+    """In whatever format `db` has, and while others write to it."""
+    with whole_or_absent(path) as draft:
+        if db.is_sqlite:
+            db.run(text("VACUUM INTO :path"), {"path": str(draft)})
+            return
+        with closing(open_file(draft)) as copy, copy.transaction(), db.transaction():
+            db.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+            db.run(UNHURRIED)
+            for table in _stored_tables(db):
+                with copy.explained():
+                    table.create(copy.connection)
+                _copy_table(table, db, copy)
+
+
+def load_snapshot(snapshot: Database, db: Database) -> None:
+    """Replace every row of `db`, or none. Both are in today's format."""
+    with db.transaction():
+        if not db.is_sqlite:
+            db.run(UNHURRIED)
+        for table in reversed(metadata.sorted_tables):
+            db.run(delete(table))
+        for table in metadata.sorted_tables:
+            _copy_table(table, snapshot, db)
+        db.run(update(turns).where(~turns.c.done).values(owner=None))
+
+
+def _stored_tables(db: Database) -> list[Table]:
+    """lodger's tables as PostgreSQL has them now, without the indexes and what is derived."""
+    with db.explained():
+        inspector = inspect(db.connection)
+        names = {*metadata.tables, "alembic_version"} & set(inspector.get_table_names())
+        found = {name: inspector.get_columns(name) for name in sorted(names)}
+    tables = []
+    for name, stored in found.items():
+        numbered = any(column.get("autoincrement") for column in stored)
+        columns = [
+            Column(column["name"], Id, primary_key=True)
+            if column.get("autoincrement")
+            else Column(column["name"], column["type"].as_generic())
+            for column in stored
+            if "computed" not in column
+        ]
+        tables.append(Table(name, MetaData(), *columns, sqlite_autoincrement=numbered))
+    return tables
+
+
+def _copy_table(table: Table, source: Database, target: Database) -> None:
+    query = select(table)
+    if not table.dialect_options["sqlite"]["autoincrement"]:
+        if rows := source.rows(query):
+            target.run(insert(table), [row._asdict() for row in rows])
+        return
+    after = 0
+    while rows := source.rows(query.where(table.c.id > after).order_by(table.c.id).limit(PAGE)):
+        target.run(insert(table), [row._asdict() for row in rows])
+        after = rows[-1].id
+    # A deleted row's id stays spent, and so does any that the target has given out.
+    if last := max(after, _last_id(source, table), _last_id(target, table)):
+        _set_last_id(target, table, last)
+
+
+def _last_id(db: Database, table: Table) -> int:
+    query = (
+        "SELECT seq FROM sqlite_sequence WHERE name = :name"
+        if db.is_sqlite
+        else "SELECT pg_sequence_last_value(pg_get_serial_sequence(:name, 'id'))"
+    )
+    row = db.first(text(query), {"name": table.name})
+    return int(row[0] or 0) if row else 0
+
+
+def _set_last_id(db: Database, table: Table, last: int) -> None:
+    values = {"name": table.name, "last": last}
+    if db.is_sqlite:
+        db.run(text("DELETE FROM sqlite_sequence WHERE name = :name"), values)
+        db.run(text("INSERT INTO sqlite_sequence VALUES (:name, :last)"), values)
+    else:
+        db.run(text("SELECT setval(pg_get_serial_sequence(:name, 'id'), :last)"), values)
