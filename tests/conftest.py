@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.home import Home
 from tests.support.model_server import ModelServer
+from tests.support.postgres import any_home, postgres, postgres_url  # noqa: F401
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     port: Annotated[int, Meta(ge=0, le=65535)] = 18008
     token: str = ""
     allowed_hosts: tuple[str, ...] = ()
-    rate_limit: Count = 600
+    rate_limit: Count = 30_000
     telegram_token: str = ""
     telegram_users: tuple[int, ...] = ()
     telegram_api_url: str = "https://api.telegram.org"

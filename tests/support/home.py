@@ -25,7 +25,7 @@ class Home:
         self.env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         self.env |= {"HOME": str(folder / "owner"), "LODGER_HOME": str(self.path)}
         self.env |= {"LODGER_TIMEZONE": "UTC", **env}
-        self.children = []
+        self.command, self.children = LODGER, []
 
     def set(self, **settings):
         self.env |= {f"LODGER_{name.upper()}": str(value) for name, value in settings.items()}
@@ -58,7 +58,7 @@ class Home:
 
     def run(self, *words, stdin=""):
         return subprocess.run(
-            [*LODGER, *words], env=self.env, input=stdin, capture_output=True, text=True
+            [*self.command, *words], env=self.env, input=stdin, capture_output=True, text=True
         )
 
     def lines(self, *words):
@@ -70,7 +70,7 @@ class Home:
     def start(self, *words, **popen):
         """A command in the background. It is killed when the test ends."""
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-        child = subprocess.Popen([*LODGER, *words], env=self.env, text=True, **pipes | popen)
+        child = subprocess.Popen([*self.command, *words], env=self.env, text=True, **pipes | popen)
         self.children.append(child)
         return child
 
