@@ -85,6 +85,11 @@ async def test_a_binary_file_is_described_and_never_edited(bench, data):
         await bench.call("edit_file", path="a", old="", new="x")
 
 
+async def test_a_stray_nul_does_not_make_a_log_binary(bench):
+    put(bench.workspace / "log", "went down\0\ncame up\n")
+    assert await bench.text("read_file", path="log") == "went down\ufffd\ncame up\n"
+
+
 async def test_the_wrong_tool_still_helps(bench):
     put(bench.workspace / "docs/Budget-2024.txt", "")
     put(bench.workspace / "docs/old/a.md", "")

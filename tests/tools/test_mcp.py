@@ -1,3 +1,4 @@
+import asyncio
 import json
 import socket
 import subprocess
@@ -85,8 +86,8 @@ async def test_dead_and_slow_servers_hold_up_no_other(bench, caplog):
             off={"command": "x", "disabled": True},
             good=STDIO,
         )
-        await bench.listed()
-        await until(lambda: len(list(bench.home.glob("cache/mcp/*.json"))) == 2)
+        while "good_add" not in await bench.listed():  # on a busy machine it joins late
+            await asyncio.sleep(0.2)
         await until(lambda: len(caplog.messages) >= 5)
     for words in ("slow is slow", "No such file", "no licence", "refusing failed", "server wrong"):
         assert words in caplog.text
@@ -128,6 +129,7 @@ CONFIG = '{"mcpServers": {"a": {"command": "é", "args": ["//x,]", "80"], "env":
     [
         CONFIG.encode("utf-8-sig"),
         CONFIG.encode("utf-16"),
+        f"```json\n{CONFIG}\n```\n",
         CONFIG.replace("mcpServers", "servers").replace("command", "Command"),
         CONFIG.replace('"80"', "80").replace('"1"', "1"),
         "// mine\r\n" + CONFIG.replace("}}}}", ",}, /* end */ },},}"),

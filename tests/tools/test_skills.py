@@ -50,6 +50,8 @@ async def test_a_prompt_skill_given_a_file_reads_it_under_the_policy(bench):
     put(bench.workspace / "uploads/a.txt", "the minutes")
     assert (await bench.call("dispatch_skill", name="summarize", args="uploads/a.txt")).untrusted
     assert bench.completions[0][1] == "the minutes"
+    put(bench.workspace / "long.txt", "word\n" * bench.room)
+    assert "only its start" in await bench.text("dispatch_skill", name="summarize", args="long.txt")
     closed = put(bench.home / ".env", "")
     assert await bench.verdict("dispatch_skill", name="summarize", args=str(closed)) == "deny"
 
@@ -121,7 +123,7 @@ BROKEN = {
     "letters, digits and hyphens": GOOD.replace("haiku", "../up"),
     "up to 64": GOOD.replace("haiku", "h" * (limits.LONGEST_NAME + 1)),
     "must be text": GOOD.replace("haiku", "[a]"),
-    "not valid YAML": GOOD.replace("haiku", "[" * 1000),
+    "not valid YAML": GOOD.replace("haiku", "{a: " * 600),
     "description is over": GOOD.replace("Écris un haïku.", "x" * (limits.LONGEST_DESCRIPTION + 1)),
     "frontmatter is over": GOOD.replace("haiku", "a" + " " * limits.LONGEST_FRONTMATTER),
     "over 256 KiB": GOOD.ljust(limits.LARGEST_SKILL_FILE),

@@ -9,7 +9,7 @@ from typing import Literal, cast, get_args
 
 from lodger.core.errors import UsageError
 from lodger.core.model import Example, SkillSpec
-from lodger.core.text import decode_text
+from lodger.core.text import decode_text, storable
 
 Kind = Literal["instructions", "prompt", "script"]
 
@@ -70,7 +70,7 @@ def load_skill(file: Path) -> Skill:
 
 def parse_skill(text: str, folder: Path) -> Skill:
     _check_size(len(text))
-    parts = _FRONTMATTER.match(text.replace("\r\n", "\n").lstrip())
+    parts = _FRONTMATTER.match(storable(text).replace("\r\n", "\n").lstrip())
     if not parts:
         raise SkillError("It must start with a name and a description between two lines of ---.")
     fields = _read_fields(parts[1])

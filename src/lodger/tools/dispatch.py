@@ -13,6 +13,7 @@ from lodger.skills.library import SkillLibrary
 from lodger.skills.script import script_command
 from lodger.skills.skill import SKILL_FILE, Skill, normal_name
 from lodger.tools.paths import LONGEST_PATH, WEB_ADDRESS, not_a_file
+from lodger.tools.reading import MORE
 from lodger.tools.shell import Shell
 from lodger.tools.typed import TypedTool
 
@@ -77,6 +78,8 @@ class Dispatcher:
         async def run() -> ToolOutput:
             source = await read.run() if read else ToolOutput(request)
             reply = await context.complete(skill.body.replace("$ARGUMENTS", args), source.text)
+            if read and MORE in source.text.rpartition("\n")[2]:
+                reply += "\n\n(The file is long, and this covers only its start.)"
             return ToolOutput(reply, untrusted=source.untrusted, final=True)
 
         if read:

@@ -5,9 +5,8 @@ import os
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES, storable
@@ -21,6 +20,7 @@ from lodger.tools.typed import TypedTool
 
 MOST_ENTRIES = 5000
 LARGEST_SENT = 50_000_000  # the most that a Telegram bot may send
+MORE = "For more, read it again with offset"
 _FOOTER_ROOM = 100
 
 
@@ -30,7 +30,7 @@ class ReadArgs(Struct):
 
 
 class PathArgs(Struct):
-    path: Annotated[str, Meta(min_length=1)]
+    path: str
 
 
 class ListArgs(Struct):
@@ -112,7 +112,7 @@ class Reading:
                 return ToolOutput(f"{name} is a binary file of {size}, so it has no text to show.")
             text, following = read_page(file, form, max(offset, 1), room - _FOOTER_ROOM)
         if following:
-            text += f"\n[The file is {size}. For more, read it again with offset {following}.]"
+            text += f"\n[The file is {size}. {MORE} {following}.]"
         elif not text and offset > 1:
             raise ToolError(f"{name} ends before line {offset}. Leave offset out to read it all.")
         return ToolOutput(text if text.strip() else f"{name} is empty.", untrusted=untrusted)

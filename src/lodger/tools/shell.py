@@ -57,7 +57,7 @@ class Shell:
             ExecArgs,
             self._prepare,
             {
-                "how much disk space is left?": {"command": "df -h"},
+                "how much disk space is left?": {"command": "df -h /"},
                 "which kernel is this machine running?": {"command": "uname -r"},
                 "count the lines in access.log": {"command": "wc -l access.log"},
                 "rename draft.txt to final.txt": {"command": "mv draft.txt final.txt"},

@@ -51,6 +51,8 @@ def sniff(head: bytes) -> TextFormat | None:
     marks = ((codec, "\ufeff".encode(codec)) for codec in _MARKED)
     marked = next((mark for mark in marks if head.startswith(mark[1])), None)
     codec, bom = marked or (detect_encoding(head[:SAMPLE_BYTES]), b"")
+    if codec is None and detect_encoding(head[:SAMPLE_BYTES].replace(b"\0", b" ")) == "utf-8":
+        codec = "utf-8"  # logs and exports hold stray NULs; many of them are caught below
     if codec is None or head.startswith(b"%PDF-"):
         return None
     sample = head[len(bom) : SAMPLE_BYTES].decode(codec, "replace")

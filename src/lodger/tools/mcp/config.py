@@ -20,7 +20,7 @@ from lodger.tools.credentials import secrets_in, url_secrets
 
 LARGEST_CONFIG = 2**20
 _STRING = r'"(?:\\.|[^"\\\n])*"'
-_COMMENT = re.compile(rf"({_STRING})|//[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
+_COMMENT = re.compile(rf"({_STRING})|(?://|```)[^\n]*|/\*.*?(?:\*/|\Z)", re.DOTALL)
 _LAST_COMMA = re.compile(rf"({_STRING})|,(?=\s*[}}\]])")
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 _SYNONYMS = {"serverurl": "url", "httpurl": "url", "transport": "type"}
@@ -72,7 +72,7 @@ def _entries(file: Path) -> Json:
         text = decode_text(file.read_bytes())
     except OSError as error:
         raise UsageError(f"Can't read {file}: {error.strerror}. Check its permissions.") from None
-    # Editors that share this file allow comments and trailing commas. Line numbers are kept.
+    # People paste it with comments, trailing commas and code fences. Line numbers are kept.
     text = _COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
     text = _LAST_COMMA.sub(lambda found: found[1] or "", text)
     try:
