@@ -1,0 +1,117 @@
+"""Makes one submission of a message or an album: its words, files, photos and speech."""
+
+import asyncio
+import re
+from dataclasses import dataclass, field
+
+from msgspec import structs
+
+from lodger import voice
+from lodger.channels.telegram.api import MAX_DOWNLOAD_BYTES, TOO_BIG, ApiError, BotApi
+from lodger.channels.telegram.markup import literal
+from lodger.channels.telegram.updates import File, Message
+from lodger.channels.uploads import MAX_IMAGE_BYTES, save_upload, with_upload
+from lodger.config import Settings
+from lodger.core.errors import LodgerError, TooLargeError, UsageError
+from lodger.core.record import headline
+from lodger.core.text import storable
+from lodger.core.turn import Submission
+
+DOWNLOAD_WAITS = (0.5, 1, 2, 4, 8, 15, 30)
+QUOTE_CHARS = 500
+UNREADABLE = "I can't read that kind of message. Send text, a photo, a file or a voice message."
+
+
+def own_words(message: Message, bot: str) -> str | None:
+    """What the sender typed, less `@bot` after a command. None if it is for another bot."""
+    if message.forward_origin is not None:
+        return ""
+    text = message.words
+    if addressed := re.match(r"(/\w+)@(\w+)", text):
+        if bot and addressed[2].lower() != bot.lower():
+            return None
+        text = addressed[1] + text[addressed.end() :]
+    return "/help" if re.fullmatch(r"(?i)/start(\s.*)?", text) else text
+
+
+@dataclass
+class Reading:
+    settings: Settings
+    api: BotApi
+    submission: Submission
+    echoes: list[str] = field(default_factory=list)  # Markdown, for the sender
+
+    async def add(self, message: Message, words: str) -> None:
+        self._say(words)
+        if message.forward_origin is not None:
+            self._say_foreign("Forwarded message", message.words)
+        if recording := message.voice or message.video_note or message.audio:
+            await self._listen(message, recording)
+        elif message.photo:
+            small = [size for size in message.photo if size.file_size <= MAX_IMAGE_BYTES]
+            best = max(small or message.photo, key=lambda size: (size.width, size.file_size))
+            self._keep("photo.jpg", await self._download(best))
+        elif file := message.document or message.video:
+            name = file.file_name or ("video.mp4" if message.video else "file")
+            self._keep(name, await self._download(file))
+        elif message.sticker:
+            self._say(message.sticker.emoji or "(a sticker)")
+        elif place := message.location:
+            self._say(f"Location: latitude {place.latitude}, longitude {place.longitude}")
+        elif message.contact or message.poll or message.dice or message.story:
+            raise UsageError(UNREADABLE)
+        if message.reply_to_message and not words.startswith("/") and self.has_content:
+            self._quote(message.reply_to_message)
+
+    @property
+    def has_content(self) -> bool:
+        return bool(self.submission.text.strip() or self.submission.uploads)
+
+    async def _listen(self, message: Message, recording: File) -> None:
+        voice.check_ready(recording.duration)
+        data = await self._download(recording)
+        heard = await voice.in_background(voice.transcribe, self.settings, data)
+        self.echoes.append(f"Heard: {literal(heard)}")
+        if message.audio or message.forward_origin is not None:
+            self._say_foreign("Transcript of a recording", heard)
+        else:
+            self._say(heard)
+            self.submission = structs.replace(self.submission, spoken=True)
+
+    def _quote(self, earlier: Message) -> None:
+        words, author = headline(earlier.words, QUOTE_CHARS), earlier.sender
+        own_id = self.settings.telegram_token.partition(":")[0]
+        known = author and (author.id in self.settings.telegram_users or str(author.id) == own_id)
+        if not known or earlier.forward_origin is not None:
+            self._say_foreign("In reply to", words)
+        elif words:
+            self._say(f"In reply to:\n> {words}")
+
+    def _say(self, words: str) -> None:
+        text = "\n\n".join(filter(None, (self.submission.text, words)))
+        self.submission = structs.replace(self.submission, text=text)
+
+    def _say_foreign(self, heading: str, words: str) -> None:
+        """Other people's words count as an upload, so that they taint the conversation."""
+        if words:
+            self._say(f"{heading}:\n" + "\n".join(f"> {line}" for line in words.splitlines()))
+            path = save_upload(self.settings.workspace, "quoted.txt", storable(words).encode())
+            self.submission = with_upload(self.submission, path, b"")
+
+    def _keep(self, name: str, data: bytes) -> None:
+        path = save_upload(self.settings.workspace, name, data)
+        self.submission = with_upload(self.submission, path, data)
+
+    async def _download(self, file: File) -> bytes:
+        if file.file_size > MAX_DOWNLOAD_BYTES:
+            raise TooLargeError(TOO_BIG)
+        waits = list(DOWNLOAD_WAITS)
+        while True:
+            try:
+                return await self.api.download(file.file_id)
+            except ApiError as error:
+                if error.says("too big"):
+                    raise TooLargeError(TOO_BIG) from None
+                if not (error.passing and waits):
+                    raise LodgerError(f"Can't fetch your file. {error}. Send it again.") from None
+                await asyncio.sleep(max(waits.pop(0), error.retry_after or 0))

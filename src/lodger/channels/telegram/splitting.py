@@ -1,0 +1,91 @@
+"""Cuts text into messages that Telegram accepts. Tags close and reopen at each cut."""
+
+import unicodedata
+from collections import deque
+
+from lodger.channels.telegram.markup import Span, Tags, parse, shared
+from lodger.core.text import storable
+
+# Each is a little under Telegram's limit, which leaves room for a label or an outcome.
+MAX_UNITS = 3950  # of 4,096 UTF-16 units
+MAX_ENTITIES = 95  # of 100
+MAX_TAG_BYTES = 10_000  # of 32,768 in all; a unit of text takes five at most
+
+_JOINER = "\u200d"
+_FILLERS = "\u2800\u3164\u115f\u1160\uffa0\ufffc"
+
+
+def messages_of(markdown: str) -> list[list[Span]]:
+    """Markdown that would show nothing, such as an empty fence, is sent as it was written."""
+    markdown = storable(markdown)
+    return split(parse(markdown)) or split([Span(markdown)])
+
+
+def split(spans: list[Span]) -> list[list[Span]]:
+    """No message is blank, and nothing but blank space is left out."""
+    rest, messages = deque(span for span in spans if span.text), []
+    while rest:
+        ahead = _look_ahead(rest)
+        message = _take(rest, _best_cut(*ahead))
+        if not is_blank("".join(span.text for span in message)):
+            messages.append(message)
+    return messages
+
+
+def is_blank(text: str) -> bool:
+    return all(
+        unicodedata.category(char) in ("Zs", "Zl", "Zp", "Cc", "Cf", "Mn") or char in _FILLERS
+        for char in text
+    )
+
+
+def _look_ahead(spans: deque[Span]) -> tuple[str, str]:
+    """The text that fits in one message, and the character after it."""
+    pieces, units, entities, tag_bytes = [], 0, 0, 0
+    opened: Tags = ()
+    for text, tags in spans:
+        fresh = tags[shared(opened, tags) :]
+        entities += len(fresh)
+        tag_bytes += sum(len(tag.encode()) + len("</blockquote>") for tag in fresh)
+        room = MAX_UNITS - units if entities <= MAX_ENTITIES and tag_bytes <= MAX_TAG_BYTES else 0
+        encoded = text[:room].encode("utf-16-le")[: 2 * room]
+        pieces.append(piece := encoded.decode("utf-16-le", "ignore"))
+        if len(piece) < len(text):
+            return "".join(pieces), text[len(piece)]
+        units, opened = units + len(encoded) // 2, tags
+    return "".join(pieces), ""
+
+
+def _best_cut(text: str, following: str) -> int:
+    if not following:
+        return len(text)
+    half = len(text) // 2
+    for gap in ("\n\n", "\n", " ", "。"):
+        if (at := text.rfind(gap, half)) >= 0:
+            return at + len(gap)
+    whole = text + following
+    return next((at for at in range(len(text), half, -1) if _may_cut(whole, at)), len(text))
+
+
+def _may_cut(text: str, at: int) -> bool:
+    """Not inside what a reader sees as one character: an accented letter, an emoji, a flag."""
+    char = text[at]
+    if _JOINER in (char, text[at - 1]) or unicodedata.category(char).startswith("M"):
+        return False
+    if "\U0001f3fb" <= char <= "\U0001f3ff" or "\U000e0020" <= char <= "\U000e007f":
+        return False  # a skin tone, or the region of a flag
+    start = at
+    while start >= 0 and "\U0001f1e6" <= text[start] <= "\U0001f1ff":
+        start -= 1
+    return start == at or (at - start) % 2 == 1  # a country's flag is a pair of these
+
+
+def _take(spans: deque[Span], count: int) -> list[Span]:
+    taken = []
+    while count:
+        text, tags = spans.popleft()
+        taken.append(Span(text[:count], tags))
+        if len(text) > count:
+            spans.appendleft(Span(text[count:], tags))
+        count -= len(taken[-1].text)
+    return taken
