@@ -1,43 +1,76 @@
-"""Drives one step: sends the request, and hands back a usable message."""
+"""Drives one step: sends what the recovery ladder asks for, until it has a usable message."""
 
-import json
+from collections.abc import Callable
 
 from lodger.core.errors import ModelError
-from lodger.core.events import Emit, Retract, Text
-from lodger.core.messages import AssistantMessage, ToolCall
+from lodger.core.events import Emit, Recovered, Retract, Text
 from lodger.core.model import Model, Reply, Request
+from lodger.core.record import Usage
 from lodger.core.step import Decision, Exchange, StepLog, StepRules
 from lodger.core.text import storable
+from lodger.recovery.gate import Gate
+from lodger.recovery.ladder import Climb
+from lodger.recovery.screen import Screen
 
 
 async def take_step(model: Model, request: Request, rules: StepRules, emit: Emit) -> Decision:
-    """Ask the model. Never raises `ModelError`."""
-    reply = Reply()
-    try:
-        async for event in model.stream(request):
-            if isinstance(event, Reply):
-                reply = event
-            elif not isinstance(event, Text | Retract):
-                emit(event)
-    except ModelError as error:
-        log = StepLog(rules, model.has_fallback, (Exchange(request, error=str(error)),))
-        emit(Text(str(error)))
-        message = AssistantMessage(str(error))
-        return Decision(message, log, "model_error", overflow=error.fault == "overflow")
-    log = StepLog(rules, model.has_fallback, (Exchange(request, reply),))
-    calls = []
-    for index, raw in enumerate(reply.calls):
+    """Ask the model, with recovery. A `ModelError` becomes a decision that says what happened.
+
+    Afterwards the `Text` since the last `Retract` is the reply, or nothing if calls are to run.
+    """
+    climb = Climb(request, rules, model.has_fallback)
+    screen = Screen(emit)
+    exchanges: list[Exchange] = []
+    announced, overflow = 0, False
+    while True:
+        for name in climb.recoveries[announced:]:
+            emit(Recovered(name))
+        announced = len(climb.recoveries)
+        if outcome := climb.outcome:
+            break
         try:
-            calls.append(
-                ToolCall(raw.id or f"call_{index}", raw.name, dict(json.loads(raw.arguments)))
-            )
-        except (ValueError, TypeError):
-            continue
-    text = storable(reply.text).strip()
-    if calls:
-        return Decision(
-            AssistantMessage(text, tuple(calls)), log, "ok", "", reply.model, reply.usage
-        )
-    emit(Text(text or "The model gave no answer."))
-    message = AssistantMessage(text or "The model gave no answer.")
-    return Decision(message, log, "ok" if text else "format_error", "", reply.model, reply.usage)
+            reply = await _ask(model, climb, screen, emit)
+        except ModelError as error:
+            exchanges.append(Exchange(climb.request, error=str(error)))
+            overflow = error.fault == "overflow"
+            climb.failed(str(error))
+        else:
+            exchanges.append(Exchange(climb.request, reply))
+            climb.replied(reply)
+    screen.settle("" if outcome.message.calls else outcome.message.text)
+    return Decision(
+        outcome.message,
+        StepLog(rules, model.has_fallback, tuple(exchanges)),
+        outcome.status,
+        outcome.summary,
+        outcome.model,
+        sum((each.reply.usage for each in exchanges if each.reply), Usage()),
+        overflow and outcome.status == "model_error",
+    )
+
+
+async def _ask(model: Model, climb: Climb, screen: Screen, emit: Emit) -> Reply:
+    reply = Reply()
+    gate = _new_draft(climb, screen)
+    async for event in model.stream(climb.request):
+        if isinstance(event, Text):
+            screen.write(gate(storable(event.text)))
+        elif isinstance(event, Retract):
+            gate = _new_draft(climb, screen)
+        elif isinstance(event, Reply):
+            reply = event
+        else:
+            emit(event)
+    return reply
+
+
+def _new_draft(climb: Climb, screen: Screen) -> Callable[[str], str]:
+    """A gate for one reply's text. JSON is shown only once it has been checked."""
+    screen.start_over()
+    if not climb.scene.rules.recover:
+        return lambda chunk: chunk
+    if climb.scene.structured or not climb.request.stream:
+        return lambda chunk: ""
+    gate = Gate(climb.scene.menu)
+    screen.write(gate.feed(climb.begun))
+    return gate.feed

@@ -1,0 +1,197 @@
+"""The stream gate: lets prose through at once, and holds what may be a call or reasoning.
+
+The gate decides only when text is shown. What the reply is, is decided from the whole of it, so no
+way of splitting a reply can change the answer.
+"""
+
+import re
+from functools import lru_cache
+
+from lodger.recovery import guards, reasoning
+from lodger.recovery.dialects import MAX_GLUE, OBJECT, Finder
+from lodger.recovery.layout import Layout
+from lodger.recovery.literals import MAX_TOKENS, ExhaustedError
+from lodger.recovery.markers import CALL_MARKER, CONTROL, GLUE_WORDS, wrapping_before
+from lodger.recovery.menu import Menu
+from lodger.recovery.salvage import UNKNOWN_PYTHON
+
+CONTEXT = 24  # characters already shown that are kept, to see where a sentence starts
+MAX_EXAMPLES = 30  # calls in code or quotes that are let through; after them, the rest waits
+PATIENCE = 200  # held text longer than this is looked at again only as it grows by an eighth
+
+_UNFINISHED = re.compile(
+    r"<(?:<?[^<>\s][^<>\n]{0,160}+)?\Z|[\[✿◁⟦⟪【]/?\w{0,30}+\Z"
+    r"""|\{\s*+(?:["'“‘][^\n"'”’]{0,64}+["'”’]?|[\w-]{0,64}+)\s*+\Z"""
+    r"|Action:[^\n]{0,80}+\n*+[A-Za-z *]{0,14}+\Z"
+)
+_LAST_WORD = re.compile(r"(?<![\w-])(?<![\w-]\.)[\w-]++(?:\.[\w-]*+)?\Z", re.ASCII)
+_PLAIN = re.compile(r"[\w ,'’]*+")
+_UNDECIDED = re.compile(
+    r"\[?[a-z_][\w.]*+(?:\(\s*+\w*+)?|analysis[A-Z]|T(?:h(?:o(?:u(?:g(?:ht?)?)?)?)?)?"
+)
+_INVISIBLE = " \t\r\n\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufffd"
+
+
+@lru_cache(maxsize=32)
+def _suspects(names: str) -> re.Pattern[str]:
+    stray = r"</(?:\w+:)?(?:tool_call|function|invoke)|Action Input:"
+    return re.compile(
+        f"(?P<object>{OBJECT})|{CALL_MARKER}|{CONTROL}|{reasoning.INNER}|{stray}|{names}"
+    )
+
+
+@lru_cache(maxsize=32)
+def _beginnings(words: tuple[str, ...]) -> frozenset[str]:
+    plain = [re.sub(r"[_.-]", "", word.lower()) for word in words]
+    return frozenset(word[:size] for word in plain for size in range(len(word) + 1))
+
+
+class Gate:
+    def __init__(self, menu: Menu) -> None:
+        self._menu = menu
+        self._suspects = _suspects(menu.pattern)
+        self._beginnings = _beginnings((*menu.names, *GLUE_WORDS))
+        self._shown: list[str] = []
+        self._context = ""
+        self._held: list[str] = []
+        self._cleared = 0  # how much of the held text has proved innocent
+        self._wait = 0  # characters to come before the next look
+        self._shut = False
+        self._thought = False
+        self._budget = MAX_TOKENS
+        self._examples = 0
+
+    def feed(self, chunk: str) -> str:
+        """The text that may be shown now. Whatever is still held at the end is judged then."""
+        if self._shut:
+            return ""
+        self._held.append(chunk)
+        self._wait -= len(chunk)
+        if self._wait > 0:
+            return ""
+        held, ready = "".join(self._held), True
+        if not self._shown:
+            held, ready = self._past_opening(held)
+        free = self._release(held) if ready else ""
+        held = held[len(free) :]
+        self._held, self._wait = [held], len(held) // 8 if len(held) > PATIENCE else 0
+        if free:
+            self._shown.append(free)
+            self._context = (self._context + free)[-CONTEXT:]
+            self._cleared = max(0, self._cleared - len(free))
+        return free
+
+    def _past_opening(self, held: str) -> tuple[str, bool]:
+        """Drops the reasoning that opens a reply, and says whether the answer may have begun."""
+        size, at = len(held), 0
+        while opening := reasoning.leading_opener(held, at):
+            if not (closer := opening[1].search(held, opening[0])):
+                return held[at:], False
+            at, self._thought = closer.end(), True
+        held = held[at:].lstrip()
+        if head := reasoning.ANSWER_HEAD.match(held):
+            held = held[head.end() :].lstrip()
+        if self._thought and (tag := re.match(r"<(?:answer|final|response)>\s*", held)):
+            held = held[tag.end() :]
+        if len(held) != size:
+            self._cleared = 0
+        self._shut = held.startswith("Thought:") or UNKNOWN_PYTHON.match(held) is not None
+        undecided = not held.strip(_INVISIBLE) or _UNDECIDED.fullmatch(
+            held.rpartition("\n")[2] if held.startswith("```") else held
+        )
+        return held, not (self._shut or undecided)
+
+    def _release(self, held: str) -> str:
+        text, start = self._context + held, len(self._context)
+        mid_sentence = self._context[-1:].isalpha() and _PLAIN.fullmatch(held)
+        if mid_sentence and not self._suspects.search(text, start):
+            return text[start : self._last_word(text, start)].rstrip()
+        unfinished = _UNFINISHED.search(text, max(start, len(text) - 170))
+        limit = unfinished.start() if unfinished else self._last_word(text, start)
+        doubt = self._first_doubt(text, start, limit)
+        return text[
+            start : wrapping_before(text, 0, doubt, len(self._context) < CONTEXT).edge
+        ].rstrip()
+
+    def _last_word(self, text: str, start: int) -> int:
+        """Where the last word starts, if it may yet become a name or a marker; else the end."""
+        word = _LAST_WORD.search(text, max(start, len(text) - 80))
+        if word is None:
+            return len(text)
+        plain = re.sub(r"[_.-]", "", word[0].lower())
+        joined = plain.startswith(("function", "tool", "assistant", "default")) or "_" in word[0]
+        attached = text[word.start() - 1 : word.start()] in (">", "]", ":", "=")
+        open_word = not word[0].endswith(".") or joined
+        return (
+            word.start()
+            if open_word and (plain in self._beginnings or joined or attached)
+            else len(text)
+        )
+
+    def _first_doubt(self, text: str, start: int, limit: int) -> int:
+        """Where the text stops being surely prose."""
+        finder = Finder(text, self._menu)
+        finder.literals.budget = self._budget
+        while (
+            suspect := self._suspects.search(text, start + self._cleared)
+        ) and suspect.start() <= limit:
+            try:
+                end = self._innocent_until(suspect, finder, limit, start)
+            except ExhaustedError:
+                end, self._shut = None, True
+            if end is None:
+                limit = suspect.start()
+                break
+            self._cleared = end - start
+        self._budget = finder.literals.budget
+        return limit
+
+    def _innocent_until(
+        self, suspect: re.Match[str], finder: Finder, limit: int, start: int
+    ) -> int | None:
+        """The end of a suspect that is no call; None if it is one, or may yet be."""
+        text = finder.text
+        finder.literals.spend(1000)
+        if suspect["object"] or suspect["name"]:
+            found, end = finder.read(suspect)
+            if not found and "logSummary" not in text[suspect.start() : end]:
+                if suspect["name"]:
+                    return None if _glue_runs_out(finder, suspect.end(), limit) else end
+                whole = text[end - 1] == "}" and not finder.literals.unclosed and end < len(text)
+                return end if whole or re.compile(r"[}\n]").search(text, end) else None
+            if not self._is_example(text[start:], suspect.start() - start):
+                # A vague one, such as "use memory" at the end so far, may yet turn out to be prose.
+                self._shut = not found or not all(call.vague and not call.args for call in found)
+                return None
+        elif not self._is_example(text[start:], suspect.start() - start):
+            self._shut = True
+            return None
+        return suspect.end()
+
+    def _is_example(self, held: str, at: int) -> bool:
+        """It is set apart after prose with no prelude, so it will be shown whatever follows."""
+        shown = "".join(self._shown)
+        before = shown + held[:at]
+        if not re.search(r"`|~~~|(?:^|\n)>", before[-20_000:]):
+            return False
+        self._examples += 1
+        if self._examples > MAX_EXAMPLES:
+            raise ExhaustedError
+        region = Layout(f"{before}x").at(len(before))
+        if region is None or region.language.startswith("tool"):
+            return False
+        wrapping = wrapping_before(before, 0, len(before))
+        if wrapping.explicit and re.search(r"[<\w]", before[wrapping.edge : region.start]):
+            return False  # the code is inside the call's own markers
+        amid_prose = wrapping.edge > 0
+        return region.kind == "quote" or (amid_prose and guards.stance(before) != "intends")
+
+
+def _glue_runs_out(finder: Finder, at: int, limit: int) -> bool:
+    """Arguments may still come."""
+    for _ in range(MAX_GLUE):
+        after = finder.glue(at)
+        if after is None:
+            return at >= limit or not re.compile(r"\s").search(finder.text, at)
+        at = after
+    return False

@@ -1,0 +1,267 @@
+"""The ladder: what to try, and in what order, when a reply is not usable.
+
+A `Climb` does no I/O. It is told of each reply or error, and says what to ask next or what the step
+has come to. Each rung is used a fixed number of times, so every climb ends.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from lodger.core.messages import AssistantMessage, Message, UserMessage
+from lodger.core.model import Reply, Request
+from lodger.core.record import Status
+from lodger.core.step import StepRules
+from lodger.core.text import storable
+from lodger.recovery import claims, wording
+from lodger.recovery.circles import circle
+from lodger.recovery.plain import read_plainly
+from lodger.recovery.reading import Reading, Trouble, read
+from lodger.recovery.scene import Scene
+from lodger.recovery.structured import ENVELOPE_SCHEMA
+
+MAX_CONTINUATIONS = 3
+LONGEST_REJECTED = 2000  # characters of a bad call that the model is shown again
+
+
+class Attempt(NamedTuple):
+    request: Request
+    reply: Reply
+    reading: Reading
+
+
+class Outcome(NamedTuple):
+    message: AssistantMessage
+    status: Status = "ok"
+    summary: str = ""
+    model: str = ""
+
+
+@dataclass(frozen=True)
+class Rung:
+    name: str
+    cures: tuple[Trouble, ...]
+    ask: Callable[["Climb", Attempt], Request]
+    when: Callable[["Climb"], bool] = field(default=lambda climb: True)
+    times: int = 1
+
+
+def _nudged(request: Request, said: str, nudge: str) -> Request:
+    """Each request extends the one before, so that the server's cache holds."""
+    echo: tuple[Message, ...] = (AssistantMessage(said),) if said.strip() else ()
+    return request.followed_by(*echo, UserMessage(nudge, origin="lodger"))
+
+
+def _without_tools(climb: "Climb", request: Request, said: str, nudge: str) -> Request:
+    rules = climb.scene.rules
+    schema = request.schema
+    if rules.schema is not None:
+        schema, nudge = rules.schema, f"{nudge} {wording.SCHEMA.format(json.dumps(rules.schema))}"
+    elif rules.envelope:
+        schema, nudge = ENVELOPE_SCHEMA, f"{nudge} {wording.ENVELOPE}"
+    return replace(_nudged(request, said, nudge), tool_choice="none", schema=schema)
+
+
+def _saying(nudge: str) -> Callable[["Climb", Attempt], Request]:
+    return lambda climb, last: _nudged(last.request, last.reading.written, nudge)
+
+
+def _go_on(climb: "Climb", last: Attempt) -> Request:
+    before, raw = climb.begun, storable(last.reply.text)
+    climb.begun = last.reading.written + raw[len(raw.rstrip()) :]
+    return _nudged(last.request, raw if before else last.reading.written, wording.CONTINUE)
+
+
+def _retry(climb: "Climb", last: Attempt) -> Request:
+    return _nudged(last.request, "", wording.RETRY)
+
+
+def _correct(climb: "Climb", last: Attempt) -> Request:
+    said = last.reading.written if len(last.reading.written) <= LONGEST_REJECTED else ""
+    return _nudged(last.request, said, wording.correction(last.reading.problem))
+
+
+def _speak(climb: "Climb", last: Attempt) -> Request:
+    # With tools on offer, a correction could turn an echo into a proper call.
+    nudge = wording.NO_ECHO if "echo" in last.reading.troubles else wording.SPEAK
+    return _without_tools(climb, last.request, "", nudge)
+
+
+def _fall_back(climb: "Climb", last: Attempt) -> Request:
+    return replace(last.request if climb.circle else climb.first, use_fallback=True)
+
+
+def _reformat(climb: "Climb", last: Attempt) -> Request:
+    first = next(each for each in climb.attempts if "bad_format" in each.reading.troubles)
+    nudge = f"That reply has the wrong format. {first.reading.problem}"
+    return _without_tools(climb, first.request, first.reading.written, nudge)
+
+
+def _back_it_up(climb: "Climb", last: Attempt) -> Request:
+    kind = last.reading.claim.kind if last.reading.claim else claims.KINDS[0]
+    return _nudged(
+        last.request, last.reading.written, wording.UNBACKED.format(kind.done, kind.tool)
+    )
+
+
+def _tools_on_offer(climb: "Climb") -> bool:
+    return bool(climb.request.offered) and not climb.told_to_speak
+
+
+def _task_may_go_on(climb: "Climb") -> bool:
+    return _tools_on_offer(climb) and not climb.scene.after_failure
+
+
+def _not_told_to_speak(climb: "Climb") -> bool:
+    return not climb.told_to_speak
+
+
+def _has_fallback(climb: "Climb") -> bool:
+    prose_after_nudge = climb.told_to_speak and "bad_format" in climb.attempts[-1].reading.troubles
+    return climb.has_fallback and not climb.first.use_fallback and not prose_after_nudge
+
+
+def _length_is_ours(climb: "Climb") -> bool:
+    return not (climb.scene.rules.lent and climb.first.sampling.max_tokens)
+
+
+def _claim_can_come_true(climb: "Climb") -> bool:
+    claim = climb.attempts[-1].reading.claim
+    return (
+        _tools_on_offer(climb) and claim is not None and claim.kind.tool in climb.scene.menu.tools
+    )
+
+
+# The first rung that cures the trouble, applies and is not used up is taken.
+# fmt: off
+LADDER = (
+    Rung("answer_continued", ("cut_answer",),          _go_on,      _length_is_ours, MAX_CONTINUATIONS),
+    Rung("empty_retry",      ("silence",),             _retry,      _task_may_go_on),
+    Rung("call_correction",  ("bad_call", "cut_call"), _correct,    _tools_on_offer),
+    Rung("action_nudge",     ("announced",),           _saying(wording.ACT), _tools_on_offer),
+    Rung("claim_nudge",      ("false_claim",),         _back_it_up, _claim_can_come_true),
+    Rung("call_required",    ("no_call",),             _saying(wording.CALL_REQUIRED)),
+    Rung("toolless_nudge",   ("silence", "echo", "circle", "unwanted_call"),
+                                                       _speak,      _not_told_to_speak),
+    Rung("fallback_model",   ("silence", "refusal", "unwanted_call", "bad_format"),
+                                                       _fall_back,  _has_fallback),
+    Rung("format_nudge",     ("bad_format",),          _reformat,   _not_told_to_speak),
+)
+# fmt: on
+_BLEMISHES: frozenset[Trouble] = frozenset({"cut_answer", "announced", "false_claim", "no_call"})
+
+
+class Climb:
+    """One step's way up the ladder. Send `request`; while `outcome` is None, send it again."""
+
+    def __init__(self, request: Request, rules: StepRules, has_fallback: bool) -> None:
+        self.scene = Scene(request, rules)
+        self.has_fallback = has_fallback
+        self.attempts: list[Attempt] = []
+        self.recoveries: list[str] = []
+        self.outcome: Outcome | None = None
+        self.begun = ""  # the answer that `request` asks the model to go on with
+        self._used: Counter[str] = Counter()
+        watched = rules.recover and request.tool_choice == "auto" and request.tools
+        self.circle = circle(self.scene.turn) if watched else None
+        self.request = self.first = self._opening(request)
+
+    @property
+    def told_to_speak(self) -> bool:
+        return any(self._used[name] for name in ("toolless_nudge", "format_nudge"))
+
+    def replied(self, reply: Reply) -> None:
+        if not self.scene.rules.recover:
+            message, status = read_plainly(reply)
+            self.outcome = Outcome(message, status, model=reply.model)
+            return
+        reading = read(reply, self.request, self.scene, self.begun)
+        if self.circle and self.circle.goes_on_with(reading.calls):
+            reading = Reading(troubles=["circle"], notes=["the same calls again, after a warning"])
+        self.recoveries += dict.fromkeys(reading.repairs)
+        self.attempts.append(Attempt(self.request, reply, reading))
+        if self.begun and reading.written == self.begun.strip():
+            self._used["answer_continued"] = MAX_CONTINUATIONS  # it has nothing to add
+        self._go_up(self.attempts[-1])
+
+    def failed(self, error: str) -> None:
+        """The request ended in a model error, which the transport has already retried."""
+        if self.attempts and self.request.use_fallback:
+            self._go_up(self.attempts[-1])
+        elif any(attempt.reading.text for attempt in self.attempts):
+            self._end(self.attempts[-1])
+        else:
+            line = f"{storable(error).strip() or 'The model failed.'} {wording.work_done(self.scene.turn)}"
+            self.outcome = Outcome(AssistantMessage(line.strip()), "model_error")
+
+    def _opening(self, request: Request) -> Request:
+        if self.circle is None:
+            return request
+        if self.circle.kind == "hopeless":
+            self._take("toolless_nudge")
+            return _without_tools(self, request, "", wording.SPEAK)
+        self._take("circle_warning")
+        repeats = self.circle.kind == "repeats"
+        return _nudged(request, "", wording.GOING_IN_CIRCLES if repeats else wording.KEEPS_FAILING)
+
+    def _go_up(self, last: Attempt) -> None:
+        if last.request.use_fallback and last.reading.troubles and not last.reading.text:
+            # A fallback that adds nothing leaves the main model's prose to be worked on.
+            last = next((a for a in self.attempts if "bad_format" in a.reading.troubles), last)
+        for trouble in last.reading.troubles:
+            for rung in LADDER:
+                if trouble in rung.cures and self._used[rung.name] < rung.times and rung.when(self):
+                    self.begun = self.begun if trouble == "cut_answer" else ""
+                    self.request = rung.ask(self, last)
+                    self._take(rung.name)
+                    return
+        self._end(last)
+
+    def _take(self, name: str) -> None:
+        self._used[name] += 1
+        self.recoveries.append(name)
+
+    def _end(self, last: Attempt) -> None:
+        """No rung is left: the reply as it is, else the best text so far, else the honest line."""
+        troubles = last.reading.troubles
+        if _BLEMISHES.issuperset(troubles):
+            self._give(last, self._mended(last.reading), "ok")
+            return
+        best = next((each for each in reversed(self.attempts) if each.reading.text), None)
+        text = self._mended(best.reading) if best else ""
+        if best and "bad_format" in best.reading.troubles:
+            self.recoveries.append("best_text")
+            self._give(best, text, "format_error")
+            return
+        self.recoveries.append("honest_line")
+        line = wording.honest_line(troubles[-1], self.scene.turn)
+        status: Status = "model_error" if troubles == ["refusal"] else "format_error"
+        message = AssistantMessage(f"{text}\n\n{line}".strip())
+        self.outcome = Outcome(message, status, model=last.reply.model)
+
+    def _mended(self, reading: Reading) -> str:
+        if reading.claim:
+            self.recoveries.append("claim_corrected")
+            return claims.corrected(reading.text, reading.claim)
+        if "cut_answer" in reading.troubles and not self.scene.rules.lent:
+            return f"{reading.text}\n\n{wording.CUT_SHORT}"
+        return reading.text
+
+    def _give(self, attempt: Attempt, text: str, status: Status) -> None:
+        reply, reading = attempt.reply, attempt.reading
+        message = AssistantMessage(text, reading.calls, storable(reply.reasoning), reply.opaque)
+        self.outcome = Outcome(message, status, reading.summary, reply.model)
+
+
+def without_warning(request: Request) -> Request:
+    """The request as the loop made it, before a climb opened it with a word about circles."""
+    last = request.messages[-1] if request.messages else None
+    if not isinstance(last, UserMessage) or last.origin != "lodger":
+        return request
+    if not last.text.startswith((wording.GOING_IN_CIRCLES, wording.KEEPS_FAILING, wording.SPEAK)):
+        return request
+    return replace(request, messages=request.messages[:-1], tool_choice="auto")

@@ -1,0 +1,202 @@
+"""Whether a call that the model wrote already stands in text that is not the model's own."""
+
+import base64
+import binascii
+import html
+import quopri
+import re
+import unicodedata
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Literal, NamedTuple
+from urllib.parse import unquote
+
+from lodger.core.messages import Json, Message, ToolResult, UserMessage
+from lodger.recovery.arguments import settle
+from lodger.recovery.dialects import Finder, Found
+from lodger.recovery.literals import unescape
+from lodger.recovery.markers import TAG, wrapping_before
+from lodger.recovery.menu import Menu, squash
+
+MAX_LAYERS = 3  # of escaping
+MAX_MENTIONS = 200  # of a tool's name in one source; past it, the call counts as quoted
+NEAR = 300  # characters from a name to its arguments
+
+Author = Literal["user", "tool"]
+
+_MARGIN = re.compile(r"^[ \t]*+(?:\d++(?:[\t:|→]| {2})|[>#+*-]++|//)[ \t]?", re.MULTILINE)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
+_ENCODED = re.compile(r"(?:[A-Za-z0-9+/_-]{16,}+\r?\n(?=[A-Za-z0-9+/_-]))*+[A-Za-z0-9+/_-]++")
+_HEX_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})")
+
+
+class Source(NamedTuple):
+    author: Author
+    text: str
+    failed: bool = False  # an error text, which may well name a tool next to its argument
+
+
+def sources_of(messages: tuple[Message, ...], compacted: tuple[str, ...]) -> list[Source]:
+    """The user's words come first. What lodger wrote may have been copied from a tool's result."""
+    sources = [Source("tool", text) for text in compacted]
+    for message in messages:
+        if isinstance(message, ToolResult):
+            failed = message.status != "ok" and not message.untrusted
+            sources.append(Source("tool", message.text, failed))
+        elif isinstance(message, UserMessage):
+            sources.append(Source("user" if message.origin == "user" else "tool", message.content))
+    return sorted(sources, key=lambda source: source.author != "user")
+
+
+class Provenance:
+    def __init__(self, sources: list[Source], menu: Menu) -> None:
+        self._sources, self._menu = sources, menu
+        self._readings: list[_Reading] | None = None
+
+    def author(self, call: Found, written: str) -> Author | None:
+        """Who wrote the call before the model did. `written` is its spelling in the reply."""
+        if self._readings is None:
+            self._readings = [
+                _Reading(source._replace(text=text), self._menu)
+                for source in self._sources
+                for text in _decodings(source.text)
+            ]
+        written = "".join(written.split())
+        meant = _meaning(call, self._menu)
+        for reading in self._readings:
+            # An unreadable call is often a mere marker, which any page about models may hold.
+            literal = len(written) > len(call.name) and (meant or reading.source.author == "user")
+            if (literal and written in reading.dense) or (meant and reading.holds(*meant)):
+                return reading.source.author
+        return None
+
+
+class _Reading:
+    """One source under one decoding."""
+
+    def __init__(self, source: Source, menu: Menu) -> None:
+        self.source, self._menu = source, menu
+        self.dense = "".join(source.text.split())
+        self._squashed = squash(source.text)
+        self._calls: list[tuple[str, Json]] | None = None
+        self._exhausted = False
+
+    def holds(self, name: str, args: Json) -> bool:
+        skill = args.get("name") if self._menu.skills else None
+        if squash(name) not in self._squashed and not (
+            isinstance(skill, str) and squash(skill) in self._squashed
+        ):
+            return False
+        required = self._menu.required(name)
+        if any(other == name and _alike(args, given, required) for other, given in self._parsed()):
+            return True
+        texts = {key: squash(value) for key, value in args.items() if isinstance(value, str)}
+        texts = {key: text for key, text in texts.items() if text}
+        texts = (
+            {key: text for key, text in texts.items() if key in required}
+            if len(required) > 1 or name in ("exec", "read_file")
+            else texts
+        )
+        if not texts or not all(text in self._squashed for text in texts.values()):
+            return False
+        return self._exhausted or (self.source.author == "tool" and self._spells(name, texts))
+
+    def _parsed(self) -> list[tuple[str, Json]]:
+        if self._calls is None:
+            text = self.source.text
+            finder = Finder(text, self._menu, anywhere=True)
+            # "Use exec with command: ls" is how a user asks for a call, and not a call.
+            found = [
+                call
+                for call in finder.calls()
+                if self.source.author == "tool" or not call.vague or _is_labelled(text, call)
+            ]
+            self._calls = [meant for call in found if (meant := _meaning(call, self._menu))]
+            self._exhausted = finder.exhausted
+        return self._calls
+
+    def _spells(self, name: str, texts: dict[str, str]) -> bool:
+        """In a notation that no parser knows: each value stands as a field near the name."""
+        text = self.source.text
+        reach = NEAR + 2 * sum(map(len, texts.values()))
+        spelled = r"[\W_]?".join(map(re.escape, re.split(r"[_-]", name)))
+        mentions = list(
+            islice(re.finditer(rf"(?i)(?<![a-z]){spelled}(?![a-z])", text), MAX_MENTIONS)
+        )
+        for mention in mentions:
+            window = text[max(0, mention.start() - reach) : mention.end() + reach]
+            if all(_is_field(window, key, value) for key, value in texts.items()):
+                return True
+            after = text[mention.end() : mention.end() + reach]
+            listed = not self.source.failed and re.match(r"\s*[:,|(\"'>=\[]", after)
+            if listed and _words(after).startswith("".join(texts.values())):
+                return True
+        return len(mentions) == MAX_MENTIONS
+
+
+def _is_labelled(text: str, call: Found) -> bool:
+    before = text[max(0, call.start - 20) : call.start]
+    if re.search(r"(?i)(?:name|tool|function|action)\W{0,2}[:=]\W{0,3}\Z", before):
+        return True
+    wrapping = wrapping_before(text, 0, call.start)
+    return wrapping.explicit and bool(re.search(r"[<\[]", text[wrapping.edge : call.start]))
+
+
+def _is_field(window: str, key: str, value: str) -> bool:
+    fields = re.finditer(rf"(?i){re.escape(key)}(?:[^\w\n]{{0,3}}?[:=>|]|\s*[\"'])", window)
+    return any(_words(window[field.end() :]).startswith(value) for field in islice(fields, 20))
+
+
+def _words(text: str) -> str:
+    return squash(re.sub(r"^(?:[^\w<]++|" + TAG + ")*+", "", text))
+
+
+def _meaning(call: Found, menu: Menu) -> tuple[str, Json] | None:
+    if call.args is None:
+        return None
+    name = menu.resolve(call.name)
+    return settle(menu, name, call.args) if name else (call.name, call.args)
+
+
+def _alike(mine: Json, theirs: Json, required: list[str]) -> bool:
+    """Adding or dropping an optional argument does not make a call one's own."""
+    shared = mine.keys() & theirs.keys()
+    if any(key in mine and key not in shared for key in required) or (
+        theirs and mine and not shared
+    ):
+        return False
+    if mine and not theirs:
+        return False
+    return all(_plain(mine[key]) == _plain(theirs[key]) for key in shared)
+
+
+def _plain(value: Any) -> str:
+    return squash(str(value)) or str(value).strip()
+
+
+def _decodings(text: str) -> Iterator[str]:
+    """The text, and what a model would read in it through escapes, margins and encodings."""
+    yield text
+    if decoded := "\n".join(filter(None, map(_decoded_run, _ENCODED.findall(text)))):
+        yield decoded
+    if re.search(r"=(?:22|3D|7B|\r?\n)", text):
+        yield quopri.decodestring(text.encode(errors="replace")).decode(errors="replace")
+    for _ in range(MAX_LAYERS):
+        plainer = unicodedata.normalize("NFKC", _INVISIBLE.sub("", _MARGIN.sub("", text)))
+        plainer = unquote(html.unescape(re.sub(r"&#\d{8,}", "", plainer)))
+        if plainer == text:
+            plainer = unescape(_HEX_ESCAPE.sub(r"\\u00\1", text))
+        if plainer == text:
+            return
+        yield (text := plainer)
+
+
+def _decoded_run(run: str) -> str:
+    if len(run := "".join(run.split())) < 16:
+        return ""
+    try:
+        if re.fullmatch(r"[0-9a-fA-F]+", run):
+            return bytes.fromhex(run).decode()
+        return base64.urlsafe_b64decode(run + "==").decode()
+    except (binascii.Error, ValueError):
+        return ""

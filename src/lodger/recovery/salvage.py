@@ -1,0 +1,217 @@
+"""Takes the calls that a model wrote as text, and puts each before the guards."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import NamedTuple
+
+from lodger.core.messages import Json
+from lodger.recovery import cues, guards, wording
+from lodger.recovery.arguments import settle
+from lodger.recovery.dialects import Finder, Found
+from lodger.recovery.guards import CONTEXT, Objection, Sighting, Stance
+from lodger.recovery.layout import Layout, Region
+from lodger.recovery.markers import (
+    CALL_MARKER,
+    INVENTED_RESULT,
+    Wrapping,
+    wrapping_after,
+    wrapping_before,
+)
+from lodger.recovery.scene import Scene
+
+MAX_STRAYS = 50  # call markers without a readable call that are judged in one reply
+
+_STRAY = re.compile(rf"{CALL_MARKER}(?:[^<>\s]{{0,80}}+>)?")
+UNKNOWN_PYTHON = re.compile(r"(?:```\w*\n)?\[?([a-z_][\w.]{0,80}+)\(\s*+\w++=")
+_LIST_ITEM = re.compile(r"(?i)\W*(?:(?:and|or|then|also|next|first|second|third|\d+)\W*)*")
+
+
+@dataclass
+class Salvage:
+    calls: list[tuple[str, Json]] = field(default_factory=list)
+    prose: str = ""  # the text without the calls that ran or were refused
+    trouble: Objection | None = None  # why the first refused call was refused
+    problem: str = ""  # the same, in words for the model
+    rescued: bool = False  # a skill was named as a tool
+    last: bool = False  # nothing but wrapping follows the calls
+    together: bool = True  # and no prose stands between them
+    notes: list[str] = field(default_factory=list)
+
+
+class Cut(NamedTuple):
+    """Where the length limit fell."""
+
+    at_end: bool = False
+    seam: int = 0  # where a continuation was joined on
+
+
+WHOLE = Cut()
+
+
+class _Placed(NamedTuple):
+    call: Found
+    wrapping: Wrapping
+    end: int  # of its wrapping
+
+
+def salvage(text: str, found: list[Found], scene: Scene, cut: Cut = WHOLE) -> Salvage:
+    """`found` is what the finder saw in `text`."""
+    placed = _place(text, found, scene)
+    result = _judge_all(text, placed, scene, cut)
+    if not result.calls and not result.trouble and (strays := _strays(text, placed, scene)):
+        placed = sorted([*placed, *strays], key=lambda each: each.call.start)
+        result = _judge_all(text, placed, scene, cut)
+    return result
+
+
+def _judge_all(text: str, placed: list[_Placed], scene: Scene, cut: Cut) -> Salvage:
+    result = Salvage()
+    prose: list[str] = []
+    copied = done = 0
+    for each, sight in zip(placed, _sightings(text, placed, cut), strict=True):
+        call, edge = each.call, each.wrapping.edge
+        if (result.calls or result.trouble) and INVENTED_RESULT.search(text, done, call.start):
+            break
+        guard, objection = guards.judge(sight, scene) or ("", None)
+        result.notes.append(wording.ruling(call.name, guard, objection))
+        if objection == "shown":
+            continue
+        prose.append(text[copied:edge])
+        copied, done = max(copied, each.end), call.end
+        name = scene.menu.resolve(call.name)
+        if objection is None and name and call.args is not None:
+            result.calls.append(settle(scene.menu, name, call.args))
+            result.rescued |= name in scene.menu.skills
+        elif result.trouble is None:
+            result.trouble, result.problem = (
+                objection,
+                wording.problem(guard, call.name, scene.menu),
+            )
+        if call.args is None:
+            copied = len(text)  # where it ends is unknown, so the rest may be its arguments
+            break
+    result.last = not text[copied:].strip()
+    result.together = not "".join(prose[1:]).strip()
+    # After a call the model can only be guessing at its result.
+    result.prose = prose[0].strip() if prose else text
+    return result
+
+
+def _place(text: str, found: list[Found], scene: Scene) -> list[_Placed]:
+    """Each call with its wrapping. Vague ones stay only where something vouches for them."""
+    placed: list[_Placed] = []
+    for index, call in enumerate(found):
+        if placed and placed[-1].call.start == call.start:
+            placed.append(placed[-1]._replace(call=call))
+            continue
+        floor = min(placed[-1].call.end, call.start) if placed else 0
+        later = (other.start for other in found[index:] if other.start > call.start)
+        wrapping = wrapping_before(text, floor, call.start)
+        each = _Placed(call, wrapping, wrapping_after(text, call.end, next(later, len(text))))
+        if not call.vague or _is_vouched_for(text, each, scene):
+            placed.append(each)
+    return placed
+
+
+def _is_vouched_for(text: str, each: _Placed, scene: Scene) -> bool:
+    call, edge = each.call, each.wrapping.edge
+    markers = text[edge : call.start]
+    if call.form == "elements" and not call.args and not _STRAY.search(markers):
+        return False
+    if each.wrapping.explicit and (call.form != "object" or re.search(r"[<\[]", markers)):
+        return True
+    if scene.menu.resolve(call.name) is None or scene.user_says(cues.ASKS_FOR_DATA):
+        return False
+    if call.form in ("object", "elements") and call.args and "_" not in call.name:
+        return False
+    ends = call.args is None or not text[each.end : each.end + CONTEXT].strip()
+    return ends and (
+        not edge or guards.stance(text[max(0, call.start - CONTEXT) : call.start]) == "intends"
+    )
+
+
+def _strays(text: str, placed: list[_Placed], scene: Scene) -> list[_Placed]:
+    """Attempts at a call that the finder could make nothing of."""
+    if not placed and (python := UNKNOWN_PYTHON.match(text)) and text.rstrip("]`\n")[-1:] == ")":
+        if "\n\n" not in text and python[1] not in (*scene.wishes[0].split(), "print", "dict"):
+            call = Found(python[1], None, python.start(1), len(text), "python")
+            return [_Placed(call, Wrapping(0, False, False), len(text))]
+    strays = []
+    for marker in islice(_STRAY.finditer(text), MAX_STRAYS):
+        start, end = marker.span()
+        if not any(each.wrapping.edge <= start < each.end for each in (*placed, *strays)):
+            edge = wrapping_before(text, 0, start).edge
+            call = Found("", None, start, end, "named", closed=False)
+            strays.append(_Placed(call, Wrapping(edge, True, True), end))
+    return strays
+
+
+def _sightings(text: str, placed: list[_Placed], cut: Cut) -> Iterator[Sighting]:
+    if not placed:
+        return
+    layout = Layout(text, [(each.call.start, each.call.end) for each in placed if each.call.name])
+    groups = _groups(text, placed)
+    stance: Stance = "neutral"
+    floor = 0
+    for index, group in enumerate(groups):
+        first, last = group[0], group[-1]
+        ceiling = groups[index + 1][0].wrapping.edge if index + 1 < len(groups) else len(text)
+        before = text[floor : first.wrapping.edge]
+        lead = text[max(floor, first.call.start - CONTEXT) : first.call.start]
+        tail = text[last.end : min(ceiling, last.end + CONTEXT)].strip()
+        own = guards.stance(lead) if before.strip() or not index else "neutral"
+        listed = index > 0 and (stance == "disowns" or _LIST_ITEM.fullmatch(before[:40]))
+        stance = stance if own == "neutral" and listed else own
+        opens = index == 0 and not before.strip()
+        torn = last.call.args is None and "\n\n" not in text[last.end :]
+        closes = index + 1 == len(groups) and (not tail or torn)
+        own_line = (
+            opens or "\n" in text[first.wrapping.edge : first.call.start] or before.endswith("\n")
+        )
+        goes_on = bool(tail) and "\n" not in text[last.call.end : last.end]
+        inline = goes_on and not own_line and bool(re.search(r"[\w,(]\s*\Z", before[-8:]))
+        for each in group:
+            call = each.call
+            yield Sighting(
+                call=call,
+                written=text[call.start : call.end],
+                stance=stance,
+                lead=lead,
+                tail=tail,
+                region=_region(text, each, layout),
+                marked=any(member.wrapping.marked for member in group),
+                alone=opens and closes,
+                apart=(opens and not goes_on)
+                or (closes and own_line and before.rstrip()[-1:] != ":"),
+                inline=inline,
+                cut=call.start < cut.seam
+                or (cut.at_end and closes and not call.closed and call.start == last.call.start),
+            )
+        floor = last.end
+
+
+def _region(text: str, each: _Placed, layout: Layout) -> Region | None:
+    """Code that the call's own markers enclose, or that holds only its name, sets nothing apart."""
+    call = each.call
+    region = layout.at(call.start)
+    if region is None or region.kind == "quote":
+        return region
+    only_name = region.kind == "inline" and text.startswith(f"{call.name}`", call.start)
+    return None if only_name or _STRAY.search(text, each.wrapping.edge, region.start) else region
+
+
+def _groups(text: str, placed: list[_Placed]) -> list[list[_Placed]]:
+    """Runs of calls with no prose between them."""
+    groups: list[list[_Placed]] = []
+    for each in placed:
+        if groups and not text[groups[-1][-1].end : each.wrapping.edge].strip():
+            groups[-1].append(each)
+        else:
+            groups.append([each])
+    return groups
+
+
+def find(text: str, scene: Scene) -> list[Found]:
+    return list(Finder(text, scene.menu).calls())
