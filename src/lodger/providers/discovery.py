@@ -36,6 +36,7 @@ async def list_models(settings: Settings, provider: str) -> list[str]:
     """The bare names of the provider's chat models, as if it were the main model's."""
     settings = structs.replace(settings, model=f"{provider}/any")
     wire = build_wire(settings, settings.model, MemoryState(), Redactor(settings.secrets))
+    wire.client.endpoint = structs.replace(wire.endpoint, label=provider)
     try:
         names = await wire.list_models()
     finally:

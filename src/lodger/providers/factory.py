@@ -39,7 +39,7 @@ def build_model(settings: Settings, name: str, state: State, redact: Redactor) -
 
     def able(name: str, hasty: bool = False) -> Model:
         wire = build_wire(settings, name, state, redact)
-        model = ToolMode(dependable(wire, hasty), settings.tool_mode, state, wire.endpoint.address)
+        model = ToolMode(dependable(wire, hasty), settings.tool_mode, state, wire.endpoint.identity)
         return Sighted(model, eyes, state)
 
     eyes = None

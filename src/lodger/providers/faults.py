@@ -80,10 +80,12 @@ class WireError(ModelError):
         attempts: int = 1,
         retry_after: float | None = None,
         said: str = "",
+        status: int = 0,
     ) -> None:
         super().__init__(fault, message, retry_after)
         self.attempts = attempts  # how many are worth making, the first included
         self.said = said  # the server's own words
+        self.status = status
 
 
 class ServerError(Exception):
@@ -97,11 +99,12 @@ class ServerError(Exception):
         self.status = status if status != 200 else self._inner_status()
         metadata = self.details.get("metadata")
         self.metadata: dict[str, Any] = metadata if isinstance(metadata, dict) else {}
-        words = (
-            self.details.get("message") or self.details.get("detail"),
-            self.metadata.get("raw"),
-        )
-        self.message = " ".join(str(part) for part in words if part)
+        cause = self.metadata.get("raw")
+        with suppress(TypeError, ValueError, LookupError):  # OpenRouter wraps its provider's error
+            wrapped = dict(json.loads(str(cause))["error"])
+            self.details, cause = wrapped | self.details, wrapped["message"]
+        words = (self.details.get("message") or self.details.get("detail"), cause)
+        self.message = ": ".join(str(part) for part in words if part)
 
     def _inner_status(self) -> int:
         for word in map(str, (self.details.get("code"), self.details.get("type"))):
@@ -119,12 +122,9 @@ class ServerError(Exception):
 
     def generation(self) -> Reply | None:
         """What the model wrote, if the server rejected that and quoted it."""
-        details = self.details
-        with suppress(TypeError, ValueError, LookupError):  # OpenRouter wraps its provider's error
-            details = dict(json.loads(self.metadata["raw"])["error"])
-        if (text := details.get("failed_generation")) is not None:
+        if (text := self.details.get("failed_generation")) is not None:
             text = storable(text if isinstance(text, str) else json.dumps(text))
-            was_call = details.get("code") != "json_validate_failed"
+            was_call = self.details.get("code") != "json_validate_failed"
             return Reply(text, finish="failed_call" if was_call else "stop")
         for pattern in _QUOTED_CALLS:
             if found := pattern.search(self.message):
@@ -141,7 +141,9 @@ def explain(error: ServerError, endpoint: Endpoint, quote: str) -> WireError:
     if error.status == 503 and "loading model" in error.message.lower():
         attempts, wait = LOADING_ATTEMPTS, wait or 2
     message = f"{what} ({evidence}). {fix}" if evidence else f"{what}. {fix}"
-    return WireError(fault, message, attempts=attempts, retry_after=wait, said=error.said)
+    return WireError(
+        fault, message, attempts=attempts, retry_after=wait, said=error.said, status=error.status
+    )
 
 
 def _diagnose(error: ServerError, endpoint: Endpoint) -> tuple[ModelFault, str, str]:

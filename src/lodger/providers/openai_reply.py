@@ -1,6 +1,7 @@
 """Reads a chat completion, whole or in deltas, however the server numbers and splits its calls."""
 
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, Literal
 
 from lodger.core.messages import Json
@@ -30,12 +31,18 @@ class _Call:
 
     @property
     def arguments(self) -> str:
-        return "".join(self.fragments)
+        """Some servers send all that they have so far, and not what is new."""
+        joined, parts = "".join(self.fragments), [part for part in self.fragments if part]
+        growing = len(parts) > 1 and all(b.startswith(a) for a, b in pairwise(parts))
+        return parts[-1] if growing and _is_object(parts[-1]) and not _is_object(joined) else joined
 
     @property
     def whole(self) -> bool:
-        text = self.arguments.rstrip()
-        return text.endswith("}") and isinstance(decode(storable(text).encode()), dict)
+        return _is_object(self.arguments)
+
+
+def _is_object(text: str) -> bool:
+    return text.rstrip().endswith("}") and isinstance(decode(storable(text).encode()), dict)
 
 
 class OpenAIReader(Reader):
@@ -141,7 +148,7 @@ class OpenAIReader(Reader):
             call.id = call.id or piece.id
             if piece.name != call.name:  # otherwise the server repeats it in every delta
                 call.name += piece.name
-            if call.fragments == ["{}"] and piece.arguments.strip():  # a placeholder came first
+            if piece.arguments[:1] == "{" and call.arguments == "{}":  # a placeholder came first
                 call.fragments.clear()
             if piece.arguments and not (piece.arguments[0] == "{" and call.whole):
                 call.fragments += piece.fragments
@@ -174,8 +181,9 @@ class OpenAIReader(Reader):
         return call
 
     def _another(self, call: _Call, piece: _Call) -> _Call | None:
-        """After whole arguments come either the same again, as a summary, or a new call's."""
-        if piece.arguments == call.arguments:
+        """After whole arguments come the same again, a placeholder, or a new call's."""
+        placeholder = "{}" in (piece.arguments, call.arguments)
+        if piece.arguments == call.arguments or (placeholder and piece.index is not None):
             return call
         if piece.name and not piece.arguments:
             piece.maybe_echo = True

@@ -89,6 +89,11 @@ class Endpoint(Struct, frozen=True):
         return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
 
     @property
+    def identity(self) -> str:
+        """For what is stored about the model. The managed server's port changes; it does not."""
+        return self.name if self.provider.name == "local" else f"{self.name}@{self.address}"
+
+    @property
     def host(self) -> str:
         return urlsplit(self.url).hostname or ""
 

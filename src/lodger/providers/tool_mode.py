@@ -1,6 +1,5 @@
 """Chooses between a model's native tools and guided mode, and remembers what it learned."""
 
-import re
 import time
 from collections import OrderedDict
 from collections.abc import AsyncGenerator
@@ -14,6 +13,8 @@ from lodger.core.messages import UserMessage
 from lodger.core.model import Model, ModelEvent, ModelInfo, Reply, Request
 from lodger.core.ports import Clock, State
 from lodger.providers.layer import Layer, events_of
+from lodger.recovery.dialects import Finder
+from lodger.recovery.menu import Menu
 
 DAY = 86400
 # What a turn adds to the count against native tools. Five silent turns in a row reach the limit,
@@ -22,7 +23,6 @@ BLANK, LEAKED, PROSE, CALLED = 3, 2, -1, -3
 FAULT_LIMIT = 15
 REFUSAL_SECONDS = DAY  # the server may be restarted with tool support
 FAILURE_SECONDS = 7 * DAY
-_LEAK = re.compile(r"""(?:"name"\s*:\s*"|<function=|<invoke name=")([\w.-]+)""")
 
 
 class Standing(Struct, frozen=True):
@@ -32,13 +32,13 @@ class Standing(Struct, frozen=True):
 
 class ToolMode(Layer):
     def __init__(
-        self, inner: Model, mode: str, state: State, address: str, clock: Clock = time.time
+        self, inner: Model, mode: str, state: State, identity: str, clock: Clock = time.time
     ) -> None:
         super().__init__(inner)
         self._mode = mode
         self._state = state
         self._clock = clock
-        self._key = f"tool_mode:{inner.name}@{address}"
+        self._key = f"tool_mode:{identity}"
         self._standing: Standing | None = None
         self._guided: Model | None = None
         self._failed_turns: OrderedDict[int, None] = OrderedDict()
@@ -120,5 +120,6 @@ def _points(request: Request, reply: Reply) -> int:
 
 
 def _leaks(request: Request, text: str) -> bool:
-    known = {tool.name for tool in request.tools} | {skill.name for skill in request.skills}
-    return not known.isdisjoint(_LEAK.findall(text))
+    """A call in a code block after prose is more often an example than a leak."""
+    prose = text.partition("```")[0].strip() or text
+    return any(not found.vague for found in Finder(prose, Menu(request)).calls())

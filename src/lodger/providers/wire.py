@@ -143,7 +143,7 @@ class Wire(ABC):
 
     async def _look_up(self) -> ModelInfo | None:
         """A hosted model's facts are stored, so that each `ask` need not fetch a catalogue."""
-        key = f"model_info:{self.name}@{self.endpoint.address}:{self.settings.num_ctx}"
+        key = f"model_info:{self.endpoint.identity}:{self.settings.num_ctx}"
         lasting = self.endpoint.provider.needs_key and not self.endpoint.private
         try:
             with self._explained():

@@ -1,5 +1,6 @@
 """Imports a Hugging Face repository into the managed Ollama."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -52,6 +53,7 @@ def import_repository(runtime: Runtime, url: str, repository: str) -> None:
 def _list_files(repository: str, folder: Path) -> tuple[list[Download], dict[str, str]]:
     if find_spec("huggingface_hub") is None:
         raise missing_extra("A model from Hugging Face", "local")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read when it is imported
     from huggingface_hub import HfApi, RepoFile, hf_hub_url
     from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 

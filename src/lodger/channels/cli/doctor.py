@@ -1,0 +1,143 @@
+"""`lodger doctor`: looks at everything that a turn needs, and gives each problem its fix."""
+
+import asyncio
+import difflib
+import os
+import shutil
+import sys
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing
+
+import click
+from msgspec import structs
+from sqlalchemy import text
+
+from lodger.app import App
+from lodger.channels.cli.common import json_option, print_json, printable
+from lodger.channels.cli.doctor_model import Finding, check_models
+from lodger.config import PREFIX, Settings, load_settings
+from lodger.core.errors import LodgerError
+from lodger.core.ports import State
+from lodger.core.record import TurnRecord
+from lodger.core.secrets import Redactor
+from lodger.providers.factory import MemoryState
+from lodger.tools.catalogue import ToolCatalogue
+
+LOW_DISK_BYTES = 200 * 10**6
+RECENT_TURNS = 50
+COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+@click.command()
+@click.option("--quick", is_flag=True, help="Don't measure the model's speed.")
+@json_option
+def doctor(quick: bool, as_json: bool) -> None:
+    """Find problems, each with its fix. Exits 1 if there is one; a warning is not one."""
+    sys.exit(1 if asyncio.run(_report(quick, as_json)) else 0)
+
+
+async def _report(quick: bool, as_json: bool) -> int:
+    problems = 0
+    async for finding in _examine(quick):
+        problems += finding.level == "problem"
+        if as_json:
+            print_json(finding)
+        else:
+            level = click.style(f"{finding.level:<8}", fg=COLOURS[finding.level])
+            click.echo(f"{level} {finding.topic:<9} {printable(finding.text)}")
+    if not as_json:
+        click.echo(f"{problems or 'No'} problem{'' if problems == 1 else 's'} found.")
+    return problems
+
+
+async def _examine(quick: bool) -> AsyncIterator[Finding]:
+    try:
+        settings = load_settings()
+    except LodgerError as error:
+        yield Finding("problem", "settings", str(error))
+        return
+    redact = Redactor(settings.secrets)
+    # Apart from the app's own catalogue, which needs a working database.
+    async with App(settings) as app, aclosing(ToolCatalogue(settings, redact)) as catalogue:
+        async for finding in _check_all(app, catalogue, quick):
+            yield structs.replace(finding, text=redact(finding.text))
+
+
+async def _check_all(app: App, catalogue: ToolCatalogue, quick: bool) -> AsyncIterator[Finding]:
+    """A part that fails is a finding, and the other parts are still checked."""
+    settings = app.settings
+    for finding in (*_check_settings(settings), *_check_skills(catalogue)):
+        yield finding
+    yield _check_sandbox(settings, catalogue)
+    state: State = MemoryState()
+    recent: list[TurnRecord] = []
+    try:
+        yield _check_database(app)
+        state, recent = app.store.state, app.store.records.last(RECENT_TURNS)
+    except LodgerError as error:
+        yield Finding("problem", "database", str(error))
+    checks = {"mcp": _check_mcp(catalogue), "model": check_models(settings, state, recent, quick)}
+    for topic, findings in checks.items():
+        try:
+            async for finding in findings:
+                yield finding
+        except LodgerError as error:
+            yield Finding("problem", topic, str(error))
+
+
+def _check_settings(settings: Settings) -> Iterator[Finding]:
+    home = settings.home
+    yield Finding("ok", "settings", f"home {home}, time zone {settings.zone.key}")
+    known = [PREFIX + field.name.upper() for field in structs.fields(Settings)]
+    for name in sorted(settings.env):
+        unknown = name.startswith(PREFIX) and name.upper() not in known
+        if unknown and (close := difflib.get_close_matches(name, known, n=1, cutoff=0.8)):
+            yield Finding("warning", "settings", f"{name} is ignored. Did you mean {close[0]}?")
+    if home.stat().st_mode & 0o077:
+        fix = f"Run: chmod 700 {home}"
+        yield Finding("warning", "settings", f"Other users can look into the home. {fix}")
+    if not os.access(settings.workspace, os.W_OK):
+        fix = "Change its permissions, or set LODGER_WORKSPACE."
+        yield Finding("problem", "settings", f"{settings.workspace} can't be written. {fix}")
+    if (free := shutil.disk_usage(home).free) < LOW_DISK_BYTES:
+        yield Finding("warning", "disk", f"Only {free // 10**6} MB are free. Free some space.")
+    if settings.telegram_token and not settings.telegram_users:
+        yield Finding("warning", "telegram", "No user is allowed yet. Pair with `lodger setup`.")
+
+
+def _check_sandbox(settings: Settings, catalogue: ToolCatalogue) -> Finding:
+    if problem := catalogue.sandbox.problem:
+        unasked = settings.approvals != "ask"
+        effect = "Commands run unasked with your rights." if unasked else "Every command asks."
+        return Finding("warning", "sandbox", f"{effect} {problem}")
+    return Finding("ok", "sandbox", "bubblewrap works")
+
+
+def _check_skills(catalogue: ToolCatalogue) -> Iterator[Finding]:
+    problems = catalogue.problems()
+    yield Finding("ok", "skills", f"{len(catalogue.skills.all())} loaded")
+    for problem in problems:
+        yield Finding(
+            "problem", "skills" if problem in catalogue.skills.problems else "tools", problem
+        )
+
+
+def _check_database(app: App) -> Finding:
+    db = app.store.db
+    if db.is_sqlite and (verdict := db.rows(text("PRAGMA quick_check(1)"))[0][0]) != "ok":
+        fix = "Bring back a backup with `lodger restore FILE`."
+        return Finding(
+            "problem", "database", f"{db} is damaged ({' '.join(verdict.split())}). {fix}"
+        )
+    with app.store.transaction():  # takes the write lock, which another program may hold
+        return Finding("ok", "database", str(db))
+
+
+async def _check_mcp(catalogue: ToolCatalogue) -> AsyncIterator[Finding]:
+    for server in await catalogue.status():
+        if server.state == "failed":
+            fix = "Correct its entry in mcp.json, or remove it."
+            yield Finding("problem", "mcp", f"{server.name}: {server.error.rstrip('.')}. {fix}")
+        else:
+            offer = f"{len(server.tools)} tools" if server.state == "ok" else "disabled"
+            yield Finding("ok", "mcp", f"{server.name}: {offer}")

@@ -1,0 +1,210 @@
+"""`lodger setup`: chooses a model, proves that it answers, and only then saves it."""
+
+import asyncio
+import difflib
+import os
+import sys
+
+import click
+from msgspec import structs
+
+from lodger.channels.cli.common import printable
+from lodger.config import PREFIX, Settings, load_settings
+from lodger.config_edit import save_setting, save_variable
+from lodger.core.errors import ModelError, UsageError
+from lodger.core.secrets import Redactor
+from lodger.providers.discovery import discover_model, list_models
+from lodger.providers.factory import MemoryState, build_wire
+from lodger.providers.faults import WireError
+from lodger.providers.local.provision import describe_offer, provision
+from lodger.providers.local.runtime import Runtime
+from lodger.providers.retry import Retrying
+from lodger.providers.speed import say_hello
+from lodger.providers.table import PROVIDERS, Endpoint, find_endpoint, provider_of
+
+MENU = {
+    "local": "lodger downloads a model and runs it on this machine",
+    "ollama": "an Ollama that you run",
+    "openrouter": "hosted, with free models",
+    "anthropic": "hosted",
+    "openai": "hosted, or any compatible server such as llama.cpp, vLLM or LM Studio",
+}
+MODELS_SHOWN = 30
+KEY_TRIES = 3
+
+
+@click.command()
+@click.option("--model", metavar="NAME", help="Check and save this model, with no questions.")
+def setup(model: str | None) -> None:
+    """Choose a model, and pair Telegram. Enter keeps what is set now."""
+    current = load_settings()
+    if not current.model and not model and (found := asyncio.run(discover_model(current))):
+        current = structs.replace(current, model=found[0])
+    named = load_settings(model=model).model if model else ""
+    provider = provider_of(named).name if named else _pick_provider(current)
+    if provider == "local":
+        chosen = _set_up_local(current, named)
+    else:
+        chosen = _set_up_server(current, provider, named)
+    _save(current, chosen)
+    if not named and sys.stdin.isatty() and click.confirm("Pair a Telegram bot now?"):
+        from lodger.channels.telegram.pairing import pair_interactively
+
+        pair_interactively(load_settings())
+    click.echo("Ready. Try: lodger chat")
+
+
+def _ask(question: str, default: str = "", secret: bool = False) -> str:
+    """Answers may be piped in, and where they run out the defaults hold."""
+    if sys.stdin.isatty():
+        shown = bool(default) and not secret
+        answer = click.prompt(question, default, hide_input=secret, show_default=shown)
+        return str(answer).strip()
+    return sys.stdin.readline().strip() or default
+
+
+def _numbered(answer: str, options: list[str]) -> str:
+    return options[int(answer) - 1] if answer in map(str, range(1, len(options) + 1)) else answer
+
+
+def _pick_provider(current: Settings) -> str:
+    for number, (name, words) in enumerate(MENU.items(), 1):
+        click.echo(f"{number:>3}  {name:<11} {words}")
+    default = current.model.partition("/")[0] or "local"
+    while (answer := _numbered(_ask("Provider", default).lower(), list(MENU))) not in MENU:
+        complaint = f"{answer!r} is not a provider. Choose one of: {', '.join(MENU)}."
+        if not sys.stdin.isatty():
+            raise UsageError(complaint)
+        click.echo(complaint)
+    return answer
+
+
+def _set_up_local(current: Settings, named: str) -> Settings:
+    runtime = Runtime(current.env)
+    if not named:
+        was_local = current.model.startswith("local")
+        click.echo(f"The default: {describe_offer(runtime)}.")
+        kept = current.model.partition("/")[2] if was_local else ""
+        tag = _ask("An Ollama tag, a Hugging Face repository, or default", kept or "default")
+        named = "local" if tag == "default" else f"local/{tag.removeprefix('local/')}"
+        if not (was_local or sys.stdin.isatty() or tag != "default"):
+            raise UsageError("Nothing was downloaded. To agree, run `lodger setup --model local`.")
+    provision(runtime, named.partition("/")[2])
+    chosen = structs.replace(current, model=named, base_url="", api_key="")
+    asyncio.run(_prove(chosen))
+    return chosen
+
+
+def _set_up_server(current: Settings, provider: str, named: str) -> Settings:
+    """Another provider, or another address, never gets the key that is set now."""
+    same = not current.model or current.model.partition("/")[0] == provider
+    draft = current if same else structs.replace(current, base_url="", api_key="")
+    if named:
+        draft = structs.replace(draft, model=named)
+        asyncio.run(_prove(draft))
+        return draft
+    usual = current.model.partition("/")[2] if same else ""
+    draft = structs.replace(draft, model=f"{provider}/{usual or 'any'}")
+    if provider in ("ollama", "openai"):
+        address = _endpoint(draft).address
+        if (url := _ask("Address", address)) != address:
+            url = find_endpoint(structs.replace(draft, base_url=url), draft.model).url
+            draft = structs.replace(draft, base_url=url, api_key="")
+    if provider != "ollama":
+        draft = _with_key(draft)
+    tries = KEY_TRIES if sys.stdin.isatty() else 1
+    while True:
+        try:
+            usual = _pick_model(draft, provider, usual)
+            draft = structs.replace(draft, model=f"{provider}/{usual}")
+            asyncio.run(_prove(draft))
+            return draft
+        except ModelError as error:
+            tries -= 1
+            if error.fault != "auth" or not tries:
+                raise ModelError(error.fault, f"{error} Nothing was saved.") from None
+            click.echo(printable(str(error).partition(". Set ")[0]))
+            draft = _with_key(draft)
+
+
+def _endpoint(settings: Settings) -> Endpoint:
+    return find_endpoint(settings, settings.model)
+
+
+def _with_key(draft: Settings) -> Settings:
+    endpoint = _endpoint(draft)
+    hint = "" if endpoint.official and endpoint.provider.needs_key else " (Enter for none)"
+    hint = f" (Enter keeps {endpoint.key_source})" if endpoint.key else hint
+    key = _ask(f"Key{hint}", secret=True).strip("'\"")
+    if " " in key:
+        raise UsageError("The key holds a space. Run `lodger setup` and paste it again.")
+    return structs.replace(draft, api_key=key) if key else draft
+
+
+def _pick_model(draft: Settings, provider: str, usual: str) -> str:
+    try:
+        names = asyncio.run(list_models(draft, provider))
+    except ModelError as error:
+        if error.fault != "not_found":  # some servers have no catalogue
+            raise
+        names = []
+    favourite = PROVIDERS[provider].default_model
+    names.sort(key=lambda name: (name not in (usual, favourite), not name.endswith("free")))
+    shown = names[:MODELS_SHOWN]
+    for number, name in enumerate(shown, 1):
+        click.echo(f"{number:>3}  {name}")
+    if len(names) > len(shown):
+        click.echo(f"     and {len(names) - len(shown)} more; part of a name finds them")
+    while True:
+        answer = _numbered(_ask("Model", usual or next(iter(names), "")), shown)
+        answer = answer if answer in names else answer.removeprefix(f"{provider}/")
+        if not answer:
+            fix = "`ollama pull NAME` gets one." if provider == "ollama" else "Type a name."
+            raise UsageError(f"The server lists no model. {fix}")
+        shown = [name for name in names if answer.lower() in name.lower()][:MODELS_SHOWN]
+        shown = shown or difflib.get_close_matches(answer, names, n=5, cutoff=0.8)
+        if answer in (*names, usual) or not shown or not sys.stdin.isatty():
+            return answer
+        for number, name in enumerate(shown, 1):
+            click.echo(f"{number:>3}  {name}")
+        usual = answer  # Enter takes it as typed
+
+
+async def _prove(settings: Settings) -> None:
+    """A catalogue may be open to all, so only a real request checks the key."""
+    wire = build_wire(settings, settings.model, MemoryState(), Redactor(settings.secrets))
+    click.echo(f"Asking {printable(wire.name)} to say hello.")
+    try:
+        await say_hello(Retrying(wire, hasty=True))
+    except WireError as error:
+        if error.status != 429 or error.fault != "busy":
+            raise
+        click.echo("The key is accepted, but the model is over its rate limit for now.")
+    else:
+        click.echo("It answers.")
+    finally:
+        await wire.aclose()
+
+
+def _save(current: Settings, chosen: Settings) -> None:
+    """A provider's own key goes under its usual name, so that no other provider ever gets it."""
+    home, endpoint = chosen.home, _endpoint(chosen)
+    changed = {"model": chosen.model}
+    if (chosen.base_url, chosen.api_key) != (current.base_url, current.api_key):
+        before = _endpoint(current) if current.model else endpoint
+        stored = current.api_key and "LODGER_API_KEY" not in os.environ
+        if stored and before.official and before.provider is not endpoint.provider:
+            # A fallback may still need the key of the provider that is left.
+            save_variable(home, before.provider.key_variable, current.api_key)
+        changed |= {"base_url": chosen.base_url, "api_key": chosen.api_key}
+        variable = endpoint.provider.key_variable
+        if chosen.api_key and endpoint.official and variable not in os.environ:
+            save_variable(home, variable, chosen.api_key)
+            changed["api_key"] = ""
+    elif chosen.base_url:
+        changed["base_url"] = chosen.base_url
+    for name, value in changed.items():
+        save_setting(home, name, value or None)
+        if os.environ.get(variable := PREFIX + name.upper(), "").rstrip("/") not in ("", value):
+            click.echo(f"{variable} in your environment overrides this. Unset it.")
+    click.echo(f"Saved in {home}.")
