@@ -15,7 +15,11 @@ from lodger.store.store import Store
 
 if TYPE_CHECKING:
     from lodger.agent.setup import Agent
+    from lodger.core.record import TurnRecord
+    from lodger.core.turn import Turn
+    from lodger.schedules.planner import Planner
     from lodger.service.machinery import Machinery
+    from lodger.service.scheduler import Scheduler
     from lodger.service.service import Service
     from lodger.tools.catalogue import ToolCatalogue
 
@@ -47,19 +51,27 @@ class App:
     @cached_property
     def catalogue(self) -> ToolCatalogue:
         from lodger.tools.catalogue import ToolCatalogue
+        from lodger.tools.memory import Memory
+        from lodger.tools.schedule import Scheduling
+        from lodger.tools.web.tools import web_tools
 
-        return ToolCatalogue(self.settings, self.redact, extra=())
+        scheduling = Scheduling(self.planner, lambda number: self.scheduler.run_now(number))
+        extra = (*web_tools(self.settings), Memory(self.store).tool, scheduling.tool)
+        return ToolCatalogue(self.settings, self.redact, extra)
 
     @cached_property
     def agent(self) -> Agent:
         from lodger.agent.setup import Agent
+        from lodger.tools.notes import Notes
 
+        notes = Notes(self.store)
         return Agent(
             self.settings,
             self.model_named,
             self.catalogue,
             self.redact,
             self.clock,
+            notes=(notes.recalled, notes.scheduled),
             closed=self.catalogue.closed,
             recover=self._recover,
         )
@@ -68,7 +80,28 @@ class App:
     def service(self) -> Service:
         from lodger.service.service import Service
 
-        return Service(self.store, self.agent, self.machinery.queue, self.machinery.bus)
+        service = Service(self.store, self.agent, self.machinery.queue, self.machinery.bus)
+        service.runner.on_finish.append(self._deliver_if_job)
+        return service
+
+    @cached_property
+    def planner(self) -> Planner:
+        from lodger.schedules.planner import DUTY, Planner
+
+        async def tool_names() -> list[str]:
+            return list((await self.catalogue.offer(())).tools)
+
+        def is_served() -> bool:
+            return self.machinery.duties.is_performed(DUTY)
+
+        return Planner(self.store, self.settings, self.redact, tool_names, is_served)
+
+    @cached_property
+    def scheduler(self) -> Scheduler:
+        from lodger.service.scheduler import Scheduler
+
+        owners = self.settings.telegram_users if self.settings.telegram_token else ()
+        return Scheduler(self.planner, self.service, f"telegram:{owners[0]}" if owners else "")
 
     @cached_property
     def machinery(self) -> Machinery:
@@ -81,6 +114,10 @@ class App:
         from lodger.agent.prompt import base_request
 
         return base_request(self.agent, await self.catalogue.offer(()))
+
+    def _deliver_if_job(self, turn: Turn, record: TurnRecord) -> None:
+        if turn.options.firing is not None:
+            self.scheduler.finish(turn, record)
 
     async def __aenter__(self) -> Self:
         return self

@@ -9,7 +9,7 @@ from lodger.core.errors import StorageError
 from lodger.store.database import Database
 from lodger.store.tables import metadata
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MIGRATIONS = Path(__file__).parent / "migrations"
 SCHEMA_LOCK = 0x6C6F6467  # PostgreSQL advisory lock: one process changes the schema at a time
 

@@ -10,8 +10,11 @@ from lodger.store import schema
 from lodger.store.approvals import Approvals, Rules
 from lodger.store.conversations import Conversations
 from lodger.store.database import Database
+from lodger.store.facts import Facts
 from lodger.store.outbox import Parcels
 from lodger.store.records import Archive, Records
+from lodger.store.schedules import Firings, Schedules
+from lodger.store.search import Search
 from lodger.store.state import StoredState
 from lodger.store.turns import Turns
 
@@ -38,6 +41,10 @@ class Store:
         self.rules = Rules(db, clock)
         self.parcels = Parcels(db)
         self.state = StoredState(db)
+        self.facts = Facts(db, clock, redact)
+        self.search = Search(db)
+        self.schedules = Schedules(db)
+        self.firings = Firings(db)
 
     def close(self) -> None:
         self.db.close()

@@ -15,13 +15,19 @@ from sqlalchemy import (
     Table,
     Text,
     UniqueConstraint,
+    event,
+    false,
     text,
 )
+
+from lodger.store.index import create_index, message_terms
 
 metadata = MetaData()
 # SQLite numbers rows only for a column declared exactly INTEGER.
 Id = BigInteger().with_variant(Integer, "sqlite")
+LARGEST_ID = 2**63 - 1
 UNFINISHED = text("NOT done")
+RUNNING = text("NOT finished")
 
 
 def _numbered(name: str, *parts: Any) -> Table:
@@ -34,6 +40,11 @@ def _numbered(name: str, *parts: Any) -> Table:
 def _session() -> Column[str]:
     key = ForeignKey("conversations.id", ondelete="CASCADE")
     return Column("session_id", Text, key, nullable=False)
+
+
+def _terms(context: Any) -> str:
+    row = context.get_current_parameters()
+    return message_terms(row["role"], row["text"], row["body"])
 
 
 conversations = Table(
@@ -59,8 +70,10 @@ messages = _numbered(
     Column("text", Text, nullable=False),
     Column("body", Text, nullable=False),  # the message as JSON, less its text
     Column("created", Double, nullable=False),
+    Column("terms", Text, nullable=False, default=_terms, server_default=""),
     UniqueConstraint("session_id", "position", name="messages_in_order"),
 )
+event.listen(messages, "after_create", lambda _, connection, **__: create_index(connection))
 
 turns = _numbered(
     "turns",
@@ -144,6 +157,7 @@ schedules = _numbered(
     "schedules",
     Column("body", Text, nullable=False),
     Column("due", Double),  # null while paused, and after the last firing
+    Column("done", Boolean, nullable=False, server_default=false()),
     Index("schedules_by_due", "due"),
 )
 
@@ -153,5 +167,8 @@ firings = _numbered(
     Column("due", Double, nullable=False),
     Column("finished", Boolean, nullable=False),
     Column("body", Text, nullable=False),
+    Column("session_id", Text, nullable=False, server_default=""),  # where it is delivered
     UniqueConstraint("schedule_id", "due", name="firings_once"),
+    Index("firings_by_session", "session_id", "id"),
+    Index("firings_running", "schedule_id", sqlite_where=RUNNING, postgresql_where=RUNNING),
 )

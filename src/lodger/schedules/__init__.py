@@ -1,0 +1,1 @@
+"""Reminders and jobs: reading a time from words, and keeping the plan."""

@@ -1,0 +1,201 @@
+"""Adds, changes and lists schedules. `service.scheduler` fires them."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from lodger.config import Settings
+from lodger.core.errors import ConflictError, TooLargeError, UsageError
+from lodger.core.secrets import Redactor
+from lodger.core.text import storable
+from lodger.core.turn import TurnOptions
+from lodger.schedules.recurrence import in_words, next_firing
+from lodger.store.schedules import Authority, Firing, Kind, Origin, Schedule, Timing
+from lodger.store.store import Store
+
+MAX_TASK_CHARS = 4000
+MAX_SCHEDULES = 1000
+DUTY = "scheduler"
+INBOX = Origin("reminders")  # for a schedule that no conversation made
+NO_SERVER = "No server is running, so it will not fire until you start one with `lodger start`."
+
+
+class Listing(Struct, frozen=True, rename="camel"):
+    """A schedule as the owner sees it. Its JSON names are public."""
+
+    id: int
+    task: str
+    kind: Kind
+    when: str
+    repeats: bool
+    next: str | None
+    state: Literal["active", "paused", "done"]
+    session_id: str
+    approvals: Literal["ask", "grant", "deny"]
+    tools: tuple[str, ...]
+
+
+class Planner:
+    def __init__(
+        self,
+        store: Store,
+        settings: Settings,
+        redact: Redactor,
+        tool_names: Callable[[], Awaitable[Iterable[str]]],
+        is_served: Callable[[], bool],
+    ) -> None:
+        self.store, self.settings, self.is_served = store, settings, is_served
+        self._redact, self._tool_names = redact, tool_names
+
+    def listed(self, include_done: bool = False) -> list[Listing]:
+        return [self._listing(each) for each in self.store.schedules.all(include_done)]
+
+    def history(self, schedule_id: int | None = None, limit: int = 50) -> list[Firing]:
+        """Newest first."""
+        if schedule_id is not None:
+            self.store.schedules.get(schedule_id)
+        return self.store.firings.newest(schedule_id, limit)
+
+    def timing(self, when: str, said: float | None = None) -> Timing:
+        """`said` is when the owner spoke: "in two minutes" does not wait for a slow model."""
+        from lodger.schedules.when import parse_when
+
+        return parse_when(when, said or self.store.clock(), self.settings.zone)
+
+    def authority(self, options: TurnOptions, tools: Iterable[str], tainted: bool) -> Authority:
+        """All that a turn may do, but for making schedules, by which a job could multiply."""
+        rules = self.store.rules.pairs() if options.rules is None else options.rules
+        # A blanket yes is not handed on to a task that a stranger's text may have written.
+        approvals = "ask" if tainted and options.approvals == "grant" else options.approvals
+        return Authority(tuple(sorted(set(tools) - {"schedule"})), rules, approvals, tainted)
+
+    async def owner_authority(self, options: TurnOptions | None = None) -> Authority:
+        return self.authority(options or TurnOptions(), await self._tool_names(), tainted=False)
+
+    async def add(
+        self,
+        when: str,
+        task: str,
+        kind: Kind | None = None,
+        origin: Origin = INBOX,
+        authority: Authority | None = None,
+        said: float | None = None,
+    ) -> Listing:
+        """Without a `kind`, the task's wording decides. The same schedule is not added twice."""
+        from lodger.schedules.wording import kind_of
+
+        timing, task = self.timing(when, said), self.checked_task(task)
+        kind = kind or kind_of(task)
+        if authority is None:
+            authority = Authority() if kind == "reminder" else await self.owner_authority()
+        new = Schedule(0, task, kind, when.strip(), timing, origin, authority, due=timing.first)
+        with self.store.transaction():
+            self.store.db.lock("schedules")
+            existing = self.store.schedules.all()
+            for other in existing:
+                if structs.replace(other, id=0, when=new.when) == new:
+                    return self._listing(other)
+            if len(existing) >= MAX_SCHEDULES:
+                raise TooLargeError(f"There are {MAX_SCHEDULES:,} schedules. Remove some first.")
+            return self._listing(self.store.schedules.add(new))
+
+    async def change(
+        self,
+        schedule_id: int,
+        when: str = "",
+        task: str = "",
+        kind: Kind | None = None,
+        authority: Authority | None = None,
+        said: float | None = None,
+    ) -> Listing:
+        """A new task or kind runs with the authority of whoever gives it, never the old one's."""
+        if not (when or task or kind):
+            raise UsageError("Nothing to change. Give a new time, task or kind.")
+        if (task or kind) and authority is None:
+            authority = await self.owner_authority()
+        with self.store.transaction():
+            old = new = self.store.schedules.get(schedule_id)
+            if when:
+                timing = self.timing(when, said)
+                state = "paused" if old.state == "paused" else "active"
+                new = structs.replace(
+                    new, when=when.strip(), timing=timing, due=timing.first, state=state
+                )
+            task, kind = self.checked_task(task) if task else old.task, kind or old.kind
+            if (task, kind) != (old.task, old.kind):
+                new = structs.replace(new, task=task, kind=kind, authority=authority)
+            return self._listing(self.store.schedules.save(new))
+
+    def pause(self, schedule_id: int) -> Listing:
+        with self.store.transaction():
+            paused = structs.replace(self._unfinished(schedule_id), state="paused")
+            return self._listing(self.store.schedules.save(paused))
+
+    def resume(self, schedule_id: int) -> Listing:
+        """Repeats that fell in the pause are skipped; a single firing comes late."""
+        with self.store.transaction():
+            schedule = self._unfinished(schedule_id)
+            if schedule.state == "paused" and schedule.timing.repeats:
+                schedule = self.advanced(schedule)
+            else:
+                schedule = structs.replace(schedule, state="active")
+            return self._listing(self.store.schedules.save(schedule))
+
+    def remove(self, schedule_id: int) -> Listing:
+        with self.store.transaction():
+            schedule = self.store.schedules.get(schedule_id)
+            self.store.schedules.remove(schedule_id)
+        return self._listing(schedule)
+
+    def describe(self, listing: Listing) -> str:
+        if listing.next is None:
+            return listing.state
+        moment = in_words(datetime.fromisoformat(listing.next).timestamp(), self.settings.zone)
+        return f"{listing.when}, next on {moment}" if listing.repeats else moment
+
+    def confirmation(self, listing: Listing) -> str:
+        lines = [
+            f"Scheduled {listing.kind} {listing.id} ({self.describe(listing)}): {listing.task}"
+        ]
+        if listing.kind != "reminder" and listing.approvals == "grant":
+            lines.append("It will run with every approval granted.")
+        return "\n".join(lines if self.is_served() else [*lines, NO_SERVER])
+
+    def checked_task(self, task: str) -> str:
+        if len(task) > MAX_TASK_CHARS:
+            raise TooLargeError(
+                f"The task is over {MAX_TASK_CHARS:,} characters. Put it in a file and name that."
+            )
+        if not task.strip():
+            raise UsageError("The task is empty. Say what to remind of, or what to do.")
+        return self._redact(storable(task)).strip()
+
+    def advanced(self, schedule: Schedule) -> Schedule:
+        due = next_firing(schedule.timing, self.store.clock(), self.settings.zone)
+        return structs.replace(schedule, due=due, state="done" if due is None else "active")
+
+    def _unfinished(self, schedule_id: int) -> Schedule:
+        schedule = self.store.schedules.get(schedule_id)
+        if schedule.state == "done":
+            raise ConflictError(f"Schedule {schedule_id} is over. Give it a new time instead.")
+        return schedule
+
+    def iso(self, moment: float) -> str:
+        return datetime.fromtimestamp(moment, self.settings.zone).isoformat(timespec="seconds")
+
+    def _listing(self, schedule: Schedule) -> Listing:
+        due = schedule.due if schedule.state == "active" else None
+        return Listing(
+            id=schedule.id,
+            task=schedule.task,
+            kind=schedule.kind,
+            when=schedule.when,
+            repeats=schedule.timing.repeats,
+            next=None if due is None else self.iso(due),
+            state=schedule.state,
+            session_id=schedule.origin.session_id,
+            approvals=schedule.authority.approvals,
+            tools=schedule.authority.tools,
+        )

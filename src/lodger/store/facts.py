@@ -1,0 +1,120 @@
+"""What the owner wants remembered."""
+
+import math
+from functools import lru_cache
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Row, delete, insert, select, update
+
+from lodger.core.errors import NotFoundError, TooLargeError, UsageError
+from lodger.core.ports import Clock
+from lodger.core.record import timestamp
+from lodger.core.secrets import Redactor
+from lodger.core.text import storable
+from lodger.store.database import Database
+from lodger.store.search import check_query
+from lodger.store.tables import LARGEST_ID, facts
+from lodger.store.terms import key_terms, query_terms, stored_terms
+
+MAX_FACT_CHARS = 1000
+MAX_FACTS = 5000
+ROOT_LETTERS = 5  # "allergy" finds "allergic"
+
+_TEXTS = select(facts.c.id, facts.c.text)
+_ALL = select(facts).order_by(facts.c.id)
+
+
+class Fact(Struct, frozen=True):
+    id: int
+    text: str
+    created: str
+    updated: str
+
+
+class Facts:
+    def __init__(self, db: Database, clock: Clock, redact: Redactor) -> None:
+        self._db, self._clock, self._redact = db, clock, redact
+
+    def all(self, limit: int | None = None) -> list[Fact]:
+        return [_fact(row) for row in self._db.rows(_ALL.limit(limit))]
+
+    def get(self, fact_id: int) -> Fact:
+        this = _ALL.where(facts.c.id == fact_id)
+        if 0 < fact_id <= LARGEST_ID and (row := self._db.first(this)):
+            return _fact(row)
+        raise NotFoundError(f"There is no fact {fact_id}. `lodger memory list` shows them.")
+
+    def add(self, text: str) -> Fact:
+        """A fact that is already known is not stored twice."""
+        text, now = self.checked(text), self._clock()
+        with self._db.transaction():
+            self._db.lock("facts")
+            known = {_gist(row.text): row.id for row in self._db.rows(_TEXTS)}
+            if same := known.get(_gist(text)):
+                return self.get(same)
+            if len(known) >= MAX_FACTS:
+                raise TooLargeError(f"Memory is full at {MAX_FACTS:,} facts. Forget some first.")
+            added = insert(facts).values(text=text, created=now, updated=now).returning(facts)
+            return _fact(self._db.rows(added)[0])
+
+    def change(self, fact_id: int, text: str) -> Fact:
+        this = update(facts).where(facts.c.id == self.get(fact_id).id)
+        self._db.run(this.values(text=self.checked(text), updated=self._clock()))
+        return self.get(fact_id)
+
+    def forget(self, fact_id: int) -> Fact:
+        fact = self.get(fact_id)
+        self._db.run(delete(facts).where(facts.c.id == fact_id))
+        return fact
+
+    def matching(self, query: str, limit: int = 20) -> list[Fact]:
+        """Facts that share words with the query, those with the rarest first."""
+        wanted = _roots(query_terms(check_query(query)))
+        rows = self._db.rows(_ALL)
+        shared = [(row, found) for row in rows if (found := wanted & _fact_roots(row.text))]
+        counts = {root: sum(root in found for _, found in shared) for root in wanted}
+
+        def rank(pair: tuple[Row[Any], frozenset[str]]) -> tuple[float, float, int]:
+            row, found = pair
+            rarity = math.fsum(math.log(1 + len(rows) / counts[root]) for root in found)
+            return rarity, row.updated, row.id
+
+        return [_fact(row) for row, _ in sorted(shared, key=rank, reverse=True)[:limit]]
+
+    def named(self, words: str) -> list[Fact]:
+        """The facts meant by an id, by their very text, or by words that they all hold."""
+        number = words.strip().lower().removeprefix("fact").strip(" #")
+        if number.isdecimal() and len(number) < 20:
+            return [self.get(int(number))]
+        wanted, rows = set(key_terms(check_query(words))), self._db.rows(_ALL)
+        exact = [row for row in rows if _gist(row.text) == _gist(words)]
+        holding = (row for row in rows if wanted and wanted <= set(stored_terms(row.text)))
+        return [_fact(row) for row in exact or holding]
+
+    def checked(self, text: str) -> str:
+        if len(text) > MAX_FACT_CHARS:
+            raise TooLargeError(
+                f"A fact may have {MAX_FACT_CHARS:,} characters. Split it, or put it in a file."
+            )
+        if not text.strip():
+            raise UsageError("The fact is empty. Say what should be remembered.")
+        return " ".join(self._redact(storable(text)).split())
+
+
+def _fact(row: Row[Any]) -> Fact:
+    return Fact(row.id, row.text, timestamp(row.created), timestamp(row.updated))
+
+
+def _gist(text: str) -> str:
+    return text.casefold().strip(" .")
+
+
+def _roots(terms: list[str]) -> frozenset[str]:
+    """Each term and its beginning, so that the very word counts for more than a relative."""
+    return frozenset([*terms, *(term[:ROOT_LETTERS] for term in terms if term.isalpha())])
+
+
+@lru_cache(maxsize=MAX_FACTS)
+def _fact_roots(text: str) -> frozenset[str]:
+    return _roots(stored_terms(text))

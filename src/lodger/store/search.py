@@ -1,0 +1,125 @@
+"""Full-text search of past conversations.
+
+Only the newest matches of a term are read, so the commonest word costs no more than a rare one.
+"""
+
+import math
+import re
+from collections import defaultdict
+from typing import Any
+
+from msgspec import Struct
+from sqlalchemy import Row, bindparam, select, text
+
+from lodger.core.errors import TooLargeError
+from lodger.core.record import timestamp
+from lodger.store.database import Database
+from lodger.store.tables import conversations, messages
+from lodger.store.terms import query_terms, stored_terms
+
+MAX_QUERY_CHARS = 1000
+MOST_TERMS = 12
+MATCHES_A_TERM = 50
+SNIPPET_CHARS = 240
+
+_SQLITE = text(
+    "SELECT rowid FROM message_index WHERE message_index MATCH :terms "
+    "ORDER BY rowid DESC LIMIT :most"
+)
+_HAS_TERMS = "string_to_array(terms, ' ') @> string_to_array(:terms, ' ')"
+# PostgreSQL's index has no order, so a common term is looked for in the newest rows first.
+_POSTGRES_RECENT = text(
+    "SELECT id FROM (SELECT id, terms FROM messages ORDER BY id DESC LIMIT 500) AS recent "
+    f"WHERE {_HAS_TERMS} ORDER BY id DESC LIMIT :most"
+)
+_POSTGRES_INDEXED = text(
+    f"WITH found AS MATERIALIZED (SELECT id FROM messages WHERE {_HAS_TERMS}) "
+    "SELECT id FROM found ORDER BY id DESC LIMIT :most"
+)
+_HITS = (
+    select(messages.c["id", "session_id", "role", "text", "created"])
+    .add_columns(conversations.c.title, conversations.c.tainted)
+    .join_from(messages, conversations)
+    .where(messages.c.id.in_(bindparam("ids", expanding=True)))
+)
+
+
+class Hit(Struct, frozen=True, rename="camel"):
+    session_id: str
+    title: str
+    role: str
+    snippet: str
+    ts: str
+    untrusted: bool  # its conversation is tainted
+
+
+def check_query(query: str) -> str:
+    if len(query) > MAX_QUERY_CHARS:
+        raise TooLargeError(f"The search is over {MAX_QUERY_CHARS:,} characters. Use a few words.")
+    return query
+
+
+class Search:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def messages(self, query: str, limit: int = 20, other_than: str = "") -> list[Hit]:
+        """Messages with all the words, newest first; failing that, those with the rarest.
+
+        `other_than` is the text of the message that asks, which would match best of all.
+        """
+        terms = query_terms(check_query(query))[:MOST_TERMS]
+        if not terms:
+            return []
+        rows = self._read(self._newest(terms, limit + 5), other_than)
+        if not rows and len(terms) > 1:
+            rows = self._read(self._closest(terms)[: limit + 5], other_than)
+        return [_hit(row, terms) for row in rows[:limit]]
+
+    def scrub(self) -> None:
+        """Drop what SQLite's index still holds of deleted messages."""
+        if self._db.is_sqlite:
+            self._db.run("INSERT INTO message_index (message_index) VALUES ('optimize')")
+
+    def _newest(self, terms: list[str], most: int) -> list[int]:
+        if self._db.is_sqlite:
+            quoted = " ".join(f'"{term}"' for term in terms)
+            rows = self._db.rows(_SQLITE, {"terms": quoted, "most": most})
+        else:
+            params = {"terms": " ".join(terms), "most": most}
+            rows = self._db.rows(_POSTGRES_RECENT, params)
+            if len(rows) < most:
+                rows = self._db.rows(_POSTGRES_INDEXED, params)
+        return [row[0] for row in rows]
+
+    def _closest(self, terms: list[str]) -> list[int]:
+        scores: dict[int, float] = defaultdict(float)
+        for term in terms:
+            found = self._newest([term], MATCHES_A_TERM)
+            for message_id in found:
+                scores[message_id] += math.log(1 + MATCHES_A_TERM / len(found))
+        return sorted(scores, key=lambda found: (scores[found], found), reverse=True)
+
+    def _read(self, ids: list[int], other_than: str) -> list[Row[Any]]:
+        rows = {row.id: row for row in self._db.rows(_HITS, {"ids": ids})} if ids else {}
+        return [rows[key] for key in ids if key in rows and rows[key].text != other_than]
+
+
+def _hit(row: Row[Any], terms: list[str]) -> Hit:
+    snippet = _snippet(row.text, set(terms))
+    return Hit(row.session_id, row.title, row.role, snippet, timestamp(row.created), row.tainted)
+
+
+def _snippet(whole: str, terms: set[str]) -> str:
+    """Halves the text, keeping the half with more of the terms, until it is short."""
+    start, end = 0, len(whole)
+    while end - start > SNIPPET_CHARS:
+        size = max((end - start) // 2 + SNIPPET_CHARS // 4, SNIPPET_CHARS)
+        first, second = whole[start : start + size], whole[end - size : end]
+        in_first = len(terms.intersection(stored_terms(first)))
+        if in_first == len(terms) or in_first >= len(terms.intersection(stored_terms(second))):
+            end = start + size
+        else:
+            start = end - size
+    line = re.sub(r"\s+", " ", whole[start:end]).strip()
+    return ("…" if start else "") + line + ("…" if end < len(whole) else "")

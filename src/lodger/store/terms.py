@@ -1,0 +1,83 @@
+"""Splits text in any script into search terms.
+
+Stored messages hold these terms, so a change to `stored_terms` needs a migration.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+
+LONGEST_TERM = 40
+
+# Thai to Myanmar, Khmer, kana, Han and Hangul: no spaces show where their words end.
+_UNSPACED = (
+    "\u0e01-\u0e4e\u0e80-\u0eff\u0f40-\u0fbc\u1000-\u103f\u1780-\u17d3\u3041-\u30fa\u30fc"
+    "\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003134f"
+)
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are no letters to `re`
+_PICTURES = "\u2600-\u27bf\U0001f300-\U0001faff"
+_TOKEN = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+|[{_PICTURES}])"
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200d]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+_ASCII_WORD = re.compile("[a-z0-9]+")
+_ENDING = re.compile(
+    r"(?<=\w{3})(?:ing|ed|(?<![su])s)$|(?<=\w{3})(?:[аяыи]ми?|[ое]м|[аеиоуыьэюя]+)$"
+)
+_SILENT_END = re.compile(r"(?<=\w{3})e$|(?<=\w([bdgmnpt]))\1$")
+_FILLER = """
+    a about again all am an and any are as at be been but by can could d did do does for from had
+    has have he her him his how i if in into is it its just ll m me my of on or our please re s
+    said say she should so t tell than that the their them then there they this to told us user
+    ve was we were what when where which who whom why will with would you your
+"""
+_FILLER_WORDS = frozenset(_FILLER.split())
+
+
+def fold(text: str) -> str:
+    """Without letter case and accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def stored_terms(text: str) -> list[str]:
+    """Every term by which the text can be found, once each."""
+    terms: dict[str, None] = {}
+    for run, word in _tokens(text):
+        terms.update(dict.fromkeys([*run, *_pairs(run)] if run else [_stem(word)]))
+    return list(terms)
+
+
+def key_terms(text: str) -> list[str]:
+    """The terms that say what the text is about."""
+    terms: dict[str, None] = {}
+    for run, word in _tokens(text):
+        if word not in _FILLER_WORDS:
+            terms.update(dict.fromkeys((_pairs(run) or [run]) if run else [_stem(word)]))
+    return list(terms)
+
+
+def query_terms(query: str) -> list[str]:
+    return key_terms(query) or stored_terms(query)
+
+
+def _tokens(text: str) -> Iterator[tuple[str, str]]:
+    """A run of an unspaced script, or else a word."""
+    folded = fold(text)
+    if folded.isascii():
+        return (("", word[:LONGEST_TERM]) for word in dict.fromkeys(_ASCII_WORD.findall(folded)))
+    # Compiled on first use: it takes longer than a turn.
+    return ((run, word[:LONGEST_TERM]) for run, word in dict.fromkeys(re.findall(_TOKEN, folded)))
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[at : at + 2] for at in range(len(run) - 1)]
+
+
+@lru_cache(maxsize=4096)
+def _stem(word: str) -> str:
+    """Makes the common inflections of an English or Russian word alike."""
+    stem = _SILENT_END.sub("", _ENDING.sub("", _ENDING.sub("", word)))
+    return stem[:-1] + "i" if len(stem) > 3 and stem.endswith("y") else stem

@@ -1,0 +1,82 @@
+"""Lines that ride with the user's message, so that the prompt's prefix never changes."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from lodger.core.messages import Message, ToolResult, UserMessage
+from lodger.core.record import headline
+from lodger.core.turn import Turn
+from lodger.store.facts import Fact
+from lodger.store.schedules import Firing
+from lodger.store.search import MAX_QUERY_CHARS
+from lodger.store.store import Store
+from lodger.store.terms import key_terms
+
+RECALL_BYTES = 600  # about 150 tokens, in any script
+MOST_RECALLED = 12
+FRESH_SECONDS = 24 * 3600
+JOB = "(This scheduled job is due now. Do it; your reply is delivered to the user.)"
+WATCH = "(If there is nothing to report, reply with the one word NOTHING.)"
+
+
+class Notes:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def recalled(self, turn: Turn, history: Sequence[Message]) -> str:
+        """Every fact while all fit, since no index matches a paraphrase; then the relevant ones."""
+        facts = self._store.facts.all(MOST_RECALLED + 1)
+        if _fitting(facts) != facts:
+            query = turn.submission.text[:MAX_QUERY_CHARS]
+            facts = self._store.facts.matching(query) if key_terms(query) else []
+        if not facts:
+            return ""
+        seen = _told(history)
+        chosen = sorted(_fitting(facts), key=lambda fact: (fact.updated, fact.id))
+        lines = [line for fact in chosen if (line := _line(fact)) not in seen]
+        return f"(The user told you earlier: {' '.join(lines)})" if lines else ""
+
+    def scheduled(self, turn: Turn, history: Sequence[Message]) -> str:
+        """A job's orders; or what was delivered to this conversation behind the model's back."""
+        if turn.options.firing is not None:
+            own = self._store.firings.find(turn.options.firing)
+            return f"{JOB}\n{WATCH}" if own and own.kind == "watch" else JOB
+        lines = [
+            _delivered(firing, sent)
+            for firing in self._store.firings.lately_in(turn.session_id)
+            if firing.outcome != "quiet"
+            and (sent := datetime.fromisoformat(firing.finished or firing.due))
+            and sent.timestamp() > turn.accepted - FRESH_SECONDS
+        ]
+        seen = _told(history) if lines else ""
+        return "\n".join(line for line in lines if line not in seen)
+
+
+def _line(fact: Fact) -> str:
+    whole = fact.text.encode()
+    shown = whole[: RECALL_BYTES - 10].decode(errors="ignore")
+    return f'"{shown}"' if shown == fact.text else f'"{shown}…"'
+
+
+def _fitting(facts: list[Fact]) -> list[Fact]:
+    chosen, room = [], RECALL_BYTES
+    for fact in facts[:MOST_RECALLED]:
+        if (size := len(_line(fact).encode()) + 1) <= room:
+            chosen.append(fact)
+            room -= size
+    return chosen
+
+
+def _told(history: Sequence[Message]) -> str:
+    notes = (m.note for m in history if isinstance(m, UserMessage))
+    results = (m.text for m in history if isinstance(m, ToolResult) and m.name == "memory")
+    return "\n".join([*notes, *results])
+
+
+def _delivered(firing: Firing, sent: datetime) -> str:
+    what = f"(At {sent:%H:%M} you sent the user"
+    if firing.kind == "reminder":
+        return f"{what} a reminder: {headline(firing.result)})"
+    # A note carries no taint, so strangers' words stay out of it.
+    result = "" if firing.untrusted else f": {firing.result}"
+    return f'{what} the result of the job "{headline(firing.task, 60)}"{result})'

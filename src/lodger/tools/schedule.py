@@ -1,0 +1,180 @@
+"""The `schedule` tool. The model passes on words; code works out the time."""
+
+from collections.abc import Awaitable, Callable
+from typing import Annotated, cast
+
+from msgspec import Meta, Struct
+
+from lodger.core.errors import ToolError
+from lodger.core.record import headline
+from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.turn import Turn
+from lodger.schedules.planner import NO_SERVER, Listing, Planner
+from lodger.schedules.recurrence import in_words
+from lodger.store.schedules import Authority, Firing, Kind, Origin
+from lodger.store.terms import key_terms, stored_terms
+from lodger.tools.choices import choice
+from lodger.tools.typed import TypedTool
+
+MOST_FIRINGS = 10
+
+_ACTIONS = {
+    "add": "create set new schedule remind save",
+    "list": "show get view",
+    "change": "update edit move reschedule",
+    "pause": "disable suspend",
+    "resume": "enable unpause",
+    "remove": "delete cancel stop",
+    "run": "run_now trigger",
+    "history": "log",
+}
+_KINDS = {"reminder": "remind message", "job": "task agent", "watch": "monitor"}
+_GENERIC = set(key_terms("reminder job schedule task one"))
+
+
+class ScheduleArgs(Struct):
+    when: str = ""
+    task: str = ""
+    action: Annotated[str, Meta(extra_json_schema={"enum": list(_ACTIONS)})] = ""
+    kind: Annotated[str, Meta(extra_json_schema={"enum": list(_KINDS)})] = ""
+    id: int = 0
+
+
+class Scheduling:
+    def __init__(self, planner: Planner, run_now: Callable[[int], Firing]) -> None:
+        self._planner, self._run_now, self._store = planner, run_now, planner.store
+        self.tool: Tool = TypedTool(
+            "schedule",
+            "Set a reminder or job. when: the user's own words for the time.",
+            ScheduleArgs,
+            self._prepare,
+            {
+                "remind me in 45 minutes to move the car": {
+                    "when": "in 45 minutes",
+                    "task": "move the car",
+                },
+                "on Friday at 4pm ping me about the invoice": {
+                    "when": "on Friday at 4pm",
+                    "task": "the invoice",
+                },
+                "every morning at 7 summarise inbox.txt for me": {
+                    "when": "every morning at 7",
+                    "task": "summarise inbox.txt",
+                },
+                "which reminders do I have?": {"action": "list"},
+                "cancel the dentist reminder": {"action": "remove", "task": "dentist"},
+            },
+        )
+
+    def _prepare(self, args: ScheduleArgs, context: ToolContext) -> Action:
+        action = choice(args.action, _ACTIONS, "action")
+        action = action or ("add" if args.when or args.task else "list")
+        kind = cast(Kind | None, choice(args.kind, _KINDS, "kind") or None)
+        if action == "add":
+            return self._add(args, kind, context)
+        if action == "list":
+            return Action("List the schedules", (), self._list)
+        if action == "history":
+            return Action("Show past firings", (), lambda: self._history(args.id or None))
+        target = self._target(args, changing=action == "change")
+        if action == "change":
+            return self._change(target, args, kind, context)
+        summary = f"{action.capitalize()} {target.kind} {target.id}: {target.task}"
+        return _changing(summary, lambda: self._manage(action, target))
+
+    def _add(self, args: ScheduleArgs, kind: Kind | None, context: ToolContext) -> Action:
+        from lodger.schedules.wording import kind_of, meant_time, without_time
+
+        planner, turn, zone = self._planner, context.turn, self._planner.settings.zone
+        request, task = turn.submission.text, planner.checked_task(args.task)
+        when = meant_time(args.when, task, request, turn.accepted, zone)
+        first = planner.timing(when, turn.accepted).first
+        task = without_time(task, when)
+        kind = kind or kind_of(task, request)
+        origin, authority = self._origin(turn), self._authority(context)
+
+        async def add() -> str:
+            added = await planner.add(when, task, kind, origin, authority, turn.accepted)
+            return planner.confirmation(added)
+
+        return _changing(f"Add a {kind}, {when} (first on {in_words(first, zone)}): {task}", add)
+
+    def _change(
+        self, target: Listing, args: ScheduleArgs, kind: Kind | None, context: ToolContext
+    ) -> Action:
+        planner, said = self._planner, context.turn.accepted
+        task = args.task if args.id else ""  # otherwise it served to find the schedule
+        if args.when:
+            planner.timing(args.when, said)
+        authority = self._authority(context)
+
+        async def change() -> str:
+            changed = await planner.change(target.id, args.when, task, kind, authority, said)
+            return planner.confirmation(changed)
+
+        new = f"a {kind or target.kind}, {args.when or target.when}: {task or target.task}"
+        return _changing(f"Change {target.kind} {target.id} to {new}", change)
+
+    async def _manage(self, action: str, target: Listing) -> str:
+        planner, name = self._planner, f"{target.kind} {target.id}"
+        if action == "resume":
+            return planner.confirmation(planner.resume(target.id))
+        if action == "run":
+            if self._run_now(target.id).outcome != "running":
+                return f"Sent {name}."
+            return f"Started {name}. " + (
+                "Its result follows." if planner.is_served() else NO_SERVER
+            )
+        (planner.pause if action == "pause" else planner.remove)(target.id)
+        return f"{action.capitalize()}d {name}: {target.task}"
+
+    def _target(self, args: ScheduleArgs, changing: bool) -> Listing:
+        """By number, or by words of its task; never a guess among several."""
+        number = args.task.strip(" #")
+        wanted_id = args.id or (int(number) if number.isdecimal() and len(number) < 20 else 0)
+        listed = self._planner.listed(include_done=bool(wanted_id))
+        if wanted_id:
+            found = [each for each in listed if each.id == wanted_id]
+        else:
+            words = set(key_terms(args.task or ("" if changing else args.when))) - _GENERIC
+            found = [e for e in listed if words <= set(stored_terms(f"{e.task} {e.when}"))]
+        if len(found) == 1:
+            return found[0]
+        if not (choices := found or self._planner.listed()):
+            raise ToolError("Nothing changed: nothing is scheduled.")
+        raise ToolError(f"Nothing changed. Which one? Give its id.\n{self._lines(choices)}")
+
+    async def _list(self) -> ToolOutput:
+        return ToolOutput(self._lines(self._planner.listed()) or "Nothing is scheduled.")
+
+    async def _history(self, schedule_id: int | None) -> ToolOutput:
+        firings = self._planner.history(schedule_id, MOST_FIRINGS)
+        lines = [
+            f"{f.due[:16].replace('T', ' ')} {f.kind} {f.schedule_id}, {f.outcome}"
+            f"{' late' if f.late else ''}: {f.result or headline(f.task)}"
+            for f in firings
+        ]
+        untrusted = any(firing.untrusted for firing in firings)
+        return ToolOutput("\n".join(lines) or "Nothing has fired yet.", untrusted=untrusted)
+
+    def _lines(self, listed: list[Listing]) -> str:
+        describe = self._planner.describe
+        return "\n".join(f"{e.id}. {e.kind} ({describe(e)}): {headline(e.task)}" for e in listed)
+
+    def _authority(self, context: ToolContext) -> Authority:
+        return self._planner.authority(context.turn.options, context.tool_names, context.tainted)
+
+    def _origin(self, turn: Turn) -> Origin:
+        if not turn.options.subagent:
+            return Origin(turn.session_id, turn.submission.route)
+        # A side conversation's route names its parent.
+        conversations = self._store.conversations
+        parent = conversations.get(conversations.get(turn.session_id).route)
+        return Origin(parent.id, parent.route)
+
+
+def _changing(summary: str, apply: Callable[[], Awaitable[str]]) -> Action:
+    async def run() -> ToolOutput:
+        return ToolOutput(await apply())
+
+    return Action(summary, (Effect("schedule"),), run)

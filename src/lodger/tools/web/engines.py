@@ -1,0 +1,44 @@
+"""Which search service is set up, and how to ask it."""
+
+from dataclasses import dataclass, field
+
+from lodger.config import Settings
+
+
+@dataclass(frozen=True)
+class Engine:
+    name: str
+    url: str
+    fix: str  # what to check when it refuses
+    query_field: str = "q"
+    fields: dict[str, str] = field(default_factory=dict)
+    headers: dict[str, str] = field(default_factory=dict, repr=False)
+    posts: bool = False
+
+
+def configured_engine(settings: Settings) -> Engine | None:
+    if settings.search_url:
+        return Engine(
+            "SearXNG",
+            settings.search_url.removesuffix("/search") + "/search",
+            "Check LODGER_SEARCH_URL, and that json is among search.formats in its settings.yml.",
+            fields={"format": "json"},
+        )
+    for variable in ("BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"):
+        if key := settings.env.get(variable, "").strip():
+            return Engine(
+                "Brave Search",
+                "https://api.search.brave.com/res/v1/web/search",
+                f"Check {variable}.",
+                headers={"X-Subscription-Token": key},
+            )
+    if key := settings.env.get("TAVILY_API_KEY", "").strip():
+        return Engine(
+            "Tavily",
+            "https://api.tavily.com/search",
+            "Check TAVILY_API_KEY.",
+            query_field="query",
+            headers={"Authorization": f"Bearer {key}"},
+            posts=True,
+        )
+    return None

@@ -1,0 +1,89 @@
+"""Asks the search service that the owner has set up."""
+
+import asyncio
+import html
+import re
+
+import httpx2
+import msgspec
+from msgspec import Struct
+
+from lodger.core.errors import UsageError
+from lodger.core.record import headline
+from lodger.core.text import storable
+from lodger.store.search import check_query
+from lodger.tools.web.addresses import WebError
+from lodger.tools.web.engines import Engine
+from lodger.tools.web.fetch import MAX_PAGE_BYTES, USER_AGENT, read_body
+
+MOST_RESULTS = 5
+SEARCH_SECONDS = 20
+
+
+class Result(Struct, frozen=True):
+    title: str
+    url: str
+    snippet: str
+
+
+class _Entry(Struct):
+    url: str | None = None
+    title: str | None = None
+    content: str | None = None
+    description: str | None = None  # Brave's name for it
+
+
+class _Answer(Struct):
+    results: list[_Entry] = []
+    web: "_Answer | None" = None  # Brave nests its results
+
+
+async def search(
+    engine: Engine, query: str, transport: httpx2.AsyncBaseTransport | None = None
+) -> list[Result]:
+    if not check_query(query).strip():
+        raise UsageError("The search is empty. Give a few words.")
+    try:
+        async with asyncio.timeout(SEARCH_SECONDS):
+            answer = msgspec.json.decode(await _ask(engine, query, transport), type=_Answer)
+    except (TimeoutError, httpx2.HTTPError):
+        raise WebError(f"{engine.name} can't be reached. {engine.fix}") from None
+    except (msgspec.DecodeError, UnicodeError):
+        raise WebError(f"{engine.name} did not answer with results. {engine.fix}") from None
+    results = [
+        Result(_plain(e.title, 100), headline(e.url, 500), _plain(e.content or e.description, 240))
+        for e in (answer.web or answer).results
+        if e.url
+    ]
+    return results[:MOST_RESULTS]
+
+
+def as_text(results: list[Result]) -> str:
+    entries = (f"{n}. {r.title}\n{r.url}\n{r.snippet}".strip() for n, r in enumerate(results, 1))
+    return "\n\n".join(entries) or "No results."
+
+
+async def _ask(engine: Engine, query: str, transport: httpx2.AsyncBaseTransport | None) -> bytes:
+    fields = {engine.query_field: storable(query), **engine.fields}
+    headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **engine.headers}
+    # A proxy is for the way out; an instance on plain HTTP is the owner's own, close by.
+    outside = engine.url.startswith("https:")
+    async with (
+        httpx2.AsyncClient(transport=transport, timeout=None, trust_env=outside) as client,
+        client.stream(
+            "POST" if engine.posts else "GET",
+            engine.url,
+            params=None if engine.posts else fields,
+            json=fields if engine.posts else None,
+            headers=headers,
+        ) as response,
+    ):
+        if response.status_code == 429:
+            raise WebError(f"{engine.name} says there were too many searches. Try again later.")
+        if not response.is_success:
+            raise WebError(f"{engine.name} answered {response.status_code}. {engine.fix}")
+        return (await read_body(response, MAX_PAGE_BYTES))[0]
+
+
+def _plain(markup: str | None, width: int) -> str:
+    return headline(html.unescape(re.sub(r"</?(strong|b|em)>", "", markup or "")), width)

@@ -1,0 +1,70 @@
+"""The web tools. What they need is imported only when one is called."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from lodger.config import Settings
+from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.tools.typed import TypedTool
+from lodger.tools.web.engines import Engine, configured_engine
+
+if TYPE_CHECKING:
+    from lodger.tools.web.fetch import Fetcher
+
+
+class FetchArgs(Struct):
+    url: str
+
+
+class SearchArgs(Struct):
+    query: str
+
+
+def web_tools(settings: Settings) -> list[Tool]:
+    engine = configured_engine(settings)
+    return [web_fetch(settings), *([web_search(engine)] if engine else [])]
+
+
+def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
+    def prepare(args: FetchArgs, context: ToolContext) -> Action:
+        from lodger.tools.web.addresses import WebError
+        from lodger.tools.web.fetch import Fetcher, host_of, parse_url
+
+        url = parse_url(args.url)
+
+        async def run() -> ToolOutput:
+            try:
+                # While tainted, each host needs the policy's consent, and a redirect has none.
+                text = await (fetcher or Fetcher(settings.fetch_allow)).text(url, context.tainted)
+            except WebError as error:
+                return ToolOutput(str(error), failed=True, untrusted=error.untrusted)
+            return ToolOutput(text, untrusted=True)
+
+        return Action(str(url), (Effect("fetch", host_of(url)),), run)
+
+    examples = {
+        "what does https://example.org/faq say?": {"url": "https://example.org/faq"},
+        "open example.net and tell me the headline": {"url": "https://example.net"},
+        "get me the gist of http://blog.example.com/p/7": {"url": "http://blog.example.com/p/7"},
+    }
+    return TypedTool("web_fetch", "Read a web page.", FetchArgs, prepare, examples)
+
+
+def web_search(engine: Engine) -> Tool:
+    def prepare(args: SearchArgs, context: ToolContext) -> Action:
+        async def run() -> ToolOutput:
+            from lodger.tools.web.search import as_text, search
+
+            return ToolOutput(as_text(await search(engine, args.query)), untrusted=True)
+
+        return Action(args.query, (), run)  # the owner chose this host, so there is nothing to ask
+
+    examples = {
+        "search the web for ferry times to Harris": {"query": "ferry times to Harris"},
+        "what's in the news about the rail strike?": {"query": "rail strike news"},
+        "look up online how much a heat pump costs": {"query": "heat pump cost"},
+    }
+    return TypedTool("web_search", "Search the web.", SearchArgs, prepare, examples)
