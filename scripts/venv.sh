@@ -31,5 +31,7 @@ ensure_venv() {
         echo "The install failed. Check the network and the lines above, then run this again." >&2
         return 2
     fi
+    # An editable install compiles nothing, and PYTHONDONTWRITEBYTECODE would keep it so.
+    "$venv/bin/python" -m compileall -q "$1/src" >&2 || true
     echo "$wanted" >"$stamp"
 }

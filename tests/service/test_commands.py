@@ -53,6 +53,8 @@ async def test_a_skill_is_one_request_and_its_output_is_the_reply(app, model):
     record = await send(app, "/translate to French: hello")
     assert (record.response, record.tool_calls[0].name) == ("Bonjour.", "dispatch_skill")
     assert len(model.requests) == 1
+    await send(app, "Thanks.")
+    assert model.requests[1].text.count("Bonjour.") == 1
 
 
 async def test_a_typo_is_corrected_and_a_path_is_a_message(app, model):

@@ -4,6 +4,7 @@ Every compaction throws the prompt cache away, so it happens rarely and frees a 
 output goes first, and then older messages give way to a summary. The store keeps the originals.
 """
 
+import itertools
 from collections.abc import Awaitable, Callable
 
 from msgspec import structs
@@ -25,6 +26,7 @@ ENOUGH = 0.6  # compaction stops once the messages take this share of their budg
 KEPT = 0.3  # the share of that budget left to recent messages beside a summary
 TRIMMED_CHARS = 160
 SMALLEST_CLIP = 200
+SENT_AS_REPLY = "(It follows.)"
 SUMMARISE = (
     "Summarise our conversation so far in a few lines, for your own later use. Keep names, "
     "numbers, paths, decisions and unfinished work. Write only the summary."
@@ -65,6 +67,14 @@ class Context:
         window = self._window
         stored = enumerate(self._transcript.since(window.first), window.first)
         shown = [_reduced(m, at, window) for at, m in stored if end is None or at < end]
+        for index, (result, reply) in enumerate(itertools.pairwise(shown)):
+            # A skill's output that became the reply need not be read twice.
+            if (
+                _is_reply(result)
+                and isinstance(reply, AssistantMessage)
+                and reply.text == result.text
+            ):
+                shown[index] = structs.replace(result, text=SENT_AS_REPLY)
         if window.summary:
             shown.insert(0, UserMessage(window.summary, origin="lodger"))
         return tuple(shown)
@@ -83,7 +93,11 @@ class Context:
             message.text
             for at, message in enumerate(self._transcript.since(first), first)
             if not isinstance(message, AssistantMessage)
-            and (at < window.first or _reduced(message, at, window) is not message)
+            and (
+                at < window.first
+                or _is_reply(message)
+                or _reduced(message, at, window) is not message
+            )
         ]
         return tuple(filter(None, [window.summary, *hidden]))
 
@@ -178,6 +192,10 @@ class Context:
 
     def _set(self, **changes: object) -> None:
         self._transcript.window = structs.replace(self._window, **changes)
+
+
+def _is_reply(message: Message) -> bool:
+    return isinstance(message, ToolResult) and message.final
 
 
 def _reduced(message: Message, position: int, window: Window) -> Message:

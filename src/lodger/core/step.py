@@ -1,8 +1,8 @@
 """One step of a turn: a request goes in, and after any recovery a usable message comes out."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from lodger.core.messages import AssistantMessage, Json
+from lodger.core.messages import AssistantMessage, Json, Message, UserMessage
 from lodger.core.model import Reply, Request
 from lodger.core.record import Status, Usage
 
@@ -29,6 +29,20 @@ class StepLog(Struct, frozen=True):
     rules: StepRules
     has_fallback: bool
     exchanges: tuple[Exchange, ...]
+
+    def without_images(self) -> "StepLog":
+        """Replay needs none, and each step of a turn would store them again."""
+
+        def bare(message: Message) -> Message:
+            has_images = isinstance(message, UserMessage) and message.images
+            return structs.replace(message, images=()) if has_images else message
+
+        exchanges = []
+        for exchange in self.exchanges:
+            messages = tuple(map(bare, exchange.request.messages))
+            request = structs.replace(exchange.request, messages=messages)
+            exchanges.append(structs.replace(exchange, request=request))
+        return structs.replace(self, exchanges=tuple(exchanges))
 
 
 class Decision(Struct, frozen=True):

@@ -88,6 +88,6 @@ class StoredJournal:
             session_id, context=to_json(changes.window), tainted=changes.tainted
         )
         for step in changes.steps:
-            store.archive.add(session_id, self._turn.id, step)
+            store.archive.add(session_id, self._turn.id, step.without_images())
         for turn_id in changes.joined:
             store.turns.change(turn_id, joined_to=self._turn.id)

@@ -11,7 +11,7 @@ from msgspec import structs
 from lodger.agent.setup import Agent
 from lodger.core.delivery import Delivery
 from lodger.core.errors import ConflictError, NotFoundError, StorageError, TooLargeError, UsageError
-from lodger.core.events import Done, Event, Retract, Text, TurnEvent, catch_up
+from lodger.core.events import Answered, Asking, Done, Event, Retract, Text, TurnEvent, catch_up
 from lodger.core.ports import Bus, TurnQueue
 from lodger.core.record import Status, TurnRecord, headline, timestamp
 from lodger.core.text import storable
@@ -77,7 +77,8 @@ class Service:
                 except TimeoutError:
                     record = self._ending(turn)
                     continue
-                if heard.turn_id != turn.id:
+                # An earlier turn's question holds this one up, so its reader must see it.
+                if heard.turn_id != turn.id and not isinstance(heard.event, Asking | Answered):
                     continue
                 match heard.event:
                     case Done(record):

@@ -1,7 +1,6 @@
 """What the commands share."""
 
 import logging
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import TYPE_CHECKING, TypeVar
@@ -11,6 +10,7 @@ import msgspec
 
 from lodger.config import load_settings
 from lodger.core.secrets import Redactor
+from lodger.core.text import printable as printable
 
 if TYPE_CHECKING:
     from lodger.store.store import Store
@@ -18,12 +18,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def printable(text: str) -> str:
-    """Shows control characters, so that foreign text can't repaint or reorder the terminal."""
-    return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
 
 
 def print_json(value: object) -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Protocol
 
 from lodger.core.errors import UsageError
-from lodger.core.events import Answered, Approval, Asking, Done, Event, Text
+from lodger.core.events import Answered, Approval, Asking, Done, Event, Progress, Text
 from lodger.core.record import TurnRecord
 from lodger.core.turn import Submission, Turn
 from lodger.service.background import cancel_all
@@ -38,6 +38,8 @@ async def _run(service: Service, turn: Turn, show: Callable[[Event], None]) -> T
     stoppers = (signal.SIGINT, signal.SIGTERM)
     for number in stoppers:
         loop.add_signal_handler(number, service.stop_turn, turn)
+    if (first := service.store.turns.next_in(turn.session_id)) and first.id < turn.id:
+        show(Progress("An earlier message in this conversation comes first."))
     watching = asyncio.create_task(_watch(service, turn, show))
     try:
         await service.work_until(turn)
