@@ -1,0 +1,49 @@
+"""A note that names the workspace's files which a message speaks of without their exact name."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from lodger.core.messages import Message
+from lodger.core.turn import Turn
+
+MOST_NAMED = 4
+_SEARCHED = 1000  # entries, nearest first
+_STRANGERS_NAMES = frozenset({"uploads"})
+_PLAIN_NAME = re.compile(r"[\w-]{3,60}(\.\w{1,6})?")
+_POINTED_AT = r"\b(?:my|the|our|in|inside|under|list|open|read) {0}\b(?![./]\w)|\b{0} (?:file|folder|directory)"
+
+
+class WorkspaceNote:
+    """With it, "what's on my shopping list?" finds shopping.txt."""
+
+    def __init__(self, workspace: Path) -> None:
+        self._workspace = workspace
+
+    def __call__(self, turn: Turn, history: Sequence[Message]) -> str:
+        said = turn.submission.text[:600].lower()
+        named = [
+            path
+            for path, name in islice(self._entries(), _SEARCHED)
+            if (words := re.sub(r"[-_]", " ", name.partition(".")[0].lower())) in said
+            if re.search(_POINTED_AT.format(re.escape(words)), said)
+        ]
+        return f"(In the workspace: {', '.join(named[:MOST_NAMED])})" if named else ""
+
+    def _entries(self) -> Iterator[tuple[str, str]]:
+        folders = [""]
+        for folder in folders:
+            try:
+                with os.scandir(self._workspace / folder) as scan:
+                    entries = sorted(islice(scan, _SEARCHED), key=lambda entry: entry.name)
+            except OSError:
+                continue
+            for entry in entries:
+                if _PLAIN_NAME.fullmatch(entry.name) and entry.name not in _STRANGERS_NAMES:
+                    is_folder = entry.is_dir(follow_symlinks=False)
+                    path = f"{folder}{entry.name}{'/' if is_folder else ''}"
+                    if is_folder and folder.count("/") < 2:
+                        folders.append(path)
+                    yield path, entry.name

@@ -1,0 +1,1 @@
+"""`lodger eval`: how good a model is as an agent, judged by code."""

@@ -1,0 +1,39 @@
+"""Fits an edit to the file as it is, which a tiny model can't: `old` must stand there just once."""
+
+import re
+
+from lodger.providers.guided.words import FILE, mentions, topics
+
+_SETTING = re.compile(r"""(\s*["']?[\w .-]+?["']?\s*[=:]\s*)(["']?)(.*?)\2(,?\s*)""")
+_ARTICLE = re.compile(r"(?i)^(?:the|my) (?:value of )?| (?:value|setting|number)$")
+
+
+def fitted(text: str, old: str, new: str) -> tuple[str, str] | None:
+    """The replacement that does what "change OLD to NEW" means, or None if OLD is not there."""
+    key = _ARTICLE.sub("", old).casefold()
+    for line in text.splitlines():
+        setting = _SETTING.fullmatch(line)
+        if new and setting and setting[1].strip(" \t\"'=:").casefold() == key:
+            return line, f"{setting[1]}{setting[2]}{new}{setting[2]}{setting[4]}"
+    word = rf"(?<!\w){re.escape(old)}(?!\w)"
+    whole_line = [] if new else [rf"(?im)^[-* ]*{re.escape(old)}[ \t]*(?:\n|\Z)"]
+    for pattern in (*whole_line, word, f"(?i){word}"):
+        if found := list(re.finditer(pattern, text)):
+            start, end = found[0].start(), found[-1].end()
+            if text.count(text[start:end]) > 1:  # also inside a longer word
+                start, end = text.rfind("\n", 0, start) + 1, (text + "\n").index("\n", end - 1)
+            return text[start:end], re.sub(pattern, lambda _: new, text[start:end])
+    return None
+
+
+def likeliest_line(text: str, clause: str) -> str:
+    """The line that shares the most words and numbers with the clause, if any does."""
+    for file in mentions(clause, FILE):
+        clause = clause.replace(file, " ")
+    wanted = _marks(clause)
+    line = max(text.splitlines(), key=lambda line: len(wanted & _marks(line)), default="")
+    return line if wanted & _marks(line) else ""
+
+
+def _marks(text: str) -> set[str]:
+    return topics(text) | set(re.findall(r"\d+", text))

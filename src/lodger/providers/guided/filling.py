@@ -1,0 +1,245 @@
+"""Finds the arguments of a step: in the user's words where it can, and else from the model."""
+
+import json
+import re
+from dataclasses import dataclass
+
+from lodger.core.messages import Json
+from lodger.core.model import Reply
+from lodger.providers.guided import clauses, describe, editing, referents
+from lodger.providers.guided.bank import Span, Worked
+from lodger.providers.guided.consult import Consultation
+from lodger.providers.guided.options import DISPATCH, Option, names_a_tool
+from lodger.providers.guided.plan import Step, named_in
+from lodger.providers.guided.router import Router
+from lodger.providers.guided.scene import Turn
+from lodger.providers.guided.transcript import result_block
+from lodger.providers.guided.words import FILE, FOLDER, URL, mentions, topics, unquoted
+
+SHOTS = 3
+SHORT_ARGUMENTS, LONG_ARGUMENTS = 200, 1024  # tokens
+_PLACE_SHAPES = {"path": (FILE, FOLDER), "url": (URL,)}
+_REMOVES = re.compile(r"\b(?:rm|rmdir|shred|unlink|truncate)\b|-delete\b")
+_REMOVAL_WORDS = topics(
+    "delete remove erase rid trash file files folder directory called named old"
+)
+
+
+@dataclass(frozen=True)
+class Unfilled(Exception):
+    """The step can't be made into a call."""
+
+    reply: Reply | None = None  # what the model wrote, if recovery should see it
+
+
+class Filler:
+    def __init__(self, router: Router, consultation: Consultation, turn: Turn, step: Step) -> None:
+        self._router, self._consultation, self._turn, self._step = router, consultation, turn, step
+        self._option, self._clause = step.option, step.clause
+        self._turns = [*consultation.earlier, turn]
+
+    async def arguments(self) -> Json:
+        option = self._option
+        if option.tool == DISPATCH and _takes_the_request(option):
+            return option.fixed | {"args": self._whole_request()}
+        if not option.taught and option.tool != DISPATCH:
+            return await self._from_schema() | option.fixed
+        args = await self._from_words()
+        args |= await self._places(args)
+        if option.tool == "edit_file":
+            args = self._fit_edit(args)
+        if missing := [name for name in option.taught_names if name not in args]:
+            args |= await self._from_examples(missing, args)
+        return option.fixed | args
+
+    async def _from_words(self) -> Json:
+        if self._step.groundwork:
+            return {}
+        reading = self._router.patterns(self._option).read(self._clause)
+        if reading is None:
+            # What the closest example leaves blank, such as the old text when adding, stays so.
+            closest = self._examples()[0].args
+            return {name: "" for name, value in closest.items() if value == ""}
+        spans, args = reading
+        return args | {span.name: await self._value(span) for span in spans}
+
+    async def _value(self, span: Span) -> str:
+        words = self._clause[span.start : span.end]
+        if unquoted(words) != words or span.name in _PLACE_SHAPES:
+            return unquoted(words)
+        if referents.is_pronoun(words) and (meant := await self._antecedent()):
+            return meant
+        if span.described:
+            return await self._compose(f"Give me {words}.")
+        opened = re.search(r"(?<=:)\s*\W*$", self._clause[: span.start])
+        start = span.start - len(opened[0].lstrip()) if opened else span.start
+        rest = self._clause[span.end :]
+        # Marks at the very end belong to the value, as in "hello!" or "du -sh ."; a full stop not.
+        closing = "" if re.search(r"\w", rest) else re.sub(r"(?<!\s)[.?]$", "", rest.rstrip())
+        return self._clause[start : span.end] + closing
+
+    async def _antecedent(self) -> str:
+        if not self._step.leading:
+            return referents.last_text(self._turns)
+        before = self._step.leading[-1]
+        is_order = clauses.opening(before) in self._router.openers | clauses.REPORTING
+        return await self._compose(before) if is_order else before.rstrip(".")
+
+    async def _compose(self, order: str) -> str:
+        question = self._with_results(f"{order} Reply with only that, and no introduction.")
+        reply = await self._consultation.ask(question, max_tokens=LONG_ARGUMENTS)
+        if reply.finish != "stop" or not reply.text.strip():
+            raise Unfilled
+        return unquoted(reply.text.strip())
+
+    async def _places(self, args: Json) -> Json:
+        """A path or an address is one that the user or a tool has named, never a made-up one."""
+        found: Json = {}
+        for name in _PLACE_SHAPES.keys() & set(self._option.taught_names):
+            given = str(args.get(name, ""))
+            if self._step.place or (given and mentions(given, *_PLACE_SHAPES[name])):
+                found[name] = self._step.place or given
+            elif choices := self._choices(name, given):
+                found[name] = choices[0] if len(choices) == 1 else await self._pick(name, choices)
+            elif name == "url":
+                raise Unfilled
+        return found
+
+    def _choices(self, name: str, given: str) -> list[str]:
+        named = mentions(clauses.instruction(self._clause), *_PLACE_SHAPES[name])
+        if named and not given:
+            return named
+        lists = self._option.tool == "list_dir"
+        loose = named_in(self._clause, self._turn.known_paths) if name == "path" else []
+        if fitting := [path for path in loose if path.endswith("/") == lists]:
+            return fitting
+        if given:
+            return [given]
+        if lists:
+            return [referents.folder(self._clause, self._turns)]
+        if self._option.tool == "write_file" and not referents.points_back(self._clause):
+            return []
+        return referents.places(self._clause, name, self._turns)
+
+    async def _pick(self, name: str, choices: list[str]) -> str:
+        asked = topics(self._clause)
+        overlap = [len(asked & topics(choice)) for choice in choices]
+        if overlap.count(max(overlap)) == 1:
+            return choices[overlap.index(max(overlap))]
+        schema = {
+            "type": "object",
+            "properties": {name: {"enum": choices[:50]}},
+            "required": [name],
+        }
+        question = self._with_results(f"{self._clause}\nWhich {name} is meant? Answer in JSON.")
+        picked = (await self._ask(question, [], schema, SHORT_ARGUMENTS))[name]
+        return picked if picked in choices else choices[0]
+
+    def _fit_edit(self, args: Json) -> Json:
+        read = [done for done in self._turn.done if done.ok and done.call.name == "read_file"]
+        if not read:
+            return args
+        text, path = read[-1].result.text, {"path": read[-1].call.args.get("path")}
+        if args.get("old") == "":
+            return args | path
+        if "old" in args and (edit := editing.fitted(text, args["old"], args.get("new", ""))):
+            return path | {"old": edit[0], "new": edit[1]}
+        line = editing.likeliest_line(text, self._clause)
+        if line and args.get("new") == "":
+            return path | {"old": f"{line}\n" if f"{line}\n" in text else line, "new": ""}
+        return path | {"old": line} if line else args | path
+
+    async def _from_examples(self, missing: list[str], known: Json) -> Json:
+        # A value that code has chosen, such as the line to change, is part of the question.
+        chosen = [k for k, v in known.items() if v and k != "path" and str(v) not in self._clause]
+
+        def question(request: str, args: Json) -> str:
+            return "\n".join([request, *(f"{name}: {args[name]}" for name in chosen)])
+
+        usable = [
+            example
+            for example in self._examples()
+            if all(name in example.args for name in (*missing, *chosen))
+            if not any(span.described or span.name in chosen for span in example.spans)
+            if not any(referents.is_pronoun(str(value)) for value in example.args.values())
+            if all(example.args[name] for name in chosen)
+        ]
+        shots = [
+            (question(e.request, e.args), json.dumps({name: e.args[name] for name in missing}))
+            for e in reversed(usable[:SHOTS])
+        ]
+        properties = {name: self._option.properties[name] for name in missing}
+        schema = self._option.parameters | {"properties": properties, "required": missing}
+        asked = question(self._clause, known)
+        if not chosen:
+            asked = self._with_results(asked)
+        if not shots:
+            asked += f"\nGive {', '.join(missing)} as JSON."
+        length = LONG_ARGUMENTS if "content" in missing else SHORT_ARGUMENTS
+        args = await self._ask(asked, shots, schema, length)
+        if _REMOVES.search(str(args.get("command", ""))) and not _asks_for_removal(self._clause):
+            raise Unfilled
+        return args
+
+    async def _from_schema(self) -> Json:
+        option = self._option
+        if not option.properties:
+            return {}
+        question = self._with_results(describe.question(option, self._clause))
+        limit = self._consultation.request.sampling.max_tokens or LONG_ARGUMENTS
+        shots = [(e.request, json.dumps(e.args)) for e in option.examples[:SHOTS]]
+        args = await self._ask(question, shots, option.parameters, limit)
+        recent = self._turns[-3:]
+        said = [self._clause, *(t.text for t in recent), *(t.reply for t in recent)]
+        said += (done.result.text for turn in recent for done in turn.done)
+        heard = "\n".join(text[:8000] for text in said)
+        args = describe.without_inventions(args, option, heard)
+        required = self._consultation.request.tool_choice == "required"
+        if not (required or self._router.is_borne_out(self._clause, option, args, heard)):
+            raise Unfilled
+        return args
+
+    async def _ask(
+        self, question: str, shots: list[tuple[str, str]], schema: Json, max_tokens: int
+    ) -> Json:
+        schema = {"type": "object", "additionalProperties": False} | schema
+        reply = await self._consultation.ask(question, shots, schema=schema, max_tokens=max_tokens)
+        args = describe.arguments_in(reply.text, set(schema.get("properties", ())))
+        needed = [name for name in schema.get("required", ()) if name in schema["properties"]]
+        if reply.finish == "stop" and args is not None and all(name in args for name in needed):
+            return args
+        # The server ignored the schema, and the model may have written the call in its own way.
+        is_call = reply.calls or names_a_tool(reply.text, self._consultation.request.tools)
+        raise Unfilled(reply if is_call else None)
+
+    def _examples(self) -> list[Worked]:
+        return self._router.classifier.nearest(clauses.instruction(self._clause), self._option)
+
+    def _with_results(self, question: str) -> str:
+        return "\n\n".join([*map(result_block, self._turn.done), question])
+
+    def _whole_request(self) -> str:
+        files = mentions(clauses.instruction(self._clause), FILE)
+        takes_files = any(
+            mentions(words, FILE) == [words]
+            for words in (str(example.args.get("args")) for example in self._option.examples)
+        )
+        if takes_files and len(files) == 1 and not re.search(r"[:\n]", self._clause):
+            return files[0]
+        draws_on_more = self._turn.done or referents.points_back(self._clause)
+        material = referents.last_text(self._turns) if draws_on_more else ""
+        return "\n\n".join(filter(None, [*self._step.leading, self._clause, material]))
+
+
+def _takes_the_request(skill: Option) -> bool:
+    """Whether the skill wants the user's words whole, as one without examples is assumed to."""
+    whole = sum(example.args.get("args") == example.request for example in skill.examples)
+    return 3 * whole >= len(skill.examples)
+
+
+def _asks_for_removal(clause: str) -> bool:
+    """ "Remove the last line from a.txt" must never become `rm a.txt`."""
+    for place in mentions(clause, FILE, FOLDER):
+        clause = clause.replace(place, " ")
+    words = topics(clause)
+    return bool(words & topics("delete remove erase rid trash")) and words <= _REMOVAL_WORDS

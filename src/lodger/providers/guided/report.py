@@ -1,0 +1,131 @@
+"""The parts of a reply that code writes better than a tiny model, which drops and invents facts."""
+
+import re
+
+from lodger.providers.guided import clauses
+from lodger.providers.guided.editing import likeliest_line
+from lodger.providers.guided.plan import Plan, Step
+from lodger.providers.guided.scene import Done, Turn
+from lodger.providers.guided.words import FILE, FOLDER, URL, mentions, topics, word_set
+
+LONGEST_SHOWN = 3000  # characters of a result that are shown as they are
+LONGEST_EVIDENCE = 600
+_CONFIRMING = word_set(
+    "write_file edit_file schedule send_file spawn_subagent save_memory update_memory forget_memory"
+)
+_JUST_SHOW = topics(
+    "read show open print display cat contents contain say file back again whole look inside written text"
+)
+_FOR_THE_MODEL = re.compile(
+    r"\s*(?:list_dir shows|Use the \w+ tool|Try again\.|\[This ran in).*", re.S
+)
+
+
+def told(plan: Plan) -> tuple[str, bool]:
+    """What code can say of the steps, and whether that is the whole reply."""
+    parts, complete = [], bool(plan.steps) and not plan.asks_more
+    tried = [step for step in plan.steps if step.attempts]
+    for index, step in enumerate(tried):
+        if not step.option.taught:
+            complete = False
+        elif not step.finished:
+            return "\n\n".join([*parts, _failure(step.attempts[-1])]), True
+        elif step.groundwork or (index + 1 < len(tried) and _feeds(step, tried[index + 1])):
+            continue
+        elif text := _result(step, plan):
+            parts.append(text)
+        else:
+            complete = False
+    return "\n\n".join(parts), complete and bool(parts) and plan.next is None
+
+
+def evidence(answer: str, turn: Turn) -> str:
+    """What to quote under the model's answer: a command's output, or a line that it has missed."""
+    asked, last = turn.text[:2000], turn.done[-1] if turn.done else None
+    if last is None and "?" in asked and re.search(r"\b(?:[Mm]y|I)\b", asked):
+        facts = "\n".join(turn.recalled(asked))
+        missed = facts and not (_facts(answer) - _facts(asked)) & _facts(facts)
+        return f'You told me: "{likeliest_line(facts, asked)}"' if missed else ""
+    if (
+        last is None
+        or not last.ok
+        or last.call.name not in ("exec", "read_file", "web_fetch", "memory")
+    ):
+        return ""
+    text = (
+        _FOR_THE_MODEL.sub("", last.result.text).strip()
+        if last.call.name == "exec"
+        else last.result.text.strip()
+    )
+    if text in answer or last.call.args.get("action") in ("save", "forget"):
+        return ""
+    if last.call.name == "exec":
+        return (
+            f"`{last.call.args.get('command')}` printed:\n{fenced(text)}"
+            if len(text) <= LONGEST_EVIDENCE
+            else ""
+        )
+    line = likeliest_line(text, asked) or (text if len(text) <= LONGEST_EVIDENCE else "")
+    if not line or len(line) > LONGEST_EVIDENCE or (_facts(answer) - _facts(asked)) & _facts(text):
+        return ""
+    source = last.call.args.get("path") or last.call.args.get("url") or "my memory"
+    return f"From {source}:\n{fenced(line)}"
+
+
+def fenced(text: str) -> str:
+    """Recovery shows what is fenced amid prose, and never runs it."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return f"{fence}\n{text.strip(chr(10))}\n{fence}"
+
+
+def _facts(text: str) -> set[str]:
+    return topics(text) | set(re.findall(r"\d+", text))
+
+
+def _confirms(step: Step) -> bool:
+    return step.option.label in _CONFIRMING or step.option.tool in _CONFIRMING
+
+
+def _feeds(step: Step, following: Step) -> bool:
+    """A file that is read before something is saved was read for that."""
+    return step.option.tool in ("read_file", "web_fetch") and _confirms(following)
+
+
+def _result(step: Step, plan: Plan) -> str:
+    done, tool = step.attempts[-1], step.option.tool
+    text = done.result.text.strip()
+    if _confirms(step):
+        return text
+    if len(text) > LONGEST_SHOWN or (plan.asks_more and tool != "list_dir"):
+        return ""
+    if tool == "list_dir":
+        return _listing(str(done.call.args.get("path", ".")), text)
+    is_question = clauses.opening(step.clause) in clauses.REPORTING or "?" in step.clause
+    if tool == "exec" and not is_question:
+        return f"I ran `{done.call.args.get('command')}`:\n{fenced(_FOR_THE_MODEL.sub('', text))}"
+    if tool == "read_file" and _only_asks_to_see(step.clause):
+        return f"Here is {done.call.args.get('path')}:\n{fenced(done.result.text)}"
+    return ""
+
+
+def _only_asks_to_see(clause: str) -> bool:
+    for place in mentions(clause, FILE, FOLDER, URL):
+        clause = clause.replace(place, " ")
+    asks_why = re.search(r"(?i)\b(?:who|when|where|why|how|which|about|and)\b", clause)
+    return not asks_why and topics(clause) <= _JUST_SHOW
+
+
+def _listing(path: str, text: str) -> str:
+    if text.endswith("."):  # a sentence, such as that the folder is empty
+        return _FOR_THE_MODEL.sub("", text)
+    names = text.splitlines()
+    count = "1 entry" if len(names) == 1 else f"{len(names)} entries"
+    return f"{'The workspace' if path == '.' else path} holds {count}:\n{fenced(text)}"
+
+
+def _failure(done: Done) -> str:
+    if done.result.status == "denied":
+        return f"I didn't do that, because {done.call.name} was not allowed."
+    reason = _FOR_THE_MODEL.sub("", done.result.text)[:LONGEST_EVIDENCE].strip()
+    plain = "\n" not in reason and not re.search(r"[{<(]", reason)
+    return f"That didn't work. {reason}" if plain else f"That didn't work:\n{fenced(reason)}"
