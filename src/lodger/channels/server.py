@@ -4,6 +4,7 @@ import asyncio
 import logging
 import socket
 from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
 from functools import partial
 
 from lodger.app import App
@@ -25,36 +26,44 @@ class Server:
         self._app, self._listening = app, listening
         self.site = Site(app, url_of(listening), app.clock())
         self._http = HttpServer(build_application(self.site))
+        self._cleanups = AsyncExitStack()
         self._work = self._background_work()
 
     async def run(self) -> None:
         """Until `stop`. Turns that are running then are resumed by the next start."""
-        tasks = [asyncio.create_task(keep_running(*named)) for named in self._work.items()]
-        try:
+        async with self._cleanups:
+            tasks = [asyncio.create_task(keep_running(*named)) for named in self._work.items()]
+            self._cleanups.push_async_callback(cancel_all, tasks)
             await self._http.serve([self._listening])
-        finally:
-            await cancel_all(tasks)
 
     def stop(self) -> None:
         self._http.should_exit = True
 
     def _background_work(self) -> dict[str, Work]:
         app = self._app
-        couriers: dict[str, Courier] = {}
-        duties: dict[str, Work] = {"outbox": partial(app.service.outbox.run, couriers)}
-        if hasattr(app, "scheduler"):
-            duties["scheduler"] = app.scheduler.run
+        work: dict[str, Work] = {
+            "turn queue": partial(app.machinery.attend, app.service.runner.run)
+        }
+        if app.machinery.server_runs_turns:
+            work["keep-warm"] = partial(keep_warm, app.model, app.prefix)
+        for name, duty in self._duties().items():
+            work[name] = partial(app.machinery.duties.perform, name, duty)
+        return work
+
+    def _duties(self) -> dict[str, Work]:
+        """Of several servers on one database, one does each of these."""
+        app, couriers = self._app, dict[str, Courier]()
+        duties: dict[str, Work] = {
+            "scheduler": app.scheduler.run,
+            "outbox": partial(app.service.outbox.run, couriers),
+        }
         if app.settings.telegram_token:
             from lodger.channels.telegram.channel import Telegram
 
             telegram = couriers["telegram"] = Telegram(app)
             duties["telegram"], self.site.telegram_status = telegram.run, telegram.status
-        perform = app.machinery.duties.perform
-        work: dict[str, Work] = {name: partial(perform, name, do) for name, do in duties.items()}
-        if app.machinery.server_runs_turns:
-            work["turn queue"] = app.service.work
-            work["keep-warm"] = partial(keep_warm, app.model, app.prefix)
-        return work
+            self._cleanups.push_async_callback(telegram.aclose)
+        return duties
 
 
 async def keep_running(name: str, work: Work, first_pause: float = 1) -> None:

@@ -49,11 +49,13 @@ async def _serve(settings: Settings, listening: socket.socket) -> None:
         server = Server(app, listening)
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, server.stop)
-        url, code = server.site.url, server.site.credentials.new_code()
+        url = server.site.url
         log.info("lodger %s is serving %s with %s", __version__, url, settings.model)
         if len(settings.token) < SHORT_TOKEN_CHARS:
             log.warning("LODGER_TOKEN is short enough to guess. Unset it to get a strong one.")
-        click.echo(f"Sign in, once, within {CODE_SECONDS // 60} minutes: {sign_in_link(url, code)}")
+        if not settings.env.get("LODGER_SUPERVISED"):  # there, the output goes to a log
+            link = sign_in_link(url, server.site.credentials.new_code())
+            click.echo(f"Sign in, once, within {CODE_SECONDS // 60} minutes: {link}")
         with _announced(settings.home / "run" / "server.json", url):
             await server.run()
         log.info("lodger has stopped")

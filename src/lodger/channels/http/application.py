@@ -1,16 +1,49 @@
 """Puts the routes, the page and the gate together."""
 
+from functools import cache
+
 from starlette.routing import Router
 from starlette.types import ASGIApp
 
+from lodger.channels.http.description import describe
 from lodger.channels.http.gate import Gate
-from lodger.channels.http.routes import files, server, turns
-from lodger.channels.http.routing import starlette_routes
+from lodger.channels.http.openai import routes as openai
+from lodger.channels.http.page import page_routes
+from lodger.channels.http.routes import (
+    abilities,
+    approvals,
+    conversations,
+    files,
+    memory,
+    schedules,
+    server,
+    turns,
+)
+from lodger.channels.http.routing import Operation, starlette_routes
 from lodger.channels.http.site import Site
+from lodger.core.messages import Json
 
-OPERATIONS = [*turns.routes, *server.routes, *files.routes]
+SUBJECTS = (turns, openai, server, conversations, approvals, files, schedules, memory, abilities)
+
+
+async def get_description() -> Json:
+    """This description."""
+    return _description()
+
+
+OPERATIONS = [
+    *(operation for subject in SUBJECTS for operation in subject.routes),
+    Operation("GET", "/openapi.json", get_description, public=True),
+]
 
 
 def build_application(site: Site) -> ASGIApp:
-    router = Router(starlette_routes(site, OPERATIONS), redirect_slashes=False)
-    return Gate(router, site, {operation.path for operation in OPERATIONS if operation.public})
+    page = page_routes()
+    router = Router([*starlette_routes(site, OPERATIONS), *page], redirect_slashes=False)
+    public = {operation.path for operation in OPERATIONS if operation.public}
+    return Gate(router, site, public | {route.path for route in page})
+
+
+@cache
+def _description() -> Json:
+    return describe(OPERATIONS)

@@ -1,7 +1,6 @@
 """Reads what a request carries, within limits."""
 
 import json
-from collections.abc import Mapping
 from typing import Any, TypeVar
 
 import msgspec
@@ -45,8 +44,8 @@ def decode_json(data: bytes, kind: type[T]) -> T:
         raise UsageError(f"The body is not valid JSON: {error}.") from None
 
 
-def convert(values: Mapping[str, Any], kind: type[T]) -> T:
-    """Path and query parameters."""
+def convert(values: object, kind: Any) -> Any:
+    """Parameters from the path, the query or a header."""
     try:
         return msgspec.convert(values, kind, strict=False)
     except msgspec.ValidationError as error:

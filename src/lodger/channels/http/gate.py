@@ -1,4 +1,4 @@
-"""What every request passes: Host, Origin, rate and token; then headers and errors on the way out."""
+"""What every request passes: Host, Origin, rate and token going in, and headers going out."""
 
 import asyncio
 from collections.abc import Collection
@@ -66,9 +66,10 @@ class Gate:
         try:
             self._admit(scope)
             scope["app"] = self  # with this, the router raises its 404 and 405
-            return await self._inner(scope, receive, send_guarded)
+            await self._inner(scope, receive, send_guarded)
+            return
         except ClientDisconnect:
-            return None
+            return
         except asyncio.CancelledError:  # only a server that is stopping cancels a request
             # An OpenAI client would otherwise send the stored message a second time.
             failure = HttpError(503, STOPPING, {"X-Should-Retry": "false"})

@@ -16,6 +16,7 @@ from starlette.responses import StreamingResponse
 from lodger.app import App
 from lodger.channels.http.bodies import read_bytes
 from lodger.channels.http.routing import NO_STORE, Routes
+from lodger.channels.http.streams import while_connected
 from lodger.channels.uploads import FOLDER, MAX_UPLOAD_BYTES, save_upload, with_upload
 from lodger.core.errors import NotFoundError, TooLargeError, UsageError
 from lodger.core.turn import Submission
@@ -30,6 +31,10 @@ routes = Routes()
 class Upload(Struct):
     path: str
     size: int
+
+
+class Transcript(Struct):
+    text: str
 
 
 class Download(StreamingResponse):
@@ -61,6 +66,16 @@ async def download_file(app: App, session_id: str, path: str) -> Download:
     if not any(path in record.files for record in app.store.records.each(session_id)):
         raise NotFoundError("That file was not sent in this conversation.")
     return Download(_open(Path(path)), Path(path).name)
+
+
+@routes("POST /api/transcriptions", takes_file=True)
+async def transcribe(app: App, request: Request) -> Transcript:
+    """The words of a voice message, heard on this machine. Needs the `voice` extra."""
+    from lodger import voice
+
+    _, data = await read_file(request)
+    hearing = voice.in_background(voice.transcribe, app.settings, data)
+    return Transcript(await while_connected(request.receive, hearing))
 
 
 def attach_upload(app: App, submission: Submission, path: str) -> Submission:

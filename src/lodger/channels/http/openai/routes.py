@@ -1,0 +1,70 @@
+"""`/v1`."""
+
+from msgspec import Struct
+from starlette.requests import Request
+
+from lodger.app import App
+from lodger.channels.http.errors import HttpError
+from lodger.channels.http.openai.agent import HEADERS, AgentTurn
+from lodger.channels.http.openai.guarded import Guarded
+from lodger.channels.http.openai.reply import Chunks, Completion, completion
+from lodger.channels.http.openai.request import CompletionRequest
+from lodger.channels.http.routes.turns import KEY
+from lodger.channels.http.routing import Routes
+from lodger.channels.http.site import Site
+from lodger.channels.http.streams import EventStream, Write, while_connected
+
+MODELS = ("lodger", "guarded")
+PATIENCE_SECONDS = 10
+
+routes = Routes()
+
+
+class ModelCard(Struct):
+    id: str
+    created: int
+    object: str = "model"
+    owned_by: str = "lodger"
+
+
+class ModelList(Struct):
+    data: list[ModelCard]
+    object: str = "list"
+
+
+@routes("GET /v1/models")
+async def list_models(site: Site) -> ModelList:
+    """`lodger` is the agent; `guarded` is the configured model behind the recovery layer."""
+    return ModelList([ModelCard(name, int(site.started)) for name in MODELS])
+
+
+@routes("GET /v1/models/{model}")
+async def get_model(site: Site, model: str) -> ModelCard:
+    """One of the two models."""
+    return ModelCard(_known(model), int(site.started))
+
+
+@routes("POST /v1/chat/completions", headers=KEY | HEADERS)
+async def complete(app: App, request: Request, body: CompletionRequest) -> Completion | EventStream:
+    """OpenAI's chat completions, streamed or not."""
+    model, created = _known(body.model), int(app.clock())
+    source = Guarded(app, body) if model == "guarded" else AgentTurn(app, body, request.headers)
+
+    async def stream(write: Write) -> None:
+        chunks = Chunks(model, created, write)
+        answer = await chunks.relay(source.answer)
+        source.delivered(chunks.sent)
+        chunks.finish(answer, bool(body.stream_options and body.stream_options.include_usage))
+
+    if body.stream:
+        return EventStream(stream, app.redact, PATIENCE_SECONDS)
+    answer = await while_connected(request.receive, source.answer(lambda event: None))
+    source.delivered(answer.message.text)
+    return completion(model, created, answer)
+
+
+def _known(model: str) -> str:
+    if model not in MODELS:
+        message = f"There is no model {model[:100]!r}. Use `lodger` or `guarded`."
+        raise HttpError(404, message, code="model_not_found")
+    return model

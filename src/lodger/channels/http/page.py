@@ -1,0 +1,38 @@
+"""The web page's files. They hold no data, so they need no token."""
+
+import hashlib
+from pathlib import Path
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+FOLDER = Path(__file__).with_name("static")
+# Stated here, since a system's own table may give scripts a type that browsers refuse.
+MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".svg": "image/svg+xml",
+}
+
+
+def page_routes() -> list[Route]:
+    """A route for each shipped file, so that no request ever names a path on disk."""
+    files = [file for file in FOLDER.rglob("*") if file.suffix in MEDIA_TYPES]
+    return [
+        _route("/", FOLDER / "index.html"),
+        *(_route(f"/static/{file.relative_to(FOLDER).as_posix()}", file) for file in files),
+    ]
+
+
+def _route(path: str, file: Path) -> Route:
+    async def endpoint(request: Request) -> Response:
+        data = file.read_bytes()
+        tag = f'"{hashlib.sha256(data).hexdigest()[:16]}"'
+        headers = {"ETag": tag, "Cache-Control": "no-cache"}
+        if tag in request.headers.get("if-none-match", ""):
+            return Response(status_code=304, headers=headers)
+        return Response(data, headers=headers, media_type=MEDIA_TYPES[file.suffix])
+
+    return Route(path, endpoint)

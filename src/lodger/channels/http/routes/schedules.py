@@ -1,0 +1,78 @@
+"""Reminders and jobs."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from lodger.app import App
+from lodger.channels.http.routing import Id, Limit, Routes
+from lodger.schedules.planner import INBOX, Listing
+from lodger.service.service import check_session_id
+from lodger.store.schedules import Firing, Kind, Origin
+
+When = Annotated[str, Meta(examples=["in 20 minutes", "every weekday at 8am", "0 9 * * 1"])]
+routes = Routes()
+
+
+class NewSchedule(Struct, rename="camel"):
+    """Without a `kind`, the task's wording decides. Results go to the conversation named."""
+
+    when: When
+    task: str
+    kind: Kind | None = None
+    session_id: str = INBOX.session_id
+
+
+class ScheduleChange(Struct):
+    when: When = ""
+    task: str = ""
+    kind: Kind | None = None
+
+
+@routes("GET /api/schedules")
+async def list_schedules(app: App, include_done: bool = False) -> list[Listing]:
+    """Schedules, each with its next firing."""
+    return app.scheduler.listed(include_done)
+
+
+@routes("POST /api/schedules", status=201)
+async def add_schedule(app: App, body: NewSchedule) -> Listing:
+    """Add a reminder, a job or a watch."""
+    origin = Origin(check_session_id(body.session_id))
+    return await app.scheduler.add(body.when, body.task, body.kind, origin)
+
+
+@routes("PATCH /api/schedules/{scheduleId}")
+async def change_schedule(app: App, schedule_id: Id, body: ScheduleChange) -> Listing:
+    """Change its time, its task or its kind."""
+    return await app.scheduler.change(schedule_id, body.when, body.task, body.kind)
+
+
+@routes("DELETE /api/schedules/{scheduleId}")
+async def remove_schedule(app: App, schedule_id: Id) -> None:
+    """Remove it, with its history."""
+    app.scheduler.remove(schedule_id)
+
+
+@routes("POST /api/schedules/{scheduleId}/pause")
+async def pause_schedule(app: App, schedule_id: Id) -> Listing:
+    """Keep it from firing."""
+    return app.scheduler.pause(schedule_id)
+
+
+@routes("POST /api/schedules/{scheduleId}/resume")
+async def resume_schedule(app: App, schedule_id: Id) -> Listing:
+    """Let it fire again."""
+    return app.scheduler.resume(schedule_id)
+
+
+@routes("POST /api/schedules/{scheduleId}/run", status=202)
+async def run_schedule(app: App, schedule_id: Id) -> Firing:
+    """Fire it now. Its next firing stays as it was."""
+    return app.scheduler.run_now(schedule_id)
+
+
+@routes("GET /api/firings")
+async def list_firings(app: App, schedule_id: Id | None = None, limit: Limit = 50) -> list[Firing]:
+    """The history of every schedule, or of one, newest first."""
+    return app.scheduler.history(schedule_id, limit)

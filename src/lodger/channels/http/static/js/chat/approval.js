@@ -1,0 +1,39 @@
+// A question to the owner, with the exact action that it is about.
+
+import { api, path } from "../api.js";
+import { h } from "../dom.js";
+import { literal, moment } from "../format.js";
+import { icon } from "../icons.js";
+import { refreshSoon } from "../overview.js";
+import { block } from "./tool-call.js";
+
+export function approvalCard({ id, tool, args, summary, reason, expires }, onAnswered) {
+  async function answer(answer) {
+    buttons.disabled = true;
+    try {
+      await api("POST", path`api/approvals/${id}`, { answer });
+      onAnswered();
+    } finally {
+      buttons.disabled = false;
+      refreshSoon();
+    }
+  }
+
+  const buttons = h(
+    "fieldset.actions",
+    {},
+    h("button.button.primary", { onclick: () => answer("once") }, "Approve"),
+    h("button.button", { onclick: () => answer("always") }, "Always allow"),
+    h("button.button", { onclick: () => answer("no") }, "Deny"),
+    h("small.muted", {}, `Expires ${moment(expires)}`),
+  );
+  return h(
+    "section.approval",
+    { "aria-label": "Approval" },
+    h("h3", {}, icon("shield"), h("span", {}, "Allow ", h("code", {}, literal(tool)), "?")),
+    h("p", {}, reason),
+    h("pre", { tabindex: 0 }, literal(summary)),
+    h("details", {}, h("summary", {}, "Exact arguments"), block("", JSON.stringify(args, null, 2)).at(-1)),
+    buttons,
+  );
+}

@@ -1,0 +1,57 @@
+// Starts the page, and shows the view that the address names.
+
+import { showChat } from "./chat/chat.js";
+import { stayConnected } from "./live.js";
+import { announceNotices } from "./notices.js";
+import { keepFresh } from "./overview.js";
+import { buildShell, setContent, setDrawer, setHeading } from "./shell.js";
+import { buildSidebar, markCurrent } from "./sidebar.js";
+import { ensureSignedIn, hasLink } from "./sign-in.js";
+import { applyTheme } from "./theme.js";
+import { toast } from "./toast.js";
+import { approvals } from "./views/approvals.js";
+import { mcp } from "./views/mcp.js";
+import { memory } from "./views/memory.js";
+import { schedules } from "./views/schedules.js";
+import { skills } from "./views/skills.js";
+import { status } from "./views/status.js";
+
+const VIEWS = { schedules, memory, skills, mcp, approvals, status };
+let visit = new AbortController(); // aborted when its view is left
+
+function navigate() {
+  visit.abort();
+  visit = new AbortController();
+  const [, name, id = ""] = location.hash.split("/");
+  markCurrent();
+  if (!Object.hasOwn(VIEWS, name)) return showChat(decodeURIComponent(id), visit.signal);
+  setHeading(VIEWS[name].title);
+  setContent(VIEWS[name].show(visit.signal));
+}
+
+function shortcut(event) {
+  if (!(event.ctrlKey || event.metaKey)) return;
+  const key = `${event.shiftKey ? "shift+" : ""}${event.key.toLowerCase()}`;
+  if (key === "k") {
+    setDrawer(true);
+    document.querySelector(".sidebar input").focus();
+  } else if (key === "shift+o") location.hash = "#/";
+  else return;
+  event.preventDefault();
+}
+
+applyTheme();
+addEventListener("hashchange", () => hasLink() && location.reload());
+// Any action that fails says why here, so handlers need no catch of their own.
+addEventListener("unhandledrejection", (event) => {
+  event.preventDefault();
+  toast(event.reason?.message ?? "That failed.", { tone: "bad" });
+});
+await ensureSignedIn();
+buildShell(buildSidebar(VIEWS));
+addEventListener("hashchange", navigate);
+addEventListener("keydown", shortcut);
+keepFresh();
+announceNotices();
+navigate();
+stayConnected();

@@ -1,0 +1,46 @@
+// Signing in, with the token or with a one-time link.
+
+import { isSignedIn, signIn } from "./api.js";
+import { field } from "./dialog.js";
+import { fill, h } from "./dom.js";
+
+const LINK = "#code=";
+
+export const hasLink = () => location.hash.startsWith(LINK);
+
+export async function ensureSignedIn() {
+  const problem = hasLink() ? await followLink() : "";
+  if (!isSignedIn()) await new Promise((resolve) => showForm(problem, resolve));
+}
+
+async function followLink() {
+  const code = location.hash.slice(LINK.length);
+  history.replaceState(null, "", location.pathname);
+  return signIn(code).catch((error) => error.message);
+}
+
+function showForm(earlierProblem, done) {
+  const problem = h("p.problem", { role: "alert" }, earlierProblem);
+  const input = h("input", { type: "password", autocomplete: "current-password", required: true });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    signIn(input.value).then(done, (error) => (problem.textContent = error.message));
+  };
+  const form = h(
+    "form.form",
+    { onsubmit },
+    h("img", { src: "static/logo.svg", alt: "", width: 48, height: 48 }),
+    h("h1", {}, "Sign in to lodger"),
+    field("Token", input),
+    problem,
+    h("button.button.primary", {}, "Sign in"),
+    h(
+      "p.muted",
+      {},
+      ["The token is ", h("code", {}, "LODGER_TOKEN"), " in ", h("code", {}, "~/.lodger/.env")],
+      [". Or open the link that ", h("code", {}, "lodger serve"), " printed."],
+    ),
+  );
+  fill(document.body, h("main.sign-in", {}, form));
+  input.focus();
+}

@@ -1,0 +1,32 @@
+import { api, path } from "../api.js";
+import { approvalCard } from "../chat/approval.js";
+import { h, iconButton } from "../dom.js";
+import { chatLink, literal, moment } from "../format.js";
+import { onOverview } from "../overview.js";
+import { loaded, panel, row, rows } from "./panel.js";
+
+export const approvals = { title: "Approvals", icon: "shield", show };
+
+function show(signal) {
+  const reload = () => [waiting, rules].forEach((list) => list.reload());
+  const question = (approval) => [
+    approvalCard(approval, reload),
+    h("a.small", { href: chatLink(approval.sessionId) }, "Open its conversation"),
+  ];
+  const rule = ({ id, kind, target, created }) => {
+    const revoke = () => api("DELETE", path`api/rules/${id}`).then(reload);
+    const details = `${kind} · since ${moment(created)}`;
+    return row(h("code", {}, literal(target || kind)), details, iconButton("trash", "Revoke", revoke));
+  };
+  const waiting = loaded(
+    () => api("GET", "api/approvals"),
+    (all) => (all.length ? all.map(question) : h("p.empty", {}, "Nothing is waiting.")),
+  );
+  const rules = loaded(
+    () => api("GET", "api/rules"),
+    (all) => rows(all, rule, "None. “Always allow” makes one."),
+  );
+  onOverview(reload, signal);
+  const intro = "Questions from every channel wait here. The first answer counts.";
+  return panel(intro, waiting, h("h2", {}, "Standing rules"), rules);
+}

@@ -1,0 +1,18 @@
+import { api } from "../api.js";
+import { badge, h } from "../dom.js";
+import { loaded, panel, row, rows } from "./panel.js";
+
+const STATES = { ok: ["connected", "good"], failed: ["failed", "bad"], disabled: ["disabled"] };
+
+export const mcp = { title: "MCP servers", icon: "plug", show };
+
+function show() {
+  const intro = ["Servers come from ", h("code", {}, "mcp.json"), " in lodger's home. Edits there apply at once."];
+  const render = (servers) => rows(servers, serverRow, "No MCP servers are set up.");
+  return panel(intro, loaded(() => api("GET", "api/mcp"), render));
+}
+
+function serverRow({ name, transport, state, tools, error }) {
+  const details = [error, h("div.chips", {}, tools.map((tool) => h("code", {}, tool)))];
+  return row([name, badge(...STATES[state]), transport && badge(transport)], details);
+}

@@ -1,0 +1,92 @@
+import { api } from "../api.js";
+import { confirmThen, field, openDialog, openForm } from "../dialog.js";
+import { badge, h, iconButton } from "../dom.js";
+import { chatLink, zonedMoment } from "../format.js";
+import { icon } from "../icons.js";
+import { onOverview } from "../overview.js";
+import { toast } from "../toast.js";
+import { loaded, panel, row, rows } from "./panel.js";
+
+const KINDS = {
+  "": "Decide from the wording",
+  reminder: "Reminder: say these words",
+  job: "Job: do the task and report",
+  watch: "Watch: report only news",
+};
+const TONES = { delivered: "good", failed: "bad" };
+
+export const schedules = { title: "Schedules", icon: "clock", show };
+
+function show(signal) {
+  const reload = () => Promise.all([list.reload(), recent.reload()]);
+  const list = loaded(
+    () => api("GET", "api/schedules"),
+    (all) => rows(all, (schedule) => scheduleRow(schedule, reload), "Nothing is scheduled."),
+  );
+  const recent = historyList("api/firings?limit=20");
+  const add = () =>
+    openForm("New schedule", fields({}), "Schedule", async (values) => {
+      tellNext(await api("POST", "api/schedules", { ...values, kind: values.kind || null }));
+      await reload();
+    });
+  const toolbar = h("div.toolbar", {}, h("button.button.primary", { onclick: add }, icon("plus"), "New schedule"), notifyButton());
+  onOverview(reload, signal);
+  const intro = "Reminders and jobs. Results arrive in the conversation that made them, or else in one of their own.";
+  return panel(intro, toolbar, list, h("h2", {}, "History"), recent);
+}
+
+function scheduleRow(schedule, reload) {
+  const { task, kind, when, next, state } = schedule;
+  const url = `api/schedules/${schedule.id}`;
+  const act = (verb) => () => api("POST", `${url}/${verb}`).then(reload);
+  const edit = () =>
+    openForm("Change the schedule", fields(schedule), "Save", async (values) => {
+      // Sent again, "in 20 minutes" would count from now.
+      const changed = Object.entries(values).filter(([name, value]) => value && value !== schedule[name]);
+      if (changed.length) tellNext(await api("PATCH", url, Object.fromEntries(changed)));
+      await reload();
+    });
+  const remove = () => confirmThen("Remove this schedule?", task, "Remove", () => api("DELETE", url).then(reload));
+  return row(
+    [task, badge(kind), state === "paused" && badge("paused", "warn")],
+    [when, state === "active" && next && ` · next ${zonedMoment(next)}`],
+    iconButton("bolt", "Run now", act("run")),
+    state === "paused" ? iconButton("play", "Resume", act("resume")) : iconButton("pause", "Pause", act("pause")),
+    iconButton("history", "History", () => openDialog("History", historyList(`api/firings?scheduleId=${schedule.id}`))),
+    iconButton("edit", "Edit", edit),
+    iconButton("trash", "Remove", remove),
+  );
+}
+
+function fields({ task = "", when = "", kind = "" }) {
+  const option = ([value, label]) => h("option", { value, selected: value === kind }, label);
+  return [
+    field("Task", h("textarea", { name: "task", rows: 2, required: true }, task)),
+    field("When", h("input", { name: "when", value: when, required: true }), "“in 20 minutes”, “every weekday at 8am”, or cron"),
+    field("Kind", h("select", { name: "kind" }, Object.entries(KINDS).map(option))),
+  ];
+}
+
+function tellNext({ next }) {
+  if (next) toast(`Next: ${zonedMoment(next)}`);
+}
+
+function historyList(url) {
+  const firingRow = ({ task, due, outcome, late, result, kind, jobSessionId }) =>
+    row(
+      [task, badge(outcome, TONES[outcome]), late && badge("late", "warn")],
+      [zonedMoment(due), kind !== "reminder" && result && ` · ${result}`],
+      jobSessionId && h("a.button", { href: chatLink(jobSessionId) }, "Open"),
+    );
+  return loaded(
+    () => api("GET", url),
+    (firings) => rows(firings, firingRow, "Nothing has fired yet."),
+  );
+}
+
+function notifyButton() {
+  if (globalThis.Notification?.permission !== "default") return null;
+  const onclick = () => Notification.requestPermission().then(() => button.remove());
+  const button = h("button.button", { onclick }, icon("bell"), "Notify me in the background");
+  return button;
+}
