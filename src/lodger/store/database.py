@@ -6,9 +6,10 @@ half-way is one thing less to get wrong. Never await inside a transaction.
 
 import importlib
 import os
+import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ from lodger.core.text import storable
 from lodger.store.faults import explain
 
 Params = Mapping[str, Any] | Sequence[Mapping[str, Any]]
+AnyRow = Row[*tuple[Any, ...]]
 LOCK_WAIT_SECONDS = 10
 SQLITE_OPTIONS = {"timeout": LOCK_WAIT_SECONDS}
 SQLITE_SETUP = (
@@ -105,13 +107,13 @@ class Database:
         with self.transaction():  # its BEGIN finds a dead connection while a retry is still safe
             return self._execute(statement, params)
 
-    def rows(self, statement: Executable | str, params: Params | None = None) -> Sequence[Row[Any]]:
+    def rows(self, statement: Executable | str, params: Params | None = None) -> Sequence[AnyRow]:
         """A read, or anything else that may safely be sent twice."""
         result = self._execute_reconnecting(statement, params)
         with self.explained():
             return result.all()
 
-    def first(self, statement: Executable | str, params: Params | None = None) -> Row[Any] | None:
+    def first(self, statement: Executable | str, params: Params | None = None) -> AnyRow | None:
         return next(iter(self.rows(statement, params)), None)
 
     def insert_new(self, table: Table, row: Mapping[str, Any]) -> CursorResult[Any]:
@@ -171,6 +173,22 @@ class Database:
             yield
         except DBAPIError as error:
             raise self._failure(error) from error
+
+    def empty_log(self) -> None:
+        """SQLite's write-ahead log keeps deleted text until it is overwritten."""
+        if self.is_sqlite:
+            self.rows("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def close_untouched(self) -> None:
+        """SQLite's last connection moves a left-over log into the file, unless it is read-only."""
+        log = Path(f"{self.path}-wal")
+        if self.path and log.exists() and log.stat().st_size:
+            with closing(
+                sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", uri=True)
+            ) as last:
+                last.execute("PRAGMA schema_version")
+                self.close()
+        self.close()
 
     def close(self) -> None:
         connection, self._session.connection = self._session.connection, None

@@ -1,15 +1,17 @@
 """Accepted turns, from acceptance until they are done."""
 
-from typing import Any
+from contextlib import AbstractContextManager
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Row, bindparam, insert, or_, select, update
+from sqlalchemy import bindparam, insert, or_, select, update
 
 from lodger.core.journal import TurnState
 from lodger.core.ports import Clock
+from lodger.core.text import storable
 from lodger.core.turn import Submission, Turn
-from lodger.store.database import Database, to_json
+from lodger.store.database import AnyRow, Database, to_json
+from lodger.store.faults import TakenOverError
 from lodger.store.tables import UNFINISHED, turns
 
 _TURN = (turns.c.id, turns.c.submission, turns.c.accepted)
@@ -29,6 +31,7 @@ _NEXT = _UNJOINED.limit(1)
 _JOINED = _OPEN.where(turns.c.joined_to == bindparam("turn"))
 _BY_KEY = select(*_TURN).where(turns.c.idempotency_key == bindparam("key"))
 _CLAIM = _UPDATE.where(or_(turns.c.owner.is_(None), turns.c.owner == bindparam("previous")))
+_OWNER = select(turns.c.owner).where(_THIS).with_for_update()
 
 
 class TurnStatus(Struct, frozen=True):
@@ -46,7 +49,9 @@ class Turns:
     def add(self, submission: Submission, key: str | None = None, done: bool = False) -> Turn:
         now = self._clock()
         row = {"session_id": submission.session_id, "submission": to_json(submission)}
-        flags = {"accepted": now, "idempotency_key": key, "stopped": False, "done": done}
+        flags: dict[str, object] = {"accepted": now, "stopped": False, "done": done}
+        flags["idempotency_key"] = key and storable(key)
+        self._db.lock(f"session {submission.session_id}")  # ids then grow in the order of commits
         inserted = self._db.run(_ADD, row | flags).inserted_primary_key
         assert inserted is not None
         return Turn(inserted[0], submission, now)
@@ -56,7 +61,9 @@ class Turns:
         return _turn(row) if row else None
 
     def find_by_key(self, key: str) -> Turn | None:
-        row = self._db.first(_BY_KEY, {"key": key})
+        """Inside a transaction, no other can add this key until it ends."""
+        self._db.lock(f"key {storable(key)}")
+        row = self._db.first(_BY_KEY, {"key": storable(key)})
         return _turn(row) if row else None
 
     def status(self, turn_id: int) -> TurnStatus | None:
@@ -91,6 +98,16 @@ class Turns:
         params = {"turn": turn_id, "owner": owner, "previous": previous}
         return self._db.run(_CLAIM, params).rowcount == 1
 
+    def owned(self, turn_id: int, owner: str) -> AbstractContextManager[None]:
+        """Within this, a transaction fails unless the turn is still `owner`'s."""
+
+        def check() -> None:
+            row = self._db.first(_OWNER, {"turn": turn_id})
+            if row is None or row.owner != owner:
+                raise TakenOverError(f"Turn {turn_id} was deleted, or another process runs it now.")
+
+        return self._db.on_condition(check)
+
     def change(self, turn_id: int, **columns: object) -> None:
         self._db.run(_UPDATE, {"turn": turn_id, **columns})
 
@@ -101,5 +118,5 @@ class Turns:
         }
 
 
-def _turn(row: Row[Any]) -> Turn:
+def _turn(row: AnyRow) -> Turn:
     return Turn(row.id, msgspec.json.decode(row.submission, type=Submission), row.accepted)

@@ -1,0 +1,111 @@
+"""Live events between processes, by LISTEN and NOTIFY."""
+
+import asyncio
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import msgspec
+from sqlalchemy import text
+
+from lodger.core.errors import StorageError
+from lodger.core.events import Called, Calling, Done, Retract, Started, Text, TurnEvent
+from lodger.service.background import cancel_all
+from lodger.service.bus import LocalBus
+from lodger.service.postgres.connections import listen
+from lodger.store.database import Database, to_json
+
+CHANNEL = "lodger_events"
+GATHER_SECONDS = 0.02  # streamed text travels in batches
+PIECE_CHARS = 1900  # of up to 4 bytes each; PostgreSQL refuses a payload of 8,000
+
+_NOTIFY = text(f"SELECT pg_notify('{CHANNEL}', piece) FROM unnest(CAST(:pieces AS text[])) piece")
+_decode = msgspec.json.Decoder(list[TurnEvent]).decode
+
+
+class PostgresBus(LocalBus):
+    def __init__(self, db: Database) -> None:
+        super().__init__()
+        self._db = db
+        self._name = secrets.token_hex(4)
+        self._unsent: list[TurnEvent] = []
+        self._timer: asyncio.TimerHandle | None = None
+        self._pieces: list[str] = []
+        self._listener: asyncio.Task[None] | None = None
+        self._has_listened = False
+        self.open_calls: dict[int, set[str]] = {}  # by turn, for the turns of this process
+
+    def publish(self, event: TurnEvent) -> None:
+        self._count_calls(event)
+        self._deliver(event)
+        self._unsent.append(event)
+        if not isinstance(event.event, Text):
+            self._db.after_commit(self._send)
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(GATHER_SECONDS, self._send)
+
+    @contextmanager
+    def subscribe(self, session_id: str | None) -> Iterator[asyncio.Queue[TurnEvent]]:
+        self.start_listening()
+        with super().subscribe(session_id) as reader:
+            yield reader
+
+    def start_listening(self) -> None:
+        if self._listener is None:
+            self._listener = asyncio.create_task(
+                listen(self._db, [CHANNEL], self._hear, self._forget)
+            )
+
+    async def aclose(self) -> None:
+        self._send()
+        await cancel_all([self._listener] if self._listener else [])
+
+    def _deliver(self, event: TurnEvent) -> None:
+        so_far = self._running.get(event.session_id)
+        if isinstance(event.event, Started) and so_far and so_far[0].turn_id == event.turn_id:
+            super().publish(TurnEvent(event.session_id, event.turn_id, Retract()))  # it is resumed
+        super().publish(event)
+
+    def _forget(self) -> None:
+        """A turn may have ended unheard, and must not be replayed as running for ever."""
+        self._pieces.clear()
+        if self._has_listened:
+            self._running.clear()
+        self._has_listened = True
+
+    def _count_calls(self, event: TurnEvent) -> None:
+        match event.event:
+            case Calling(call):
+                self.open_calls.setdefault(event.turn_id, set()).add(call.id)
+            case Called(result):
+                self.open_calls.get(event.turn_id, set()).discard(result.call_id)
+            case Started() | Done():
+                self.open_calls.pop(event.turn_id, None)
+
+    def _send(self) -> None:
+        """One statement's notifications arrive together and in order, or not at all."""
+        if self._timer:
+            self._timer.cancel()
+        events, self._unsent, self._timer = self._unsent, [], None
+        if not events:
+            return
+        body = to_json(events)
+        starts = range(0, len(body), PIECE_CHARS)
+        pieces = [
+            f"{self._name} {starts[-1] - start} {body[start : start + PIECE_CHARS]}"
+            for start in starts
+        ]
+        with suppress(StorageError):  # the store holds all that must not be lost
+            self._db.rows(_NOTIFY, {"pieces": pieces})
+
+    def _hear(self, payload: str) -> None:
+        sender, left, piece = payload.split(" ", 2)
+        if sender == self._name:
+            return
+        self._pieces.append(piece)
+        if left != "0":
+            return
+        body = "".join(self._pieces)
+        self._pieces.clear()
+        for event in _decode(body):
+            self._deliver(event)
