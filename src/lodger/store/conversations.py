@@ -1,17 +1,17 @@
 """Conversations and their messages."""
 
-from typing import Any, Literal
+from typing import Literal
 
 import msgspec
 from msgspec import Struct, structs
-from sqlalchemy import Row, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, insert, select, update
 
 from lodger.core.errors import NotFoundError
 from lodger.core.journal import Window
 from lodger.core.messages import Message
 from lodger.core.ports import Clock
 from lodger.core.text import storable
-from lodger.store.database import Database, to_json
+from lodger.store.database import AnyRow, Database, to_json
 from lodger.store.tables import conversations, messages
 
 Kind = Literal["chat", "job", "subagent"]
@@ -76,8 +76,20 @@ class Conversations:
         self._db.run(_UPDATE, {"session": session_id, "updated": self._clock(), **columns})
 
     def delete(self, session_id: str) -> None:
-        """With its messages, turns, records and archive."""
-        self._db.run(delete(conversations).where(conversations.c.id == self.get(session_id).id))
+        """With its messages, turns, records, archive and side tasks."""
+        doomed = [self.get(session_id), *self.side_tasks(session_id)]
+        self._db.run(delete(conversations).where(conversations.c.id.in_([c.id for c in doomed])))
+
+    def side_tasks(self, session_id: str) -> list[Conversation]:
+        """The conversations of its subagents, oldest first."""
+        own = (conversations.c.kind == "subagent", conversations.c.route == storable(session_id))
+        query = select(conversations).where(*own).order_by(conversations.c.created)
+        return [_conversation(row) for row in self._db.rows(query)]
+
+    def each(self) -> list[Conversation]:
+        """Of every kind, newest first."""
+        query = select(conversations).order_by(conversations.c.updated.desc())
+        return [_conversation(row) for row in self._db.rows(query)]
 
     def messages(self, session_id: str, first: int = 0) -> list[Message]:
         rows = self._db.rows(_MESSAGES, {"session": session_id, "first": first})
@@ -99,6 +111,6 @@ class Conversations:
             self._db.run(_APPEND, rows)
 
 
-def _conversation(row: Row[Any]) -> Conversation:
+def _conversation(row: AnyRow) -> Conversation:
     columns = dict(row._mapping)
     return Conversation(window=msgspec.json.decode(columns.pop("context"), type=Window), **columns)
