@@ -28,6 +28,7 @@ MAX_SPOKEN_CHARS = 1500
 JOB_SECONDS = 3600  # the first job downloads its model
 # How the child process reports a failure that it has put into words.
 EXIT_CODES: dict[type[LodgerError], int] = {TooLargeError: 13, UsageError: 12, LodgerError: 11}
+NO_TELEMETRY = {"HF_HUB_DISABLE_TELEMETRY": "1", "ORT_DISABLE_TELEMETRY": "1"}
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -81,7 +82,7 @@ def _run(
 ) -> bytes:
     cache = settings.env.get("XDG_CACHE_HOME", "").strip()
     folder = (Path(cache, "lodger") if cache else platformdirs.user_cache_path("lodger")) / "voice"
-    env = {
+    env = NO_TELEMETRY | {
         name: value
         for name, value in settings.env.items()
         if name == "HF_TOKEN" or not (SECRET_NAME.search(name) or name.startswith(PREFIX))
@@ -116,7 +117,7 @@ def _wait(child: "subprocess.Popen[bytes]", cancel: threading.Event) -> tuple[by
     while not cancel.is_set() and time.monotonic() < deadline:
         with suppress(subprocess.TimeoutExpired):
             return child.communicate(timeout=0.2)
-    raise LodgerError("The speech model took too long. Set LODGER_WHISPER_MODEL to a smaller one.")
+    raise LodgerError("The speech model did not finish. Set LODGER_WHISPER_MODEL to a smaller one.")
 
 
 def _failure(code: int, complaint: str) -> LodgerError:

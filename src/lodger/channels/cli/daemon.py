@@ -8,10 +8,11 @@ from pathlib import Path
 
 import click
 
-from lodger.channels.cli.common import print_json, printable
+from lodger.channels.cli.common import print_json
 from lodger.config import load_settings
 from lodger.core.errors import LodgerError, UsageError
 from lodger.core.messages import Json
+from lodger.core.text import printable
 from lodger.daemon import control, units
 from lodger.daemon.files import RunFiles
 

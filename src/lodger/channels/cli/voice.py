@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from lodger import voice
-from lodger.channels.cli.common import printable
 from lodger.config import load_settings
 from lodger.core.errors import UsageError
+from lodger.core.text import printable
 
 
 @click.command()

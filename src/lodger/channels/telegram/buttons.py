@@ -3,7 +3,6 @@
 from contextlib import suppress
 from typing import cast, get_args
 
-from lodger.channels.cli.common import printable
 from lodger.channels.telegram.api import ApiError, BotApi
 from lodger.channels.telegram.markup import BOLD, PRE, Span
 from lodger.channels.telegram.sender import NO_LINK_PREVIEW
@@ -12,7 +11,7 @@ from lodger.core.errors import UsageError
 from lodger.core.events import Answer, Approval
 from lodger.core.messages import Json
 from lodger.core.record import headline
-from lodger.core.text import storable
+from lodger.core.text import printable, storable
 from lodger.service.service import Service
 
 ACKNOWLEDGE_SECONDS = 5

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.token import Token
     from markdown_it.tree import SyntaxTreeNode as Node
 
 MAX_NESTING = 40
@@ -38,7 +39,25 @@ def parse(markdown: str) -> list[Span]:
     inner = (child.level for token in tokens for child in token.children or ())
     if max([0, *(token.level for token in tokens), *inner]) >= MAX_NESTING - 1:
         return [Span(markdown)]  # the parser drops what lies deeper
+    _keep_ragged_tables(tokens, markdown)
     return list(_blocks(SyntaxTreeNode(tokens).children, (), "", "\n\n"))
+
+
+def _keep_ragged_tables(tokens: list["Token"], markdown: str) -> None:
+    """The parser drops the cells of a row that outruns the header. Such a table stays as typed."""
+    lines = re.split(r"\r\n|\r|\n", markdown)
+    cells: list[str] = []
+    for token in tokens:
+        if token.type == "table_open" and token.map:
+            table, source, cells = token, "\n".join(lines[slice(*token.map)]), []
+        elif token.type == "inline":
+            cells.append(token.content)
+        elif token.type == "table_close" and _words(source) != _words(" ".join(cells)):
+            table.meta["source"] = source
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text)
 
 
 @cache
@@ -72,11 +91,13 @@ def _block(node: "Node", tags: Tags, indent: str) -> Iterator[Span]:
                 yield Span((f"\n{indent}" if index else "") + marker, tags)
                 yield from _blocks(item.children, tags, indent + "   ", "\n")
         case "fence" | "code_block":
-            language = re.match(r"\s*([\w+#.-]{1,32})(\s|$)", node.info, re.ASCII)
-            named = (f'<code class="language-{language[1]}">',) if language else ()
-            yield Span(node.content.removesuffix("\n"), (*tags, PRE, *named))
+            info = node.info.strip()
+            language = re.fullmatch(r"[\w+#.-]{1,32}", info, re.ASCII)
+            named = (f'<code class="language-{info}">',) if language else ()
+            code = f"{info}\n{node.content}" if info and not language else node.content
+            yield Span(code.removesuffix("\n"), (*tags, PRE, *named))
         case "table":
-            yield Span(_table(node), (*tags, PRE))
+            yield Span(node.meta.get("source") or _table(node), (*tags, PRE))
         case "hr":
             yield Span("———", tags)
         case _:
@@ -120,6 +141,8 @@ def _link(node: "Node", tags: Tags, indent: str) -> Iterator[Span]:
     yield from label if shown else [Span(url, inner)]
     if inner is tags and shown and url not in ("", shown):
         yield Span(f" ({url})", tags)
+    if title := node.attrs.get("title"):
+        yield Span(f" ({title})", tags)
 
 
 def _table(table: "Node") -> str:

@@ -11,7 +11,6 @@ import click
 from msgspec import structs
 
 from lodger.app import App
-from lodger.channels.cli.common import printable
 from lodger.channels.telegram.api import ApiError, BotApi
 from lodger.channels.telegram.health import Health
 from lodger.channels.telegram.inbox import Inbox
@@ -21,6 +20,7 @@ from lodger.config import Settings
 from lodger.config_edit import save_setting
 from lodger.core.delivery import Delivery
 from lodger.core.errors import LodgerError, UsageError
+from lodger.core.text import printable
 from lodger.service.background import cancel_all
 
 CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"

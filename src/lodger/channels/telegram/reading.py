@@ -19,6 +19,10 @@ from lodger.core.turn import Submission
 
 DOWNLOAD_WAITS = (0.5, 1, 2, 4, 8, 15, 30)
 QUOTE_CHARS = 500
+UNSEEN = (
+    f"That image is saved, but at over {MAX_IMAGE_BYTES >> 20} MiB the model can't look at it. "
+    "Send it as a photo, which Telegram shrinks."
+)
 UNREADABLE = "I can't read that kind of message. Send text, a photo, a file or a voice message."
 
 
@@ -100,7 +104,11 @@ class Reading:
 
     def _keep(self, name: str, data: bytes) -> None:
         path = save_upload(self.settings.workspace, name, data)
-        self.submission = with_upload(self.submission, path, data)
+        try:
+            self.submission = with_upload(self.submission, path, data)
+        except TooLargeError:
+            self.submission = with_upload(self.submission, path, b"")
+            self.echoes.append(UNSEEN)
 
     async def _download(self, file: File) -> bytes:
         if file.file_size > MAX_DOWNLOAD_BYTES:
