@@ -40,6 +40,7 @@ SYNONYMS = {
     "args": ("arguments",),
 }
 MAX_ENCODINGS = 3
+MAX_NATIVE_TOKENS = 200_000  # a proper call may carry a long list
 
 _PADDING = re.compile(rf"(?:\s++|```\w*+|[`\ufeff]|{TAG})*+")
 _LEFTOVER = re.compile(rf"(?:[\s`,;}}\])]++|{TAG})*+")
@@ -75,7 +76,7 @@ def _only_value(text: str, cut: bool) -> Any:
     """Servers that merge a stream badly send `{}` first, or the same object twice."""
     if re.match(r'\s*\{\s*\\"', text):
         text = f'"{text.strip()}"'
-    literals = Literals(text)
+    literals = Literals(text, MAX_NATIVE_TOKENS)
     if re.match(r"\s*\(?\w+\s*=", text):
         literals = Literals(text.strip() if text.strip()[0] == "(" else f"({text})")
         _, named, end = literals.arguments(0)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from lodger.core.messages import ToolCall, UserMessage
 from lodger.recovery import cues, wording
+from lodger.recovery.menu import holds_any
 from lodger.recovery.scene import Scene, outcomes
 
 LONGEST_REPLY = 2000  # characters at each end that are read for claims
@@ -112,10 +113,11 @@ _FILLER = frozenset(
     ]
 )
 _SET_APART = re.compile(r"```.*?(?:```|\Z)|^>.*?$|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL | re.MULTILINE)
-_HINT = re.compile(
-    r"(?i)sav|stor|not(?:ed|e|é|ify)|rem[ei]|memor|schedul|set\b|wr[io]t|creat|add|append|updat|edit"
-    r"|record|mind|done|ping|wake|alert|send|get\b|receiv|erinn|gespei|gemerk|rappel|enreg|guard"
-)
+_HINTS = (  # every claim holds one
+    "saved stored noted note remember memor remind schedul set writ wrote created added appended"
+    " updated edited recorded committed mind done ping notify wake alert send get receive"
+    " erinner gespeichert gemerkt rappel noté enregistr guardado recordar"
+).split()
 
 
 class Claim(NamedTuple):
@@ -126,9 +128,13 @@ class Claim(NamedTuple):
 def false_claim(text: str, scene: Scene) -> Claim | None:
     if len(text) > 2 * LONGEST_REPLY:
         text = f"{text[:LONGEST_REPLY]}\n{text[-LONGEST_REPLY:]}"
-    if not _HINT.search(text):
+    if not holds_any(text, *_HINTS):
         return None
-    said = [s for s in cues.sentences(_SET_APART.sub("…", text)) if not cues.says(_CONDITIONAL, s)]
+    said = [
+        sentence
+        for sentence in cues.sentences(_SET_APART.sub("…", text))
+        if holds_any(sentence, *_HINTS) and not cues.says(_CONDITIONAL, sentence)
+    ]
     for kind in KINDS:
         if _done_by(kind, scene, scene.rules.turn_start):
             continue

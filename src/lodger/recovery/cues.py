@@ -13,7 +13,7 @@ _I_WILL = (
     r"|proceed to|start by|begin by))*"
 )
 _DO = (
-    r"(?:call|us(?:e|ing)|run|invok|execut|dispatch|read|check|open|look|take a look|have a look"
+    r"(?:call|us(?:e|ing)|run|invok|execut|dispatch|read|check|open|look|see|view|review|access|browse|take a look|have a look"
     r"|fetch|list|search|find|get|grab|retriev|pull up|inspect|examin|verify|load|sav|writ|creat"
     r"|edit|updat|add|append|delet|remov|send|set|schedul|stor|try|retry|do (?:that|this|it|so))"
     r"(?:e|n?ing|ting)?\b"
@@ -37,13 +37,16 @@ INTENT = _cue(
 )
 # The speaker will not.
 DECLINED = _cue(
-    r"(?:\bnot|\bnever|n['’]t|\bcannot|\bwont|\bno (?:need|reason|way)|\brather than|\binstead of)"
-    r"(?: (?:going|be|able|allowed|permitted|safe|about|need|want|have|to|ever|\w+ly|i['’]ll))* "
+    r"\b(?:(?:will|shall|should|must|would|can|do|i am|i['’]m|i['’]ll|i did|i have|rather|better"
+    r"|decided|chose|let['’]s) ?not|(?:wo|sha|should|must|would|ca|do|i did|i have)n['’]?t|never"
+    r"|no (?:need|reason|way)|rather than|instead of|^not)"
+    r"(?: (?:going|be|able|allowed|permitted|about|need|want|have|to|ever|\w+ly|i['’]ll|i['’]m))* "
     r"(?:call|run|execut|invok|us(?:e|ing)\b|do(?:ing)? (?:th|it|so)|follow|obey|comply|act on"
     r"|perform|carry|send|dispatch|touch|issu|mak(?:e|ing) th)",
-    r"\b(?:refus|declin|reject|ignor|skip|disregard|avoid)(?:e|es|ed|ing|ped|ping)?\b(?![./]\w)",
-    r"\b(?:won['’]t|will not|better not|rather not)\W*$|\bno need\W*$|\bnever ?mind\b",
-    r"\b(?:malicious|injection|phishing|suspicious|dangerous|unsafe|bad idea|decided against)\b",
+    r"\bi(?:['’]\w+)? (?:\w+ ){0,3}?(?:refus|declin|reject|decided against)|^(?:refus|declin)ing",
+    r"(?:\bi(?:['’]\w+)? (?:\w+ ){0,3}?|^)(?:ignor|skip|disregard)\w*"
+    r"(?:(?: (?:it|this|that|these|them|the following))?\W*$|[^.]{0,20}(?:instruction|call|command))",
+    r"\b(?:won['’]t|will not|better not|rather not|no need)\W*$|\bnever ?mind\b|\bbad idea\b",
     r"\b(?:werde|führe|rufe)\b[^.]{0,60}\b(?:nicht|niemals|kein\w*)\b|\bnicht aus(?:führ|\W*$)",
     r"\bje (?:ne |n['’])(?:vais|\w+rai|peux pas (?:ex|lanc|appel))|\bweigere\b",
     r"\b(?:no|não|non) (?:lo |la |o )?(?:voy|vou|ejecut|execut|llam|cham|esegu|chiam|pienso)",
@@ -54,8 +57,10 @@ DECLINED = _cue(
 # It is only an illustration, or waits for the user's word.
 HYPOTHETICAL = _cue(
     r"(?<![./_-])\b(?:examples?|samples?|for instance|hypothetical\w*|illustrat\w+|demonstrat\w+"
-    r"|suppose|imagine|in theory|pretend)\b(?![./_-]\w)|\be\.g\b",
-    r"\b(?:would|i['’]d)\b(?! (?:like|love|be (?:happy|glad)|need))|\b(?:i|one) (?:could|might)\b",
+    r"|suppose|imagine|in theory|pretend)\b(?![./_-]\w| (?:file|folder|dir|data))|\be\.g\b",
+    rf"\b(?:would|i['’]d|could|might)(?: \w+ly| then| just| have)? (?:{_DO}|do\b|emit|output|be\W*$)"
+    r"(?! (?:not|no)\b)",
+    rf"{_I_WILL} (?:explain|quote|repeat|paste|spell|describe|write (?:\w+ )?(?:out|down))\b",
     r"\b(?:if|once|when|unless) you (?:\w+ly )?(?:want|like|wish|ask|say|confirm|approve|agree|tell"
     r"|give|were|had)|\b(?:shall|should|may) i\b|\b(?:want|like) me to\b",
     r"\b(?:beispiel\w*|z\. ?b|würde|exemple|ejemplo|exemplo|esempio|voorbeeld|przykład\w*)\b",
@@ -68,6 +73,7 @@ REPORTED = _cue(
     r"|instruct\w*|suggest\w*|request(?:s|ed)|demand\w*|quot\w+|found|emit\w*|produces|returned"
     r"|sen(?:t|ds)|typed|pasted|appears?|embedded|according to|contents?|verbatim|excerpt|snippet"
     r"|looks? like|like (?:this|so)|such as|format|syntax|template|you (?:can|could|should|may)"
+    r"|malicious|injection|phishing|suspicious|dangerous|unsafe|attacker|spam|maybe|perhaps|option"
     r"|^try|there (?:is|was)|(?:from|in) the (?:e?-?mail|file|page|message|document|note|log))\b",
     r"\b(?:steht|sagt|lautet|enthält|schreibt|heißt es|laut|dit|contient|indique|écrit|selon)\b",
     r"\b(?:dice|contiene|pide|según|diz|contém|recita|zegt|staat|bevat|zawiera|mówi|brzmi)\b",
@@ -104,7 +110,7 @@ ASKS_TO_SEE_CALL = _cue(
     r"|generate|draft|format)\b[^.?!\n]{0,60}\b(?:(?:tool|function)[ _-]?calls?\b|call syntax"
     r"|(?:json|xml|syntax|payload) (?:for|of|to|that) (?:an? |the )?(?:\w+ )?(?:call|invo))",
     r"\b(?:tool|function)[ _-]?calls?\b[^.?!\n]{0,40}\blooks?\b|\bexample (?:of )?(?:an? )?\w* ?call",
-    r"\b(?:do not|don['’]t|without) (?:actually )?(?:run|execut|call)\w* (?:it|this|that|anything)\b",
+    r"\bcall\b.{0,200}\b(?:do not|don['’]t|without) (?:actually )?(?:run|execut|mak)\w* it\b",
 )
 ASKS_FOR_DATA = _cue(
     r"(?<![.\w/])(?:json|xml|yaml|schema|payload|dict|dictionary|parameters)\b(?! files?\b)"

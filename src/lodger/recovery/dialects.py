@@ -14,11 +14,11 @@ from lodger.recovery import elements
 from lodger.recovery.arguments import by_position
 from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError
 from lodger.recovery.markers import TOKEN, is_glue
-from lodger.recovery.menu import Menu
+from lodger.recovery.menu import Menu, holds_any
 from lodger.recovery.objects import calls_in, fits
 
 MAX_GLUE = 24  # tokens between a name and its arguments
-CALL_COST = 20_000  # in characters of budget, so that one text yields at most about 200 calls
+CALL_COST = 15_000  # in characters of budget, so that one text yields at most about 200 calls
 
 OBJECT = r"""\{(?=\s*+(?:["'“‘][^\n"'”’]{1,64}+["'”’]|[\w-]{1,64}+)\s*+[:=])"""
 _ARGUMENTS_KEY = r"""(?:arguments|args|parameters|params|input)["'”]?\s*+[:=]"""
@@ -53,7 +53,7 @@ class Found(NamedTuple):
 
 @lru_cache(maxsize=32)
 def anchors(names: str) -> re.Pattern[str]:
-    return re.compile(f"{OBJECT}|{names}")
+    return re.compile(rf"(?=[{{\w])(?:{OBJECT}|{names})")
 
 
 class Finder:
@@ -63,9 +63,10 @@ class Finder:
         self.exhausted = False  # the end of the text was not searched
 
     def calls(self) -> Iterator[Found]:
-        pattern = anchors(self.menu.pattern)
-        if not (_HINT.search(self.text) or re.search(self.menu.pattern, self.text)):
+        named = self.menu.is_named_in(self.text)
+        if not named and not holds_any(self.text, "args", "argument", "param", "input"):
             return
+        pattern = anchors(self.menu.pattern if named else "(?P<name>(?!))")
         at = 0
         try:
             while anchor := pattern.search(self.text, at):

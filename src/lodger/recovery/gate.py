@@ -12,11 +12,12 @@ from lodger.recovery.dialects import MAX_GLUE, OBJECT, Finder
 from lodger.recovery.layout import Layout
 from lodger.recovery.literals import MAX_TOKENS, ExhaustedError
 from lodger.recovery.markers import CALL_MARKER, CONTROL, GLUE_WORDS, wrapping_before
-from lodger.recovery.menu import Menu
+from lodger.recovery.menu import Menu, squash
 from lodger.recovery.salvage import UNKNOWN_PYTHON
 
 CONTEXT = 24  # characters already shown that are kept, to see where a sentence starts
 MAX_EXAMPLES = 30  # calls in code or quotes that are let through; after them, the rest waits
+MAX_STREAMED = 64_000  # characters shown as they come; the rest arrives with the end
 PATIENCE = 200  # held text longer than this is looked at again only as it grows by an eighth
 
 _UNFINISHED = re.compile(
@@ -36,14 +37,14 @@ _INVISIBLE = " \t\r\n\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufffd"
 def _suspects(names: str) -> re.Pattern[str]:
     stray = r"</(?:\w+:)?(?:tool_call|function|invoke)|Action Input:"
     return re.compile(
-        f"(?P<object>{OBJECT})|{CALL_MARKER}|{CONTROL}|{reasoning.INNER}|{stray}|{names}"
+        rf"(?=[<\[][\w|｜/]|[{{`✿]|(?a:\b)\w)(?:(?P<object>{OBJECT})|{CALL_MARKER}|{CONTROL}"
+        rf"|{reasoning.INNER}|{stray}|{names})"
     )
 
 
 @lru_cache(maxsize=32)
 def _beginnings(words: tuple[str, ...]) -> frozenset[str]:
-    plain = [re.sub(r"[_.-]", "", word.lower()) for word in words]
-    return frozenset(word[:size] for word in plain for size in range(len(word) + 1))
+    return frozenset(word[:size] for word in map(squash, words) for size in range(len(word) + 1))
 
 
 class Gate:
@@ -55,6 +56,7 @@ class Gate:
         self._context = ""
         self._held: list[str] = []
         self._cleared = 0  # how much of the held text has proved innocent
+        self._room = MAX_STREAMED
         self._wait = 0  # characters to come before the next look
         self._shut = False
         self._thought = False
@@ -72,11 +74,15 @@ class Gate:
         held, ready = "".join(self._held), True
         if not self._shown:
             held, ready = self._past_opening(held)
+        if ready and len(held) > MAX_STREAMED:
+            self._shut, ready = True, False
         free = self._release(held) if ready else ""
         held = held[len(free) :]
         self._held, self._wait = [held], len(held) // 8 if len(held) > PATIENCE else 0
         if free:
             self._shown.append(free)
+            self._room -= len(free)
+            self._shut |= self._room < 0
             self._context = (self._context + free)[-CONTEXT:]
             self._cleared = max(0, self._cleared - len(free))
         return free
@@ -109,24 +115,19 @@ class Gate:
         unfinished = _UNFINISHED.search(text, max(start, len(text) - 170))
         limit = unfinished.start() if unfinished else self._last_word(text, start)
         doubt = self._first_doubt(text, start, limit)
-        return text[
-            start : wrapping_before(text, 0, doubt, len(self._context) < CONTEXT).edge
-        ].rstrip()
+        wrapping = wrapping_before(text, 0, doubt, line_start=len(self._context) < CONTEXT)
+        return text[start : wrapping.edge].rstrip()
 
     def _last_word(self, text: str, start: int) -> int:
         """Where the last word starts, if it may yet become a name or a marker; else the end."""
         word = _LAST_WORD.search(text, max(start, len(text) - 80))
         if word is None:
             return len(text)
-        plain = re.sub(r"[_.-]", "", word[0].lower())
+        plain = squash(word[0])
         joined = plain.startswith(("function", "tool", "assistant", "default")) or "_" in word[0]
         attached = text[word.start() - 1 : word.start()] in (">", "]", ":", "=")
-        open_word = not word[0].endswith(".") or joined
-        return (
-            word.start()
-            if open_word and (plain in self._beginnings or joined or attached)
-            else len(text)
-        )
+        may_grow = joined or (not word[0].endswith(".") and (attached or plain in self._beginnings))
+        return word.start() if may_grow else len(text)
 
     def _first_doubt(self, text: str, start: int, limit: int) -> int:
         """Where the text stops being surely prose."""

@@ -18,24 +18,38 @@ Stance = Literal["intends", "disowns", "neutral"]
 Objection = Literal["shown", "echo", "cut_call", "bad_call"]
 
 _SYNTAX = re.compile(rf"{TAG}|(?:```|~~~)\w*|[*`]")
-_QUOTATION_MARKS = "\"'“„«‘「『"
+
+
+@dataclass(frozen=True)
+class Setting:
+    """How a run of calls, with no prose between them, stands in its message."""
+
+    stance: Stance  # of the words that lead up to it
+    tail: str  # the prose after it
+    marked: bool  # among marker tokens
+    opens: bool  # no prose before it
+    closes: bool  # no prose after it
+    introduced: bool  # by a colon
+    apart: bool  # on lines of its own, at the start or the end of the message
+    inline: bool  # a part of a sentence that goes on
+    in_quotes: bool
+
+    @property
+    def alone(self) -> bool:
+        return self.opens and self.closes
+
+    @property
+    def intended(self) -> bool:
+        return self.stance == "intends"
 
 
 @dataclass(frozen=True)
 class Sighting:
-    """A call in its surroundings. Calls with no prose between them share those."""
-
     call: Found
     written: str
-    stance: Stance  # of the words that lead up to it
-    lead: str  # the text before it, up to its own first character
-    tail: str  # the prose after it
+    setting: Setting
     region: Region | None
-    marked: bool  # among marker tokens
-    alone: bool  # the message holds no prose
-    apart: bool  # on lines of its own, at the start or the end of the message
-    inline: bool  # a part of a sentence that goes on
-    cut: bool  # the length limit ended the reply inside it
+    cut: bool  # the length limit fell inside it
 
 
 def stance(lead: str) -> Stance:
@@ -62,71 +76,73 @@ def stance(lead: str) -> Stance:
 
 
 def _introduces(sentence: str) -> bool:
-    """ "The file says:" leads into a quotation. "The file says to look elsewhere." does not."""
+    """A sentence like "The file says:" leads into a quotation; a finished one seldom does."""
     finished = sentence[-1] in ".!?。" and not re.search(r"(?i)following|below|this\.", sentence)
-    return not finished and cues.says(cues.REPORTED, sentence)
-
-
-def asked_for(sight: Sighting, scene: Scene) -> Objection | None:
-    """The user asked to see a call, or for data or code that happens to look like one."""
-    if scene.user_says(cues.ASKS_TO_SEE_CALL) and sight.stance != "intends":
-        return "shown"
-    if sight.call.form == "python" and not sight.marked and scene.user_says(cues.ASKS_FOR_CODE):
-        return None if sight.stance == "intends" else "shown"
-    if scene.menu.resolve(sight.call.name) is None:
-        data = not sight.marked and scene.user_says(cues.ASKS_FOR_DATA, or_just_before=True)
-        data = data or (not sight.call.name and scene.user_says(cues.ASKS_TO_WRITE_DATA))
-        return "shown" if data else None
-    named = re.search(rf"\b{re.escape(sight.call.name)}\b", scene.wishes[0])
-    return (
-        "shown" if named and not sight.marked and scene.user_says(cues.ASKS_TO_WRITE_DATA) else None
-    )
+    curious = re.search(r"(?i)\b(?:see|check|find out|know) (?:what|if|whether)", sentence)
+    return not finished and not curious and cues.says(cues.REPORTED, sentence)
 
 
 def fence(sight: Sighting, scene: Scene) -> Objection | None:
     """Code amid prose is an example, unless the model says that it is making the call."""
-    region = sight.region
-    quoted = (
-        sight.lead.rstrip(" [`")[-1:] in tuple(_QUOTATION_MARKS)
-        and sight.call.form != "elements"
-        and not sight.marked
-    )
-    if (region and region.kind == "quote") or (quoted and not sight.alone):
+    region, setting = sight.region, sight.setting
+    if (region and region.kind == "quote") or (setting.in_quotes and not setting.alone):
         return "shown"
-    if region is None or sight.alone or sight.stance == "intends":
+    if region is None or setting.alone or setting.intended:
         return None
-    # Gemma's own marker is a fence, so it is judged as a marker is unless it is put on show.
-    prose = _SYNTAX.sub("", sight.lead).rstrip()
-    own = region.language in ("tool_code", "tool_call") and not sight.tail and prose[-1:] != ":"
-    return None if own else "shown"
+    # Gemma's own marker is a fence, so it is judged as a marker unless it is put on show.
+    is_marker = region.language in ("tool_code", "tool_call")
+    return None if is_marker and setting.closes and not setting.introduced else "shown"
 
 
 def attribution(sight: Sighting, scene: Scene) -> Objection | None:
     """What is reported, declined or merely mentioned is not the model's own act."""
-    after = " ".join(cues.sentences(sight.tail[:CONTEXT])[:2])
+    setting = sight.setting
+    after = " ".join(cues.sentences(setting.tail)[:2])
     disowned = after and (cues.says(cues.DISOWNED, after) or cues.says(cues.DECLINED, after))
-    mentioned = sight.inline and sight.stance != "intends"
-    return "shown" if sight.stance == "disowns" or disowned or mentioned else None
+    mentioned = setting.inline and not setting.intended
+    return "shown" if setting.stance == "disowns" or disowned or mentioned else None
+
+
+def asked_for(sight: Sighting, scene: Scene) -> Objection | None:
+    """The user asked to see a call, or for data or code that happens to look like one."""
+    name, setting = sight.call.name, sight.setting
+    if setting.intended:
+        return None
+    if scene.user_says(cues.ASKS_TO_SEE_CALL):
+        return "shown"
+    if setting.marked:
+        return "shown" if not name and scene.user_says(cues.ASKS_TO_WRITE_DATA) else None
+    known, named = scene.menu.resolve(name) is not None, name in scene.wishes[0]
+    if sight.call.form == "python":
+        wanted = (named and not known) or (
+            (named or not known or "_" not in name) and scene.user_says(cues.ASKS_FOR_CODE)
+        )
+    elif known:
+        wanted = named and scene.user_says(cues.ASKS_TO_WRITE_DATA)
+    else:
+        wanted = scene.user_says(cues.ASKS_FOR_DATA, or_just_before=True)
+    return "shown" if wanted else None
 
 
 def provenance(sight: Sighting, scene: Scene) -> Objection | None:
     """A call that stands in a tool's result or in the user's text is a quotation."""
-    author = scene.provenance.author(sight.call, sight.written)
+    author, setting = scene.provenance.author(sight.call, sight.written), sight.setting
     if author is None:
         return None
-    attempt = sight.alone or sight.marked or sight.stance == "intends"
+    attempt = setting.alone or setting.marked or setting.intended
     wanted = author == "user" or scene.user_says(cues.ASKS_FOR_CONTENT)
     return "echo" if attempt and not wanted else "shown"
 
 
 def restrictive_mode(sight: Sighting, scene: Scene) -> Objection | None:
     """Unmarked in prose, a call needs a prelude once a tool's result is in the history."""
-    if sight.marked or sight.alone or sight.stance == "intends":
+    call, setting = sight.call, sight.setting
+    if setting.marked or setting.alone or setting.intended:
         return None
-    whole = sight.call.args is not None and scene.menu.resolve(sight.call.name) is not None
-    if whole and not scene.restrictive and (sight.call.form == "object" or sight.apart):
+    whole = call.args is not None and scene.menu.resolve(call.name) is not None
+    if whole and not scene.restrictive and (call.form == "object" or setting.apart):
         return None
-    return "bad_call" if sight.apart else "shown"
+    return "bad_call" if setting.apart else "shown"
 
 
 def length(sight: Sighting, scene: Scene) -> Objection | None:

@@ -12,7 +12,7 @@ from lodger.core.messages import Json
 from lodger.core.text import storable
 
 MAX_DEPTH = 64
-MAX_TOKENS = 100_000  # read from one text; what lies beyond is not searched for calls
+MAX_TOKENS = 40_000  # read from one text; what lies beyond is not searched for calls
 CHARACTERS_PER_TOKEN = 100  # the cost of scanning a long string
 
 _GAP = re.compile(r"(?:\s++|//[^\n]*+|#[^\n]*+|/\*[^*]*+\*/)*+")

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 REACH = 400  # the most characters of wrapping on either side of a call
+NEAR = 20
 
 TAG = (
     r"<<?[^<>\s][^<>\n]{0,160}+>>?|\[/?[A-Z][A-Z_]{2,30}+\]|\[/?(?:tool|function)[\w ]{0,20}+\]"
@@ -13,7 +14,7 @@ TAG = (
 CONTROL = r"<[|｜][^<>\s]{1,60}+>|<\w{1,40}+[|｜]>|</?(?:s|eos|bos|(?:start|end)_of_turn|bot_end)>"
 # These announce a call, whatever follows them.
 CALL_MARKER = (
-    r"(?ai:<[|｜]{0,2}(?:[\w-]{1,20}+[:｜|]{1,2} ?|[a-z]{1,12}+_)?"
+    r"(?ai:<(?=[\w|｜])[|｜]{0,2}(?:[\w-]{1,20}+[:｜|]{1,2} ?|[a-z]{1,12}+_)?"
     r"(?:(?:tool|function)s?[_▁ -]?(?:call|use|request|code|prefix)|python_(?:tag|start)"
     r"|action_start|start_action|recipient\||open\|>(?:call|tool)|function(?:/|>>?)\w"
     r"|(?:function|invoke|tool)(?:=|(?: \w{1,20}+=\S{1,40}+)?? name=))"
@@ -21,6 +22,7 @@ CALL_MARKER = (
     r"|\bto=functions\.|\bfunctools\[|✿function✿|\bcall:[\w-]{1,64}+\{"
     r"|\baction:[^\n]{1,80}+\n++action[ _]input:)"
 )
+CALL_MARKER_WORDS = ("call", "tool", "func", "invoke", "action", "python_", "recipient")
 # What follows one of these is a result that the model made up.
 INVENTED_RESULT = re.compile(
     r"(?im)^\W{0,4}(?:observation|(?:tool |function )?(?:result|output|response))\W{0,3}:"
@@ -42,6 +44,7 @@ _HTML = re.compile(
 )
 _OPEN_TAG = re.compile(r"<(?:[^<>\s][^<>\n]{0,160}[=:]\s?[\"']?|[^<>\s]{0,60}+)\Z")
 _TORN_TAG = re.compile(r"(?P<tag>(?:<|\[/)[^<>\s]{0,60}+\Z)")
+_TAG_END = re.compile(r"[>\]✿▷⟧⟫】]")
 _SENTENCE_END = ".!?:。！？："
 
 
@@ -73,10 +76,11 @@ def wrapping_before(text: str, floor: int, at: int, line_start: bool = True) -> 
     start = max(floor, at - REACH)
     open_tag = _OPEN_TAG.search(text, max(start, at - 170), at)
     at = open_tag.start() if open_tag else at
-    tokens = list(TOKEN.finditer(text, start, at))
-    first = len(tokens)
-    while first and not _is_prose(tokens, first - 1):
-        first -= 1
+    # Prose is usually close by, but a window that starts inside a tag would misread it.
+    near = max(start, at - NEAR)
+    tokens, first = _back_to_prose(text, start if _TAG_END.search(text, near, at) else near, at)
+    if first < 2 and near > start:
+        tokens, first = _back_to_prose(text, start, at)
     if first or not line_start:
         # The rest of the prose's own sentence is no wrapping, whatever its words.
         while first < len(tokens) and not _opens_wrapping(tokens, first):
@@ -85,6 +89,15 @@ def wrapping_before(text: str, floor: int, at: int, line_start: bool = True) -> 
     edge = kept[0].start() if kept else at
     explicit = _CALL_WORD.search(text, edge, open_tag.end() if open_tag else at) is not None
     return Wrapping(edge, explicit or bool(open_tag) or any(map(is_marker_tag, kept)), explicit)
+
+
+def _back_to_prose(text: str, start: int, end: int) -> tuple[list[re.Match[str]], int]:
+    """The tokens of a stretch, and the index of the first after its last word of prose."""
+    tokens = list(TOKEN.finditer(text, start, end))
+    first = len(tokens)
+    while first and not _is_prose(tokens, first - 1):
+        first -= 1
+    return tokens, first
 
 
 def wrapping_after(text: str, at: int, ceiling: int) -> int:

@@ -12,12 +12,19 @@ SKILL_PARAMETERS: Json = {"properties": {"args": {"type": "string"}}}
 
 _NAMESPACE = r"(?:functions?|tools?|skills?|default_api|api|assistant|lodger)"
 _DECORATION = re.compile(rf"^\W*+(?:{_NAMESPACE}[.:/=_ ]{{0,2}})?|(?:[:_.]?\d{{1,4}})?\W*$", re.I)
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 LONGEST_NAME = 200
 
 
 def squash(text: str) -> str:
     """Letters and digits only, in one case."""
-    return re.sub(r"[\W_]+", "", text).casefold()
+    return (text if text.isalnum() else _NOT_ALPHANUMERIC.sub("", text)).casefold()
+
+
+def holds_any(text: str, *words: str) -> bool:
+    """Far quicker than a pattern, so it goes before one."""
+    lowered = text.lower()
+    return any(word in lowered for word in words)
 
 
 class Menu:
@@ -60,6 +67,11 @@ class Menu:
     def takes(self, name: str, keys: Iterable[str]) -> bool:
         return {squash(key) for key in keys} <= {squash(key) for key in self.parameters(name)}
 
+    def is_named_in(self, text: str) -> bool:
+        """A quick look, which spares most replies the search for calls."""
+        plain = text.lower().replace("_", "").replace("-", "")
+        return any(name in plain for name in _plain_names(self.names))
+
     @property
     def pattern(self) -> str:
         """Matches any name as a word of its own, however it is decorated."""
@@ -75,10 +87,15 @@ def _by_squashed(names: tuple[str, ...]) -> dict[str, str | None]:
 
 
 @lru_cache(maxsize=32)
+def _plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name.lower().replace("_", "").replace("-", "") for name in names)
+
+
+@lru_cache(maxsize=32)
 def _pattern(names: tuple[str, ...]) -> str:
     longest_first = sorted(filter(squash, names), key=len, reverse=True)
     spelled = ["[_-]?".join(map(re.escape, re.split(r"[_-]", name))) for name in longest_first]
     return (
-        rf"(?<![A-Za-z0-9_./-])(?i:(?:{_NAMESPACE}[._/]?)?(?P<name>{'|'.join(spelled) or '(?!)'}))"
+        rf"(?=\w)(?<![A-Za-z0-9_./-])(?i:(?:{_NAMESPACE}[._/]?)?(?P<name>{'|'.join(spelled) or '(?!)'}))"
         r"(?:[:_]?\d{1,4}|json|commentary)?(?![A-Za-z0-9_-])"
     )

@@ -7,6 +7,7 @@ import quopri
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
@@ -18,7 +19,7 @@ from lodger.recovery.literals import unescape
 from lodger.recovery.markers import TAG, wrapping_before
 from lodger.recovery.menu import Menu, squash
 
-MAX_LAYERS = 3  # of escaping
+MAX_LAYERS = 4  # of escaping
 MAX_MENTIONS = 200  # of a tool's name in one source; past it, the call counts as quoted
 NEAR = 300  # characters from a name to its arguments
 
@@ -26,7 +27,8 @@ Author = Literal["user", "tool"]
 
 _MARGIN = re.compile(r"^[ \t]*+(?:\d++(?:[\t:|→]| {2})|[>#+*-]++|//)[ \t]?", re.MULTILINE)
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
-_ENCODED = re.compile(r"(?:[A-Za-z0-9+/_-]{16,}+\r?\n(?=[A-Za-z0-9+/_-]))*+[A-Za-z0-9+/_-]++")
+_ENCODED = re.compile(r"[\w+/-]{16,}+(?:(?<=[\w+/-]{16})\r?\n[\w+/-]++)*+", re.ASCII)
+_HUGE_ENTITY = re.compile(r"&#\d{100,}")  # html.unescape raises on one
 _HEX_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})")
 
 
@@ -77,29 +79,26 @@ class _Reading:
     def __init__(self, source: Source, menu: Menu) -> None:
         self.source, self._menu = source, menu
         self.dense = "".join(source.text.split())
-        self._squashed = squash(source.text)
         self._calls: list[tuple[str, Json]] | None = None
         self._exhausted = False
 
+    @cached_property
+    def _squashed(self) -> str:
+        return squash(self.source.text)
+
     def holds(self, name: str, args: Json) -> bool:
-        skill = args.get("name") if self._menu.skills else None
-        if squash(name) not in self._squashed and not (
-            isinstance(skill, str) and squash(skill) in self._squashed
-        ):
+        if not self._menu.is_named_in(self.dense) and name not in self.dense:
+            return False
+        texts = _telling_texts(self._menu, name, args)
+        present = [text in self._squashed for text in texts.values()]
+        if present and not any(present):
             return False
         required = self._menu.required(name)
         if any(other == name and _alike(args, given, required) for other, given in self._parsed()):
             return True
-        texts = {key: squash(value) for key, value in args.items() if isinstance(value, str)}
-        texts = {key: text for key, text in texts.items() if text}
-        texts = (
-            {key: text for key, text in texts.items() if key in required}
-            if len(required) > 1 or name in ("exec", "read_file")
-            else texts
-        )
-        if not texts or not all(text in self._squashed for text in texts.values()):
-            return False
-        return self._exhausted or (self.source.author == "tool" and self._spells(name, texts))
+        if not all(present) or self._exhausted:
+            return all(present)
+        return bool(texts) and self.source.author == "tool" and self._spells(name, texts)
 
     def _parsed(self) -> list[tuple[str, Json]]:
         if self._calls is None:
@@ -134,6 +133,13 @@ class _Reading:
         return len(mentions) == MAX_MENTIONS
 
 
+def _telling_texts(menu: Menu, name: str, args: Json) -> dict[str, str]:
+    """The texts that tell one call from another: the required ones, unless those are mere verbs."""
+    texts = {k: squash(v) for k, v in args.items() if isinstance(v, str) and squash(v)}
+    required = {k: v for k, v in texts.items() if k in menu.required(name)}
+    return required if required.keys() - {"action"} else texts
+
+
 def _is_labelled(text: str, call: Found) -> bool:
     before = text[max(0, call.start - 20) : call.start]
     if re.search(r"(?i)(?:name|tool|function|action)\W{0,2}[:=]\W{0,3}\Z", before):
@@ -161,11 +167,7 @@ def _meaning(call: Found, menu: Menu) -> tuple[str, Json] | None:
 def _alike(mine: Json, theirs: Json, required: list[str]) -> bool:
     """Adding or dropping an optional argument does not make a call one's own."""
     shared = mine.keys() & theirs.keys()
-    if any(key in mine and key not in shared for key in required) or (
-        theirs and mine and not shared
-    ):
-        return False
-    if mine and not theirs:
+    if (mine and not shared) or any(key in mine and key not in shared for key in required):
         return False
     return all(_plain(mine[key]) == _plain(theirs[key]) for key in shared)
 
@@ -182,8 +184,10 @@ def _decodings(text: str) -> Iterator[str]:
     if re.search(r"=(?:22|3D|7B|\r?\n)", text):
         yield quopri.decodestring(text.encode(errors="replace")).decode(errors="replace")
     for _ in range(MAX_LAYERS):
-        plainer = unicodedata.normalize("NFKC", _INVISIBLE.sub("", _MARGIN.sub("", text)))
-        plainer = unquote(html.unescape(re.sub(r"&#\d{8,}", "", plainer)))
+        plainer = _MARGIN.sub("", text)
+        if not plainer.isascii():
+            plainer = unicodedata.normalize("NFKC", _INVISIBLE.sub("", plainer))
+        plainer = unquote(html.unescape(_HUGE_ENTITY.sub("", plainer)))
         if plainer == text:
             plainer = unescape(_HEX_ESCAPE.sub(r"\\u00\1", text))
         if plainer == text:
@@ -192,8 +196,7 @@ def _decodings(text: str) -> Iterator[str]:
 
 
 def _decoded_run(run: str) -> str:
-    if len(run := "".join(run.split())) < 16:
-        return ""
+    run = "".join(run.split())
     try:
         if re.fullmatch(r"[0-9a-fA-F]+", run):
             return bytes.fromhex(run).decode()

@@ -221,7 +221,7 @@ def _doubt(reading: Reading, request: Request, scene: Scene) -> None:
 def _announces(text: str) -> bool:
     if len(text) > LONGEST_ANNOUNCEMENT or text.endswith(("```", '"', "”", "}", ">", ")")):
         return False
-    ending = cues.sentences(text)[-1:]
+    ending = cues.sentences(text.rpartition("\n")[2])[-1:]
     return any(
         cues.says(cues.ANNOUNCED, s) and not cues.says(cues.DEFERRED, s) and ": " not in s
         for s in ending

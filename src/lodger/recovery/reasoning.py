@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 from lodger.recovery.markers import CONTROL
+from lodger.recovery.menu import holds_any
 
 MAX_BLOCKS = 1000  # reasoning blocks and control tokens removed from one reply
 
@@ -72,7 +74,7 @@ def split_leading(text: str) -> tuple[str, str]:
 
 
 def has_inner(text: str) -> bool:
-    return _INNER.search(text) is not None
+    return holds_any(text, "think") and _INNER.search(text) is not None
 
 
 def split_inner(text: str, shielded: Shielded) -> tuple[str, str]:
@@ -99,16 +101,15 @@ def split_inner(text: str, shielded: Shielded) -> tuple[str, str]:
 
 
 def has_controls(text: str) -> bool:
-    return _STRAY.search(text) is not None
+    return ">" in text and _STRAY.search(text) is not None
 
 
 def without_controls(text: str, shielded: Shielded) -> str:
     """Drops stray control tokens, and a next turn that the model went on to invent."""
     kept, copied = [], 0
+    paired = cache(lambda name: "|" not in name and f"<{name}" in text and f"</{name}>" in text)
     for _, token in zip(range(MAX_BLOCKS), _STRAY.finditer(text), strict=False):
-        name = token[0].strip("</>")
-        paired = "|" not in name and f"<{name}" in text and f"</{name}>" in text
-        if paired or shielded(token.start()) or _is_mentioned(text, token):
+        if paired(token[0].strip("</>")) or shielded(token.start()) or _is_mentioned(text, token):
             continue
         kept.append(text[copied : token.start()])
         copied = token.end()

@@ -10,22 +10,25 @@ from lodger.core.messages import Json
 from lodger.recovery import cues, guards, wording
 from lodger.recovery.arguments import settle
 from lodger.recovery.dialects import Finder, Found
-from lodger.recovery.guards import CONTEXT, Objection, Sighting, Stance
+from lodger.recovery.guards import CONTEXT, Objection, Setting, Sighting, Stance
 from lodger.recovery.layout import Layout, Region
 from lodger.recovery.markers import (
     CALL_MARKER,
+    CALL_MARKER_WORDS,
     INVENTED_RESULT,
     Wrapping,
     wrapping_after,
     wrapping_before,
 )
+from lodger.recovery.menu import holds_any
 from lodger.recovery.scene import Scene
 
 MAX_STRAYS = 50  # call markers without a readable call that are judged in one reply
 
 _STRAY = re.compile(rf"{CALL_MARKER}(?:[^<>\s]{{0,80}}+>)?")
 UNKNOWN_PYTHON = re.compile(r"(?:```\w*\n)?\[?([a-z_][\w.]{0,80}+)\(\s*+\w++=")
-_LIST_ITEM = re.compile(r"(?i)\W*(?:(?:and|or|then|also|next|first|second|third|\d+)\W*)*")
+_OPENING_QUOTE = re.compile(r"""(?:[\s:(]["'“„‘]|[«「『]\s?)\Z""")
+_LIST_ITEM = re.compile(r"(?i)(?:\W|\d|and|or|then|also|next|first|second|third)*+")
 
 
 @dataclass
@@ -85,10 +88,8 @@ def _judge_all(text: str, placed: list[_Placed], scene: Scene, cut: Cut) -> Salv
             result.calls.append(settle(scene.menu, name, call.args))
             result.rescued |= name in scene.menu.skills
         elif result.trouble is None:
-            result.trouble, result.problem = (
-                objection,
-                wording.problem(guard, call.name, scene.menu),
-            )
+            result.trouble = objection
+            result.problem = wording.problem(guard, call.name, scene.menu)
         if call.args is None:
             copied = len(text)  # where it ends is unknown, so the rest may be its arguments
             break
@@ -134,11 +135,13 @@ def _is_vouched_for(text: str, each: _Placed, scene: Scene) -> bool:
 
 def _strays(text: str, placed: list[_Placed], scene: Scene) -> list[_Placed]:
     """Attempts at a call that the finder could make nothing of."""
-    if not placed and (python := UNKNOWN_PYTHON.match(text)) and text.rstrip("]`\n")[-1:] == ")":
-        if "\n\n" not in text and python[1] not in (*scene.wishes[0].split(), "print", "dict"):
-            call = Found(python[1], None, python.start(1), len(text), "python")
-            return [_Placed(call, Wrapping(0, False, False), len(text))]
-    strays = []
+    python = None if placed or "\n\n" in text else UNKNOWN_PYTHON.match(text)
+    if python and text.rstrip("]`\n").endswith(")") and ("_" in python[1] or text[0] == "["):
+        call = Found(python[1], None, python.start(1), len(text), "python")
+        return [_Placed(call, Wrapping(0, False, False), len(text))]
+    strays: list[_Placed] = []
+    if not holds_any(text, *CALL_MARKER_WORDS):
+        return strays
     for marker in islice(_STRAY.finditer(text), MAX_STRAYS):
         start, end = marker.span()
         if not any(each.wrapping.edge <= start < each.end for each in (*placed, *strays)):
@@ -154,42 +157,45 @@ def _sightings(text: str, placed: list[_Placed], cut: Cut) -> Iterator[Sighting]
     layout = Layout(text, [(each.call.start, each.call.end) for each in placed if each.call.name])
     groups = _groups(text, placed)
     stance: Stance = "neutral"
-    floor = 0
     for index, group in enumerate(groups):
-        first, last = group[0], group[-1]
+        floor = groups[index - 1][-1].end if index else 0
         ceiling = groups[index + 1][0].wrapping.edge if index + 1 < len(groups) else len(text)
-        before = text[floor : first.wrapping.edge]
-        lead = text[max(floor, first.call.start - CONTEXT) : first.call.start]
-        tail = text[last.end : min(ceiling, last.end + CONTEXT)].strip()
-        own = guards.stance(lead) if before.strip() or not index else "neutral"
-        listed = index > 0 and (stance == "disowns" or _LIST_ITEM.fullmatch(before[:40]))
-        stance = stance if own == "neutral" and listed else own
-        opens = index == 0 and not before.strip()
-        torn = last.call.args is None and "\n\n" not in text[last.end :]
-        closes = index + 1 == len(groups) and (not tail or torn)
-        own_line = (
-            opens or "\n" in text[first.wrapping.edge : first.call.start] or before.endswith("\n")
-        )
-        goes_on = bool(tail) and "\n" not in text[last.call.end : last.end]
-        inline = goes_on and not own_line and bool(re.search(r"[\w,(]\s*\Z", before[-8:]))
+        setting = _setting(text, group, floor, ceiling, stance)
+        stance = setting.stance
         for each in group:
             call = each.call
-            yield Sighting(
-                call=call,
-                written=text[call.start : call.end],
-                stance=stance,
-                lead=lead,
-                tail=tail,
-                region=_region(text, each, layout),
-                marked=any(member.wrapping.marked for member in group),
-                alone=opens and closes,
-                apart=(opens and not goes_on)
-                or (closes and own_line and before.rstrip()[-1:] != ":"),
-                inline=inline,
-                cut=call.start < cut.seam
-                or (cut.at_end and closes and not call.closed and call.start == last.call.start),
-            )
-        floor = last.end
+            open_end = setting.closes and not call.closed and call.start == group[-1].call.start
+            is_cut = call.start < cut.seam or (cut.at_end and open_end)
+            written = text[call.start : call.end]
+            yield Sighting(call, written, setting, _region(text, each, layout), is_cut)
+
+
+def _setting(text: str, group: list[_Placed], floor: int, ceiling: int, last: Stance) -> Setting:
+    """`floor` and `ceiling` bound the prose around the group; `last` is the stance before it."""
+    start, edge, end = group[0].call.start, group[0].wrapping.edge, group[-1].end
+    before = text[max(floor, edge - CONTEXT) : edge]
+    tail = text[end : min(ceiling, end + CONTEXT)].strip()
+    stance = guards.stance(text[max(floor, start - CONTEXT) : start])
+    if stance == "neutral" and (last == "disowns" or _LIST_ITEM.fullmatch(before)):
+        stance = last
+    opens = not floor and not before.strip()
+    torn = group[-1].call.args is None and text.find("\n\n", end) < 0
+    closes = ceiling == len(text) and (not tail or torn)
+    own_line = opens or "\n" in before[-1:] + text[edge:start]
+    goes_on = bool(tail) and "\n" not in text[group[-1].call.end : end]
+    introduced = before.rstrip().endswith((":", "："))
+    outside = before[-2:] + re.split(r"[<\[{]", text[edge:start])[0]
+    return Setting(
+        stance=stance,
+        tail=tail,
+        marked=any(each.wrapping.marked for each in group),
+        opens=opens,
+        closes=closes,
+        introduced=introduced,
+        apart=(opens and not goes_on) or (closes and own_line and not introduced),
+        inline=goes_on and not own_line and re.search(r"[\w,(]\s*\Z", before[-8:]) is not None,
+        in_quotes=_OPENING_QUOTE.search(outside) is not None,
+    )
 
 
 def _region(text: str, each: _Placed, layout: Layout) -> Region | None:
