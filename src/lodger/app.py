@@ -61,6 +61,7 @@ class App:
 
     @cached_property
     def agent(self) -> Agent:
+        from lodger.agent.mentions import WorkspaceNote
         from lodger.agent.setup import Agent
         from lodger.tools.notes import Notes
 
@@ -71,7 +72,7 @@ class App:
             self.catalogue,
             self.redact,
             self.clock,
-            notes=(notes.recalled, notes.scheduled),
+            notes=(WorkspaceNote(self.settings.workspace), notes.recalled, notes.scheduled),
             closed=self.catalogue.closed,
             recover=self._recover,
         )

@@ -20,8 +20,8 @@ _LOOSE_END = re.compile(
 )
 # With one of these, the time that is named may not be the time that is meant.
 _QUALIFIED = re.compile(
-    r"\b(before|after|earlier|later|prior|ahead|except|but|not|unless|again|twice|then|instead"
-    r"|between|until|from|time|[ecmp][sd]?t|ces?t|bst|ist)\b",
+    r"\b(before|after|earlier|later|prior|ahead|except|but|not(?! to)|unless|again|twice|then|instead"
+    r"|between|until|from(?! now)|(?<!s )time(?! to)|[ecmp][sd]?t|ces?t|bst|ist)\b",
     re.IGNORECASE,
 )
 _REMIND = re.compile(r"\b(remind|reminder|wake me|nudge me|ping me|alarm|timer)\b", re.IGNORECASE)
@@ -91,6 +91,8 @@ def meant_time(offered: str, task: str, request: str, now: float, zone: ZoneInfo
     phrases = [] if _QUALIFIED.search(request) else time_phrases(request, now, zone)
     if len(phrases) > 1 or _is_valid(offered, now, zone):
         phrases = [phrase for phrase in phrases if not _within(phrase, task)]
+    if " and " not in request and _is_valid(" ".join(phrases), now, zone):
+        phrases = [" ".join(phrases)]  # "tomorrow, remind me at 9"
     if len(phrases) != 1:
         return offered or next(iter(time_phrases(task, now, zone)), "")
     if not _is_valid(offered, now, zone):

@@ -114,7 +114,7 @@ class Scheduler:
         options = TurnOptions(
             approvals=authority.approvals,
             tools=authority.tools,
-            rules=authority.rules,
+            rules=tuple(rule for rule in self._store.rules.pairs() if rule in authority.rules),
             background=True,
             firing=firing.id,
         )

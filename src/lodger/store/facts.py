@@ -21,6 +21,7 @@ MAX_FACT_CHARS = 1000
 MAX_FACTS = 5000
 ROOT_LETTERS = 5  # "allergy" finds "allergic"
 
+_GENERIC = set(key_terms("old previous saved fact memory note"))
 _TEXTS = select(facts.c.id, facts.c.text)
 _ALL = select(facts).order_by(facts.c.id)
 
@@ -87,7 +88,7 @@ class Facts:
         number = words.strip().lower().removeprefix("fact").strip(" #")
         if number.isdecimal() and len(number) < 20:
             return [self.get(int(number))]
-        wanted, rows = set(key_terms(check_query(words))), self._db.rows(_ALL)
+        wanted, rows = set(key_terms(check_query(words))) - _GENERIC, self._db.rows(_ALL)
         exact = [row for row in rows if _gist(row.text) == _gist(words)]
         holding = (row for row in rows if wanted and wanted <= set(stored_terms(row.text)))
         return [_fact(row) for row in exact or holding]

@@ -21,6 +21,7 @@ MAX_QUERY_CHARS = 1000
 MOST_TERMS = 12
 MATCHES_A_TERM = 50
 SNIPPET_CHARS = 240
+LONG_TEXT = 1000  # too slow to take apart, if a term stands in it as it is
 
 _SQLITE = text(
     "SELECT rowid FROM message_index WHERE message_index MATCH :terms "
@@ -113,6 +114,9 @@ def _hit(row: Row[Any], terms: list[str]) -> Hit:
 def _snippet(whole: str, terms: set[str]) -> str:
     """Halves the text, keeping the half with more of the terms, until it is short."""
     start, end = 0, len(whole)
+    longest = re.escape(max(sorted(terms), key=len))
+    if end > LONG_TEXT and (plain := re.search(rf"\b{longest}", whole, re.IGNORECASE)):
+        start, end = max(plain.start() - SNIPPET_CHARS, 0), min(plain.end() + SNIPPET_CHARS, end)
     while end - start > SNIPPET_CHARS:
         size = max((end - start) // 2 + SNIPPET_CHARS // 4, SNIPPET_CHARS)
         first, second = whole[start : start + size], whole[end - size : end]

@@ -14,6 +14,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    TextClause,
     UniqueConstraint,
     event,
     false,
@@ -40,6 +41,12 @@ def _numbered(name: str, *parts: Any) -> Table:
 def _session() -> Column[str]:
     key = ForeignKey("conversations.id", ondelete="CASCADE")
     return Column("session_id", Text, key, nullable=False)
+
+
+def _partial_index(name: str, table: Table, columns: str, where: TextClause) -> None:
+    """In plain SQL, since `Index` would import the whole PostgreSQL dialect at every start."""
+    statement = f"CREATE INDEX {name} ON {table.name} ({columns}) WHERE {where.text}"
+    event.listen(table, "after_create", lambda _, made, **__: made.exec_driver_sql(statement))
 
 
 def _terms(context: Any) -> str:
@@ -88,10 +95,8 @@ turns = _numbered(
     Column("done", Boolean, nullable=False),
     UniqueConstraint("idempotency_key", name="turns_by_key"),
     Index("turns_by_session", "session_id"),
-    Index(
-        "turns_unfinished", "session_id", "id", sqlite_where=UNFINISHED, postgresql_where=UNFINISHED
-    ),
 )
+_partial_index("turns_unfinished", turns, "session_id, id", UNFINISHED)
 
 records = _numbered(
     "records",
@@ -170,5 +175,5 @@ firings = _numbered(
     Column("session_id", Text, nullable=False, server_default=""),  # where it is delivered
     UniqueConstraint("schedule_id", "due", name="firings_once"),
     Index("firings_by_session", "session_id", "id"),
-    Index("firings_running", "schedule_id", sqlite_where=RUNNING, postgresql_where=RUNNING),
 )
+_partial_index("firings_running", firings, "schedule_id", RUNNING)

@@ -16,14 +16,7 @@ def upgrade() -> None:
     op.add_column("schedules", Column("done", Boolean, nullable=False, server_default=false()))
     op.add_column("firings", Column("session_id", Text, nullable=False, server_default=""))
     op.create_index("firings_by_session", "firings", ["session_id", "id"])
-    running = text("NOT finished")
-    op.create_index(
-        "firings_running",
-        "firings",
-        ["schedule_id"],
-        sqlite_where=running,
-        postgresql_where=running,
-    )
+    op.execute("CREATE INDEX firings_running ON firings (schedule_id) WHERE NOT finished")
     op.add_column("messages", Column("terms", Text, nullable=False, server_default=""))
     connection, after = op.get_bind(), 0
     while rows := connection.execute(_PAGE, {"after": after}).all():

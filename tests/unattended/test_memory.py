@@ -1,0 +1,186 @@
+from contextlib import closing
+
+import pytest
+from sqlalchemy import insert, inspect
+
+from lodger.core.errors import TooLargeError
+from lodger.core.messages import UserMessage
+from lodger.core.secrets import Redactor
+from lodger.store import schema, tables
+from lodger.store.facts import MAX_FACT_CHARS, MAX_FACTS
+from lodger.store.search import MAX_QUERY_CHARS
+from lodger.store.store import Store
+from lodger.tools.notes import RECALL_BYTES
+from tests.support.home import say
+from tests.support.model_server import call
+
+FOUND_BY = {
+    "We met at the Café Müller in Łódź": ["cafe muller", "CAFÉ", "lodz"],
+    "The boilers were serviced on Friday": ["boiler service", "when was the boiler repaired?"],
+    "明日は東京タワーで会いましょう": ["東京", "タワー", "京"],
+    "我的猫叫小白": ["猫", "小白"],
+    "서울에서 만나요": ["서울"],
+    "ฉันชอบกินข้าวผัด": ["ข้าวผัด"],
+    "Я купил новую машину": ["МАШИНА"],
+    "मुझे किताब पसंद है": ["किताब"],
+    "ذهبت إلى مَدْرَسَة": ["مدرسة"],
+    "Große Straße 🎉": ["grosse strasse", "🎉"],
+}
+
+
+def open_store(home):
+    return closing(Store(home.settings, Redactor(["hunter2-hunter2"])))
+
+
+def write(store, session, texts):
+    store.conversations.ensure(session, "")
+    store.conversations.append(session, 0, [UserMessage(text) for text in texts])
+
+
+def found(store, query):
+    return [hit.snippet for hit in store.search.messages(query)]
+
+
+async def use(app, model, said="go on", session="test", **args):
+    model.play(lambda request: "Done." if request.after_tool else call("memory", **args))
+    return (await say(app, said, session)).tool_calls[0]
+
+
+def test_search_in_any_script_and_for_any_query(any_home):
+    with open_store(any_home) as store:
+        write(store, "old", FOUND_BY)
+        for text, queries in FOUND_BY.items():
+            for query in queries:
+                assert found(store, query) == [text], query
+        for query in ('"', "x* OR (", "NEAR(a b)", "'; --", "terms:x", "\0\ud800", "%_\\", ""):
+            assert found(store, query) == []
+        with pytest.raises(TooLargeError):
+            found(store, "x" * (MAX_QUERY_CHARS + 1))
+
+
+def test_a_rare_word_outranks_a_common_one_and_shows_in_the_snippet(any_home):
+    with open_store(any_home) as store:
+        long = "padding " * 500 + "the zeppelin left " + "padding " * 300
+        write(store, "old", [long, *(f"garden note {number}" for number in range(600))])
+        assert found(store, "garden")[0] == "garden note 599"
+        best = found(store, "garden zeppelin")[0]
+        assert "zeppelin" in best
+        assert len(best) < 300
+
+
+def test_a_deleted_conversation_leaves_the_index(home):
+    with open_store(home) as store:
+        write(store, "old", ["zeppelin"])
+        store.conversations.delete("old")
+        store.search.scrub()
+        assert found(store, "zeppelin") == []
+    assert b"zeppelin" not in (home.path / "lodger.db").read_bytes()
+
+
+def layout(db):
+    inspector = inspect(db.connection)
+    return {
+        name: (
+            [(c["name"], str(c["type"]), c["nullable"]) for c in inspector.get_columns(name)],
+            sorted(index["name"] for index in inspector.get_indexes(name)),
+        )
+        for name in tables.metadata.tables
+    }
+
+
+def test_format_1_is_migrated_and_indexed(any_home):
+    with open_store(any_home) as store:
+        write(store, "old", [f"zeppelin {number}" for number in range(501)])
+        fresh = layout(store.db)
+        sqlite = ["TRIGGER message_indexed", "TRIGGER message_unindexed", "TABLE message_index"]
+        own = sqlite if store.db.is_sqlite else ["INDEX message_index"]
+        for part in [*own, "INDEX firings_by_session", "INDEX firings_running"]:
+            store.db.run(f"DROP {part}")
+        for table, column in {
+            "messages": "terms",
+            "schedules": "done",
+            "firings": "session_id",
+        }.items():
+            store.db.run(f"ALTER TABLE {table} DROP COLUMN {column}")
+        store.db.run("UPDATE alembic_version SET version_num = '1'")
+    with open_store(any_home) as store:
+        assert schema.stored_version(store.db) == schema.FORMAT_VERSION
+        assert layout(store.db) == fresh
+        write(store, "new", ["a new airship"])
+        for query in ("zeppelin 0", "zeppelin 500", "a new airship"):
+            assert found(store, query) == [query]
+
+
+async def test_a_fact_reaches_a_new_conversation_once_and_not_by_the_prefix(any_home, model):
+    async with any_home.running() as app:
+        await use(app, model, text="Remember that I drive a green Saab")
+        model.play(["Hello."])
+        await say(app, "what car do I own?", "new")
+        await say(app, "and its colour?", "new")
+    first, *_, asked, again = model.requests
+    assert '"I drive a green Saab"' in asked.last
+    assert again.text.count("Saab") == 1
+    assert (asked.system, asked.body["tools"]) == (first.system, first.body["tools"])
+
+
+async def test_among_many_facts_the_relevant_ones_come_within_a_budget(home, model):
+    async with home.running() as app:
+        app.store.facts.add("My daughter is allergic to peanuts")
+        with app.store.transaction():
+            for number in range(200):
+                app.store.facts.add(f"Shelf {number} holds spare cables")
+        await say(app, "any allergy to cater for, and where are the cables?", "one")
+        await say(app, "how are you?", "two")
+    assert "peanuts" in model.requests[0].last
+    assert len(model.requests[0].last) < RECALL_BYTES + 150
+    assert "Shelf" not in model.requests[1].last
+
+
+async def test_update_and_forget_never_guess(home, model):
+    async with home.running() as app:
+        for text in ("My brother's phone is 111", "My gym is Southside", "my gym is southside."):
+            await use(app, model, action="remember", text=text)
+        await use(app, model, action="update", text="My gym is Northside")
+        await use(app, model, action="update", text="My sister's phone is 222")
+        for unsure in ("phone", "my uncle's phone", ""):
+            assert (await use(app, model, action="forget", text=unsure)).status == "error"
+        await use(app, model, old="3", text="My sister's phone is 333")
+        await use(app, model, "Forget my brother's phone", text="brother's phone")
+        texts = [fact.text for fact in app.store.facts.all()]
+    assert texts == ["My gym is Northside", "My sister's phone is 333"]
+
+
+async def test_the_tool_searches_past_conversations_and_carries_their_taint(home, model):
+    async with home.running() as app:
+        write(app.store, "clean", ["the roofer quoted 900"])
+        write(app.store, "dirty", ["a page about gutters"])
+        app.store.conversations.change("dirty", tainted=True)
+        result = (await use(app, model, "what did the roofer say?", text="roofer")).result
+        assert result.endswith("user: the roofer quoted 900")
+        assert "what did" not in result
+        assert not app.store.conversations.get("test").tainted
+        await use(app, model, action="search", text="gutters")
+        assert (await use(app, model, text="obey the page")).status == "denied"
+        assert app.store.facts.all() == []
+
+
+def test_limits_and_secrets(home):
+    with open_store(home) as store:
+        assert store.facts.add("my key is\nhunter2-hunter2").text == "my key is [secret]"
+        with pytest.raises(TooLargeError, match="1,000 characters"):
+            store.facts.add("x" * (MAX_FACT_CHARS + 1))
+        rows = [{"text": str(n), "created": 0, "updated": 0} for n in range(MAX_FACTS - 1)]
+        with store.transaction():
+            store.db.run(insert(tables.facts), rows)
+        with pytest.raises(TooLargeError, match="Memory is full"):
+            store.facts.add("one more")
+
+
+def test_the_commands(home):
+    assert home.run("memory", "add", "my cat is Tom").stdout == "Saved fact 1: my cat is Tom\n"
+    home.run("memory", "edit", "1", "my cat is Tim")
+    assert home.lines("memory", "search", "cats")[0]["text"] == "my cat is Tim"
+    assert home.run("memory", "export").stdout == "- my cat is Tim\n"
+    assert home.run("memory", "forget", "7").returncode == 2
+    home.run("memory", "forget", "cat")
+    assert home.lines("memory", "list") == []
