@@ -175,6 +175,14 @@ def test_a_wrong_local_name_gives_one_clear_message(bare, name, says):
     assert (done.returncode, says in done.stderr, done.stderr.count("\n")) == (2, True, 1)
 
 
+def test_without_the_extra_its_install_command_is_named(bare):
+    bare.env |= {"LODGER_MODEL": "local", "PATH": str(bare.workspace)}
+    without = "import sys; sys.modules['rattler'] = None; import lodger.__main__"
+    command = [sys.executable, "-c", without, "ask", "hi"]
+    done = subprocess.run(command, env=bare.env, input="", capture_output=True, text=True)
+    assert (done.returncode, "pip install '.[local]'" in done.stderr) == (2, True)
+
+
 def test_the_default_model_fits_the_memory():
     sizes = [default_choice(gib * GIB).size for gib in (1.9, 3.8, 7.7, 64)]
     assert sizes == [0.52e9, 1.4e9, 2.5e9, 2.5e9]

@@ -127,7 +127,8 @@ def find_endpoint(settings: Settings, name: str) -> Endpoint:
     """`LODGER_BASE_URL` and `LODGER_API_KEY` belong to the main model's provider alone."""
     provider, model = provider_of(name), name.partition("/")[2]
     if provider.name == "local":
-        return Endpoint(provider, model, "http://127.0.0.1", label=check_model_name(name))
+        # The port is known only once the managed server runs.
+        return Endpoint(provider, model, "http://127.0.0.1:0", label=check_model_name(name))
     urls = [(variable, settings.env.get(variable, "")) for variable in provider.url_variables]
     keys = [(provider.key_variable, settings.env.get(provider.key_variable, ""))]
     is_main = provider is provider_of(settings.model or name)

@@ -20,7 +20,7 @@ def install_ollama(runtime: Runtime) -> None:
     if find_spec("rattler") is None:
         raise missing_extra("Installing the local runtime", "local")
     try:
-        asyncio.run(_install(runtime))
+        _install(runtime)
     except (LodgerError, OSError):
         raise
     except Exception as error:  # rattler's errors share no base class
@@ -31,13 +31,16 @@ def install_ollama(runtime: Runtime) -> None:
     runtime.installed_mark.touch()
 
 
-async def _install(runtime: Runtime) -> None:
+def _install(runtime: Runtime) -> None:
+    """The download runs outside the event loop, so that Ctrl-C stops it at once."""
     from rattler import Gateway, VirtualPackage, install, solve
 
     scratch = runtime.folder / "downloads" / CHANNEL
     say(f"Looking for Ollama on {CHANNEL}.")
     gateway = Gateway(cache_dir=scratch / "index")
-    records = await solve([CHANNEL], [SPEC], gateway, virtual_packages=VirtualPackage.detect())
+    records = asyncio.run(
+        solve([CHANNEL], [SPEC], gateway, virtual_packages=VirtualPackage.detect())
+    )
     files = [
         Download(r.url, scratch / r.file_name, r.size or 0, (r.sha256 or b"").hex())
         for r in records
@@ -49,5 +52,5 @@ async def _install(runtime: Runtime) -> None:
     for record, file in zip(records, files, strict=True):
         record.url = file.path.resolve().as_uri()
     shutil.rmtree(runtime.prefix, ignore_errors=True)
-    await install(records, runtime.prefix, cache_dir=scratch / "unpacked", show_progress=False)
+    asyncio.run(install(records, runtime.prefix, scratch / "unpacked", show_progress=False))
     shutil.rmtree(scratch, ignore_errors=True)

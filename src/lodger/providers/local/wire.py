@@ -7,6 +7,7 @@ from contextlib import aclosing
 from msgspec import structs
 
 from lodger.core.errors import LodgerError
+from lodger.core.messages import Json
 from lodger.core.model import ModelEvent, ModelInfo, Request, Sampling
 from lodger.providers.faults import WireError
 from lodger.providers.local.runtime import Runtime
@@ -28,6 +29,10 @@ class LocalWire(OllamaWire):
     async def catalogue(self) -> list[str]:
         await self._revive()
         return await super().catalogue()
+
+    async def loaded(self) -> Json | None:
+        await self._revive()
+        return await super().loaded()
 
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
         await self._revive()
