@@ -68,6 +68,10 @@ def local(moments, layout="%m-%d %H:%M"):
         "five o'clock": "01-13 17:00",
         "at half past four": "01-13 16:30",
         "quarter to 8 in the evening": "01-13 19:45",
+        "+2m": "01-13 14:12",
+        "first thing tomorrow": "01-14 09:00",
+        "this weekend": "01-16 09:00",
+        "2027-02-01 08:00 +02:00": "02-01 07:00",
         "on Friday": "01-15 09:00",
         "next Wednesday at 6pm": "01-20 18:00",
         "Wednesday at 6pm": "01-13 18:00",
@@ -123,6 +127,15 @@ def test_a_single_time(words, expected):
         "every day at 8am until Friday": "01-14 08:00, 01-15 08:00",
         "every evening for 2 days": "01-13 19:00, 01-14 19:00",
         "*/20 9-17 * * MON-FRI": "01-13 14:20, 01-13 14:40, 01-13 15:00",
+        "every day at 8 starting Monday": "01-18 08:00, 01-19 08:00, 01-20 08:00",
+        "weekly starting 3 March at 5pm": "03-03 17:00, 03-10 17:00, 03-17 17:00",
+        "every 8 hours starting at 10pm": "01-13 22:00, 01-14 06:00, 01-14 14:00",
+        "every 2 hours between 9am and 5pm": "01-13 15:00, 01-13 17:00, 01-14 09:00",
+        "every 30 minutes from 9 to 3 on weekdays": "01-13 14:30, 01-13 15:00, 01-14 09:00",
+        "every hour on Mondays": "01-18 00:00, 01-18 01:00, 01-18 02:00",
+        "every second day": "01-14 09:00, 01-16 09:00, 01-18 09:00",
+        "Mon/Wed/Fri at 6pm weekly": "01-13 18:00, 01-15 18:00, 01-18 18:00",
+        "every day at 12:00 midnight": "01-14 00:00, 01-15 00:00, 01-16 00:00",
         "@daily": "01-14 00:00, 01-15 00:00, 01-16 00:00",
     }.items(),
 )
@@ -161,7 +174,8 @@ def test_a_repeating_time(words, expected):
         "* * * * * *": "five fields",
         "every 59 seconds": "too often",
         "every 0 days": "every 0",
-        "every 5 minutes on Mondays": "cron expression",
+        "every 7 minutes on Mondays": "cron expression",
+        "every Monday at 9 and Friday at 5pm": "each by itself",
         "in 5 minutes".ljust(MAX_WHEN_CHARS + 1): "over 200 characters",
     }.items(),
 )
@@ -170,9 +184,9 @@ def test_a_refusal_gives_its_reason(words, reason):
         parse_when(words, NOW, BERLIN)
 
 
-VOCABULARY = """every at on in the of and until for next this last other half past 0 1 9 12 31 99
+VOCABULARY = """every at on in the of and next this last other half past 0 1 9 12 31 99
 1st 0th 2:30 5pm 0am 1.5 minutes hours days weeks month year tomorrow today tonight midnight friday
-weekdays morning feb 2028 2028-02-29 30/2 * */0 utc ٣ ² \0 ("""
+until starting from to for weekdays morning feb 2028 2028-02-29 30/2 * */0 utc ٣ ² \0 ("""
 
 
 def test_any_words_give_rising_future_times_or_a_refusal():
@@ -222,6 +236,7 @@ def test_a_time_that_has_fired_does_not_fire_in_the_repeated_hour():
         ("I fly tomorrow at 9, ping me an hour before", "tomorrow at 8", "fly", "tomorrow at 8"),
         ("remind me in an hour about the 5pm call", "in 1 hour", "the 5pm call", "in 1 hour"),
         ("remind me at 4pm to eat and at 6pm to go", "at 6pm", "go", "at 6pm"),
+        ("ping me every hour at :15", "15 * * * *", "ping", "15 * * * *"),
         ("yes please", "on Friday", "pay", "on Friday"),
     ],
 )

@@ -19,7 +19,7 @@ _NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: n * 10 for n, word in enumerate(_TENS.split(), 2)
 }
 _FILLER = {"at", "on", "the", "of", "in", "and", "this", "coming", "around", "about", "by", "for"}
-_FILLER |= {"sharp", "exactly", "o'clock", "oclock", "starting", "from", "beginning", "&"}
+_FILLER |= {"sharp", "exactly", "o'clock", "oclock", "&", "/"}
 
 _UNIT = r"(s(?:ec(?:ond)?s?)?|mo(?:nth)?s?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:(?:ee)?ks?)?|y(?:(?:ea)?rs?)?)(?![a-z])"  # noqa: E501
 _AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?{_UNIT}"
@@ -56,11 +56,18 @@ _REWRITES = (
     (r"\b(\d+) and a half\b", r"\1.5"),
     (r"\b(\d+) (hours?|days?|minutes?) and a half\b", r"\1.5 \2"),
     (r"\bevery other\b", "every 2"),
-    (r"\b(?:12 )?(?:noon|midday|lunch ?time)\b", "12pm"),
+    (r"^\+ ?", "in "),
+    (r"\blater (?=today|this)", ""),
+    (r"\bfirst thing\b", "morning"),
+    (r"\b(?:this|at the) weekend\b", "saturday"),
+    (r"^(?=\d\d? (?:today|tomorrow)\b)", "at "),
+    (r"\b(?:12(?::00)? )?(?:noon|midday|lunch ?time)\b", "12pm"),
     (r"\bfirst\b", "1st"),
     (rf"\bsecond (?={_DAY}\b|of\b)", "2nd "),
     (r"\bthird\b", "3rd"),
     (r"\bfourth\b", "4th"),
+    (r"\bevery (?:second|2nd) (day|week|month|hour)\b(?! of)", r"every 2 \1"),
+    (r"\bevery (\d+)(?:rd|th) (day|week|month|hour)\b(?! of)", r"every \1 \2"),
     (r"\bat (\d{1,2}) ?([0-5]\d)(?= ?[ap]m\b|\b)", r"at \1:\2"),
     (r"\bat (\d{1,2})h([0-5]\d)\b", r"at \1:\2"),
 )
@@ -101,6 +108,7 @@ class Phrase:
     days: list[int] = field(default_factory=list)  # of the month; -1 is the last
     clocks: list[ClockTime] = field(default_factory=list)
     day_parts: list[str] = field(default_factory=list)
+    is_span: bool = False  # the two clocks are "from" and "to"
 
     @property
     def names_a_day(self) -> bool:
@@ -123,7 +131,12 @@ def normalise(words: str) -> str:
 
 def read_phrase(text: str) -> Phrase:
     """`text` is normalised."""
-    phrase = Phrase()
+    if re.search(rf"\b{_DAY}s?\b.*\d.*\b{_DAY}s?\b.*\d", text):
+        raise UsageError("That gives each day a time of its own. Add each by itself.")
+    text, spans = re.subn(
+        r"\b(?:from|between) (\d[\d:apm ]*) (?:to|and) (?=\d)", r"at \1 and ", text
+    )
+    phrase = Phrase(is_span=bool(spans))
     for pattern, reader in _compiled_readers():
         while match := pattern.search(text):
             reader(phrase, match)
@@ -218,7 +231,7 @@ def _days_ahead(phrase: Phrase, match: re.Match[str]) -> None:
 def _day_part(phrase: Phrase, match: re.Match[str]) -> None:
     phrase.day_parts.append(match[2])
     phrase.repeats |= bool(match[3])
-    if match[1] and not phrase.names_a_day:
+    if match[1] and not (phrase.names_a_day or phrase.repeats):
         phrase.days_ahead = 0
 
 
@@ -270,7 +283,7 @@ _READERS: tuple[tuple[str, _Reader], ...] = (
     (rf"({_DAY})(?: ?[-–] ?| to | through | thru )({_DAY})", _weekday_range),
     (r"next week", lambda p, m: setattr(p, "next_week", True)),
     (rf"(next )?(weekday|weekend|{_DAY})(s)?", _weekday),
-    (r"(?:12 )?midnight", _midnight),
+    (r"(?:12(?::00)? )?midnight", _midnight),
     (rf"(this )?{_PART}(s)?", _day_part),
     (rf"(?:(?<=at )|(?<=and )|(?<=\| )|(?=\d\d?(?:[:.]\d| ?[ap]m| o'?clock))){_HOUR}", _clock),
 )

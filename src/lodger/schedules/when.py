@@ -26,6 +26,7 @@ SHORTEST_INTERVAL = 60
 MOST_YEARS_AHEAD = 50
 USUAL_TIME = timedelta(hours=9)  # for a day named without a time
 DAY, HALF_DAY = timedelta(days=1), timedelta(hours=12)
+HOUR, TICK = timedelta(hours=1), timedelta(seconds=1)
 
 _CRON = re.compile(r"(?:cron:? *)?([\d*][\d*,/-]*(?: +[\d*][\d*,/-]*)(?: +[\w*,/#?-]+){1,5})")
 _CRON_NAMES = {
@@ -37,8 +38,9 @@ _CRON_NAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-_ISO = re.compile(r"(?:(?:at|on) )?(\d{4}-\d\d-\d\d[t ]\d\d:\d\d[\d:.]*(?:z|[+-][\d:]+)?)")
+_ISO = re.compile(r"(?:(?:at|on) )?(\d{4}-\d\d-\d\d[t ]\d\d:\d\d[\d:.]*) ?(z|[+-][\d:]+)?")
 _ZONE = re.compile(r" \(?(?:in )?(utc|gmt|[a-z]{4,}/[a-z_/-]{4,})\)?(?: time)?$")
+_START = re.compile(r"(.+) (?:starting|beginning)(?: from)? (.+)")
 _LIMIT = re.compile(r"(.*every.*|.*days.*) (?:until|till|for(?: the next)?(?= \d)) (.+)")
 
 
@@ -75,19 +77,39 @@ def _without_zone(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
 
 def _timing(text: str, now: datetime) -> Timing:
     cron = _CRON.fullmatch(_CRON_NAMES.get(text, text))
-    if cron and ("*" in cron[1] or not re.search("[a-z]", cron[1])):
+    if cron and ("*" in cron[1] or not re.search("[a-z]", "".join(cron[1].split()[:3]))):
         if len(cron[1].split()) != 5:
             raise UsageError("A cron expression has five fields: minute hour day month weekday.")
         return _from_crons((cron[1].replace("?", "*"),), now)
     if iso := _ISO.fullmatch(text):
-        moment = datetime.fromisoformat(iso[1].upper())
+        moment = datetime.fromisoformat((iso[1] + (iso[2] or "")).upper())
         return Timing(moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp())
     text = normalise(text)
     if limited := _LIMIT.fullmatch(text):
-        timing = _recurring(read_phrase(limited[1]), now)
-        return structs.replace(timing, until=_end(read_phrase(limited[2]), now))
+        timing = _timing(limited[1], now)
+        begins = datetime.fromtimestamp(timing.first, now.tzinfo) - TICK
+        end = read_phrase(limited[2])
+        return structs.replace(timing, until=_end(end, begins if end.delay else now))
+    if started := _START.fullmatch(text):
+        return _starting(read_phrase(started[1]), read_phrase(started[2]), now)
     phrase = read_phrase(text)
     return _recurring(phrase, now) if phrase.repeats else Timing(_single(phrase, now))
+
+
+def _starting(phrase: Phrase, start: Phrase, now: datetime) -> Timing:
+    if not phrase.repeats or start.repeats:
+        raise UnclearTimeError("The time is unclear: only a repeating one has a start.")
+    if start == Phrase(days_ahead=0):
+        return _recurring(phrase, now)
+    first = _single(start, now)
+    phrase.clocks = phrase.clocks or ([] if _is_interval(phrase) else start.clocks)
+    midnight = datetime.combine(datetime.fromtimestamp(first, now.tzinfo), time(), now.tzinfo)
+    timing = _recurring(phrase, max(now, midnight - TICK))
+    return structs.replace(timing, first=first) if timing.seconds else timing
+
+
+def _is_interval(phrase: Phrase) -> bool:
+    return bool({"second", "minute", "hour"} & set(phrase.every))
 
 
 def _end(phrase: Phrase, now: datetime) -> float:
@@ -97,7 +119,7 @@ def _end(phrase: Phrase, now: datetime) -> float:
 
 
 def _single(phrase: Phrase, now: datetime) -> float:
-    if max(map(len, (phrase.clocks, phrase.day_parts, phrase.days, phrase.weekdays))) > 1:
+    if phrase.clocks[1:] or phrase.day_parts[1:] or phrase.days[1:] or phrase.weekdays[1:]:
         raise UsageError("That names several times. Say 'every ...', or add each by itself.")
     if phrase.nth_weekday:
         return _recurring(phrase, now).first
@@ -182,10 +204,12 @@ def _recurring(phrase: Phrase, now: datetime) -> Timing:
     every = phrase.every
     if any(count <= 0 for count in every.values()):
         raise UsageError("It can't repeat every 0. Give an interval of a minute or more.")
-    if phrase.delay or phrase.next_week or phrase.year:
+    if phrase.delay or phrase.next_week or phrase.year or phrase.days_ahead is not None:
         raise UnclearTimeError("The time is unclear: it both repeats and names a single time.")
-    if {"second", "minute", "hour"} & set(every):
+    if _is_interval(phrase):
         return _interval(phrase, now)
+    if phrase.is_span or ("day" in every and phrase.days):
+        raise UnclearTimeError("The time is unclear: when exactly, on which days?")
     if len(every) > 1 or any(count % 1 for count in every.values()):
         raise UnclearTimeError("The time is unclear: repeat by whole days, weeks or months.")
     if not (every or phrase.names_a_day or phrase.clocks or phrase.day_parts):
@@ -193,13 +217,9 @@ def _recurring(phrase: Phrase, now: datetime) -> Timing:
     unit, count = next(iter(every.items()), ("day", 1))
     if unit in ("day", "week") and count > 366:
         raise UsageError("That interval is too long. Repeat by months or years instead.")
-    start = now
-    if phrase.days_ahead:
-        midnight = datetime.combine(now.date() + DAY * phrase.days_ahead, time(), now.tzinfo)
-        start = midnight - timedelta(seconds=1)
-    days = _cron_days(phrase, unit, int(count), now.date() + DAY * (phrase.days_ahead or 0))
+    days = _cron_days(phrase, unit, int(count), (now + TICK).date())
     clocks = (divmod(offset.seconds // 60, 60) for offset in _times_of_day(phrase))
-    timing = _from_crons(tuple(f"{minute} {hour} {days}" for hour, minute in clocks), start)
+    timing = _from_crons(tuple(f"{minute} {hour} {days}" for hour, minute in clocks), now)
     return structs.replace(
         timing,
         every_days=int(count) if unit == "day" else 1,
@@ -211,12 +231,20 @@ def _interval(phrase: Phrase, now: datetime) -> Timing:
     seconds = round(_seconds(phrase.every))
     if seconds < SHORTEST_INTERVAL:
         raise UsageError("That is too often. A schedule may repeat once a minute at most.")
-    if phrase.names_a_day or phrase.clocks or phrase.day_parts or "month" in phrase.every:
-        raise UsageError(
-            "For an interval within certain days or hours, give a cron expression, "
-            "such as '*/30 9-17 * * 1-5'."
-        )
-    return Timing(now.timestamp() + seconds, seconds=seconds)
+    if not (phrase.names_a_day or phrase.clocks or phrase.day_parts or "month" in phrase.every):
+        return Timing(now.timestamp() + seconds, seconds=seconds)
+    span = [offset / HOUR for offset in _times_of_day(phrase)] if phrase.is_span else [0, 24]
+    hours, part_hour = divmod(seconds, 3600)
+    fits_clock = not part_hour or (seconds % 60 == 0 and 3600 % seconds == 0)
+    plain_days = not (phrase.days or phrase.day_parts or "month" in phrase.every)
+    plain_span = len(span) == 2 and span[0] < span[1] and not (span[0] % 1 or span[1] % 1)
+    if not (fits_clock and plain_days and plain_span) or bool(phrase.clocks) != phrase.is_span:
+        raise UsageError("That needs a cron expression, such as '*/30 9-17 * * 1-5'.")
+    first, last = map(int, span)
+    days = _cron_days(phrase, "day", 1, now.date())
+    on_the_hour = f"0 {first}-{min(last, 23)}/{hours or 1} {days}"
+    between = () if hours else (f"*/{seconds // 60} {first}-{last - 1} {days}",)
+    return _from_crons((on_the_hour, *between), now)
 
 
 def _cron_days(phrase: Phrase, unit: str, count: int, start: date) -> str:

@@ -20,8 +20,9 @@ _LOOSE_END = re.compile(
 )
 # With one of these, the time that is named may not be the time that is meant.
 _QUALIFIED = re.compile(
-    r"\b(before|after|earlier|later|prior|ahead|except|but|not(?! to)|unless|again|twice|then|instead"
-    r"|between|until|from(?! now)|(?<!s )time(?! to)|[ecmp][sd]?t|ces?t|bst|ist)\b",
+    r"\b(before|after|earlier|later|prior|ahead|except|but|not(?! to)|unless|again|twice"
+    r"|then|instead|between|until|from(?! now)|(?<!s )time(?! to)"
+    r"|[ecmp][sd]?t|ces?t|bst|ist)\b",
     re.IGNORECASE,
 )
 _REMIND = re.compile(r"\b(remind|reminder|wake me|nudge me|ping me|alarm|timer)\b", re.IGNORECASE)
@@ -97,6 +98,8 @@ def meant_time(offered: str, task: str, request: str, now: float, zone: ZoneInfo
         return offered or next(iter(time_phrases(task, now, zone)), "")
     if not _is_valid(offered, now, zone):
         return phrases[0]
+    if set(re.findall(r"\d+", request)) - set(re.findall(r"\d+", f"{phrases[0]} {task}")):
+        return offered  # a number that code could not place may belong to the time
     # The model may know more, from earlier messages: "make it 5pm" is "tomorrow at 5pm".
     return offered if _within(phrases[0], offered) else phrases[0]
 

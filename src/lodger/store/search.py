@@ -38,7 +38,7 @@ _POSTGRES_INDEXED = text(
     "SELECT id FROM found ORDER BY id DESC LIMIT :most"
 )
 _HITS = (
-    select(messages.c["id", "session_id", "role", "text", "created"])
+    select(*messages.c["id", "session_id", "role", "text", "created"])
     .add_columns(conversations.c.title, conversations.c.tainted)
     .join_from(messages, conversations)
     .where(messages.c.id.in_(bindparam("ids", expanding=True)))

@@ -34,8 +34,8 @@ def parse_url(text: str) -> httpx2.URL:
     has_scheme = re.match(r"[a-z][a-z\d+.-]*:(?!\d+(/|$))", text, re.IGNORECASE)
     try:
         url = httpx2.URL(text if has_scheme else f"https://{text.removeprefix('//')}")
-        usable = url.scheme in ("http", "https") and re.fullmatch(r"[\w.:-]+", host_of(url))
-        usable = usable and url.host and 0 < (url.port or 1) < 65536
+        usable = url.scheme in ("http", "https") and 0 < (url.port or 1) < 65536
+        usable = usable and bool(url.host and re.fullmatch(r"[\w.:-]+", host_of(url)))
     except (httpx2.InvalidURL, ValueError):
         usable = False
     if not usable:
@@ -54,7 +54,7 @@ def host_of(url: httpx2.URL) -> str:
 async def read_body(response: httpx2.Response, most: int) -> tuple[bytes, bool]:
     """The first `most` bytes after decompression, and whether there were more."""
     body = bytearray()
-    async with aclosing(response.aiter_bytes()) as chunks:  # type: ignore[type-var]
+    async with aclosing(response.aiter_bytes()) as chunks:
         async for chunk in chunks:
             body += chunk
             if len(body) > most or response.num_bytes_downloaded > most * 2:
