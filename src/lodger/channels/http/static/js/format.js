@@ -8,7 +8,7 @@ export function literal(text) {
 }
 
 export const number = (value) => value.toLocaleString();
-export const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
 export const baseName = (file) => file.slice(file.lastIndexOf("/") + 1);
 export const chatLink = (id) => `#/chat/${encodeURIComponent(id)}`;
 

@@ -31,6 +31,7 @@ function showForm(earlierProblem, done) {
     { onsubmit },
     h("img", { src: "static/logo.svg", alt: "", width: 48, height: 48 }),
     h("h1", {}, "Sign in to lodger"),
+    h("input", { autocomplete: "username", value: "lodger", hidden: true }), // for password managers
     field("Token", input),
     problem,
     h("button.button.primary", {}, "Sign in"),

@@ -19,7 +19,7 @@ export function exchangeView(sessionId) {
   function update({ turnId, asked, checkpoints, record }, approvalCards, queued) {
     const live = record ? undefined : running.get(turnId);
     const text = record?.response ?? live?.text ?? "";
-    const calls = record?.toolCalls ?? live?.calls ?? [];
+    const calls = record?.toolCalls ?? (live?.calls ?? []).map(approvalCards.length ? heldUp : (call) => call);
     const isNotice = record && !turnId && !record.userInput;
     const activity = queued && !live ? "Waiting its turn" : "Working";
     element.ariaBusy = String(!record && !approvalCards.length);
@@ -44,6 +44,10 @@ export function exchangeView(sessionId) {
   return { update };
 }
 
+function heldUp(call) {
+  return call.status === "running" ? { ...call, status: "waiting" } : call;
+}
+
 function askedView({ text, uploads }) {
   const files = uploads.map((file) => fileView(path`api/uploads/${baseName(file)}`, baseName(file)));
   return h("div.asked", {}, files.length && h("div.files", {}, files), text && h("p.bubble", { dir: "auto" }, text));
@@ -66,7 +70,7 @@ function workingView(activity) {
 function footer(record) {
   const { status, seconds, usage, recoveries } = record;
   const figures = [duration(seconds), plural(usage.inputTokens + usage.outputTokens, "token")];
-  if (recoveries.length) figures.push(`${recoveries.length} recovered`);
+  if (recoveries.length) figures.push(plural(recoveries.length, "recovery", "recoveries"));
   const opener = { title: "Inspect this turn", onclick: () => inspect(record) };
   return h(
     "footer",

@@ -6,6 +6,7 @@ import { icon } from "../icons.js";
 
 const OUTCOMES = {
   running: ["running"],
+  waiting: ["waiting", "warn"],
   error: ["failed", "bad"],
   denied: ["denied", "warn"],
   aborted: ["stopped"],

@@ -87,6 +87,6 @@ function historyList(url) {
 function notifyButton() {
   if (globalThis.Notification?.permission !== "default") return null;
   const onclick = () => Notification.requestPermission().then(() => button.remove());
-  const button = h("button.button", { onclick }, icon("bell"), "Notify me in the background");
+  const button = h("button.button", { onclick }, icon("bell"), "Notify me");
   return button;
 }
