@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from contextlib import closing
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -7,12 +8,16 @@ import pytest
 
 from lodger.app import App
 from lodger.core.errors import ConflictError, NotFoundError, TooLargeError
+from lodger.core.secrets import Redactor
 from lodger.core.turn import TurnOptions
 from lodger.schedules.planner import DUTY, MAX_SCHEDULES, MAX_TASK_CHARS
 from lodger.service.background import cancel_all
 from lodger.store.schedules import Origin
+from lodger.store.store import Store
+from tests.support import eventually
 from tests.support.home import Clock, say, until
 from tests.support.model_server import Say, call, fail
+from tests.support.server import Served
 
 HOUR, DAY = 3600, 86400
 PHONE = Origin("chat", "telegram:7")
@@ -318,3 +323,13 @@ def test_the_commands(home, model):
     refused = home.run("schedule", "add", "whenever", "tea")
     assert (refused.returncode, "unclear" in refused.stderr) == (2, True)
     assert home.run("schedule", "remove", "1").stdout == "Removed job 1: check the disk\n"
+
+
+def test_a_running_server_delivers_a_reminder_by_itself(home, model):
+    model.play(calling("schedule", when="in 1 second", task="stretch"))
+    with Served(home) as server:
+        eventually(lambda: (home.path / "run/scheduler.lock").exists())
+        assert "No server" not in server.chat("nudge me", "page")["toolCalls"][0]["result"]
+        with closing(Store(home.settings, Redactor())) as store:
+            said = eventually(lambda: [r for r in store.records.each("page") if not r.turn_id])
+    assert said[0].response.endswith(": stretch")
