@@ -201,7 +201,7 @@ class BotApi(ThreadingHTTPServer):
         self.downloads_may_go.set()
         self.shutdown()
         self.server_close()
-        assert not self.broken_rules
+        assert not self.broken_rules, self.broken_rules
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -234,6 +234,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _params(self):
         kind = self.headers["Content-Type"]
         data = self.rfile.read(int(self.headers["Content-Length"]))
+        if len(data) < int(self.headers["Content-Length"]):
+            raise ConnectionError("the bot hung up")
         if kind == "application/json":
             return json.loads(data.decode())
         head = f"Content-Type: {kind}\r\n\r\n".encode()
