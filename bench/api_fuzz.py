@@ -29,14 +29,18 @@ CONFIG = """
 values = ["fuzz"]
 [dictionaries.ids]
 values = [1, 2, 3]
-[dictionaries.models]
-values = ["lodger", "guarded"]
+[dictionaries.messages]
+values = ["Hello", "/usage", "/joke owls"]
+[dictionaries.times]
+values = ["in 5 minutes", "every day at 8am", "0 9 * * 1"]
 [parameters]
 "path.sessionId" = { dictionary = "sessions", probability = 0.5 }
 "path.turnId" = { dictionary = "ids", probability = 0.5 }
 "path.factId" = { dictionary = "ids", probability = 0.5 }
 "path.scheduleId" = { dictionary = "ids", probability = 0.5 }
-"body.model" = { dictionary = "models", probability = 0.9 }
+"body.sessionId" = { dictionary = "sessions", probability = 0.5 }
+"body.message" = { dictionary = "messages", probability = 0.5 }
+"body.when" = { dictionary = "times", probability = 0.5 }
 """
 
 

@@ -132,7 +132,8 @@ def test_a_hostile_reply_stays_text(server, llm, page):
         markup = f'<img src="{stranger.url}/a" onerror="window.owned=1"><script>owned=1</script>'
         lines = [
             markup,
-            f"![secret]({stranger.url}/b?leak=1) ![own](/health) ![ref][r]\n\n[r]: {stranger.url}/c",
+            f"![secret]({stranger.url}/b?leak=1) ![own](/health) ![ref][r]",
+            f"[r]: {stranger.url}/c",
             "[one](javascript:owned=1) [two](JaVaScRiPt&colon;owned=1) [three](data:text/html,x)",
             f"[four](#/memory) <style>@import '{stranger.url}/d'</style><iframe src=/></iframe>",
             '```"><svg onload=owned=1>\n</code><b>bold</b>\n```',

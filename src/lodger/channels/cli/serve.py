@@ -41,6 +41,7 @@ def serve(host: str | None, port: int | None) -> None:
     settings = load_settings(host=host, port=port)
     with _sole_server(settings), listen(settings.host, settings.port) as listening:
         asyncio.run(_serve(_with_token(ensure_model(settings)), listening))
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a supervisor may send a second one
 
 
 async def _serve(settings: Settings, listening: socket.socket) -> None:
@@ -53,9 +54,8 @@ async def _serve(settings: Settings, listening: socket.socket) -> None:
         log.info("lodger %s is serving %s with %s", __version__, url, settings.model)
         if len(settings.token) < SHORT_TOKEN_CHARS:
             log.warning("LODGER_TOKEN is short enough to guess. Unset it to get a strong one.")
-        if not settings.env.get("LODGER_SUPERVISED"):  # there, the output goes to a log
-            link = sign_in_link(url, server.site.credentials.new_code())
-            click.echo(f"Sign in, once, within {CODE_SECONDS // 60} minutes: {link}")
+        link = sign_in_link(url, server.site.credentials.new_code())
+        click.echo(f"Sign in, once, within {CODE_SECONDS // 60} minutes: {link}")
         with _announced(settings.home / "run" / "server.json", url):
             await server.run()
         log.info("lodger has stopped")

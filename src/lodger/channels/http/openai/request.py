@@ -9,6 +9,7 @@ from lodger.core.errors import UsageError
 from lodger.core.messages import Json
 from lodger.core.model import Sampling, ToolSpec
 
+MODELS = ("lodger", "guarded")
 MAX_MESSAGES = 10_000
 MAX_TOOLS = 512
 
@@ -71,7 +72,7 @@ class StreamOptions(Struct):
 
 
 class CompletionRequest(Struct):
-    model: Annotated[str, Meta(examples=["lodger", "guarded"])]
+    model: Annotated[str, Meta(extra_json_schema={"enum": list(MODELS)})]  # any other is a 404
     messages: Annotated[list[ClientMessage], Meta(min_length=1, max_length=MAX_MESSAGES)]
     stream: bool | None = None
     stream_options: StreamOptions | None = None

@@ -8,13 +8,12 @@ from lodger.channels.http.errors import HttpError
 from lodger.channels.http.openai.agent import HEADERS, AgentTurn
 from lodger.channels.http.openai.guarded import Guarded
 from lodger.channels.http.openai.reply import Chunks, Completion, completion
-from lodger.channels.http.openai.request import CompletionRequest
+from lodger.channels.http.openai.request import MODELS, CompletionRequest
 from lodger.channels.http.routes.turns import KEY
 from lodger.channels.http.routing import Routes
 from lodger.channels.http.site import Site
 from lodger.channels.http.streams import EventStream, Write, while_connected
 
-MODELS = ("lodger", "guarded")
 PATIENCE_SECONDS = 10
 
 routes = Routes()

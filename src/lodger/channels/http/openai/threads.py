@@ -45,8 +45,10 @@ class Threads:
 
     def _branch(self, system: str, past: Sequence[Message], tainted: bool) -> str:
         conversations, session_id = self._store.conversations, new_session_id()
-        brief = [UserMessage(system, origin="lodger"), AssistantMessage("Understood.")]
-        if messages := [*(brief if system else []), *past]:
+        messages = list(past)
+        if system:  # the agent's own system prompt never changes
+            messages[:0] = [UserMessage(system, origin="lodger"), AssistantMessage("Understood.")]
+        if messages:
             asked = (m.text for m in past if isinstance(m, UserMessage) and m.origin == "user")
             with self._store.transaction():
                 conversations.ensure(session_id, headline(next(asked, ""), 60))

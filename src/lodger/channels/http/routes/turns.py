@@ -27,7 +27,7 @@ routes = Routes()
 
 
 class NewMessage(Struct, rename="camel"):
-    message: str
+    message: Annotated[str, Meta(examples=["What is in my workspace?"])]
     session_id: Annotated[str | None, Meta(description="Leave it out to start afresh.")] = None
     uploads: Annotated[
         list[str], Meta(max_length=MAX_ATTACHMENTS, description="Paths from POST /api/uploads.")
