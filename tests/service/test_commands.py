@@ -31,6 +31,13 @@ async def test_commands_report_the_conversation(app):
     assert __version__ in (await send(app, "/VERSION")).response
 
 
+async def test_memory_and_schedules_are_listed(app):
+    app.store.facts.add("The cat is called Miso.")
+    await app.planner.add("every day at 8am", "Feed the cat", "reminder")
+    assert "Miso" in (await send(app, "/memory")).response
+    assert "at 08:00 UTC" in (await send(app, "/schedules")).response
+
+
 async def test_new_and_sessions_switch_within_a_route(app):
     await send(app, "Private.", "theirs", "phone:2")
     await send(app, "About bees.", "mine", "phone:1")

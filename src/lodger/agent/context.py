@@ -188,7 +188,7 @@ class Context:
         return self._transcript.end - len(self._transcript.last_results()) - 1
 
     def _view_tokens(self) -> int:
-        return sum(map(message_tokens, self.view()))
+        return message_tokens(*self.view())
 
     def _set(self, **changes: object) -> None:
         self._transcript.window = structs.replace(self._window, **changes)

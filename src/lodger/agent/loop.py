@@ -8,17 +8,18 @@ from lodger.agent import checkpoint
 from lodger.agent.context import Context
 from lodger.agent.prompt import base_request, user_message
 from lodger.agent.report import Ending, build_record, history_text
+from lodger.agent.requests import Requests
 from lodger.agent.screen import Screen
 from lodger.agent.setup import Agent, Host
 from lodger.agent.slash import parse_slash, skill_named
-from lodger.agent.step import take_step
+from lodger.agent.tokens import request_tokens, text_tokens
 from lodger.agent.toolbox import Toolbox
 from lodger.agent.transcript import Transcript
 from lodger.core.errors import ToolError, UsageError
-from lodger.core.events import Emit, Progress, Recovered, Retract
+from lodger.core.events import Progress, Recovered, Retract
 from lodger.core.journal import Journal
 from lodger.core.messages import AssistantMessage, ToolCall, UserMessage
-from lodger.core.model import Model, Request
+from lodger.core.model import Request
 from lodger.core.record import Status, TurnRecord, headline
 from lodger.core.step import Decision, StepRules
 from lodger.core.tools import Offer, ToolContext, ToolOutput
@@ -31,7 +32,7 @@ OVERFLOW_RETRIES = 4
 class Run:
     """One turn, from its last saved step to its record."""
 
-    _model: Model
+    _requests: Requests
     _context: Context
 
     def __init__(
@@ -46,25 +47,27 @@ class Run:
 
     async def execute(self) -> TurnRecord:
         try:
-            self._model = self._agent.model(self._model_name)
+            model = self._agent.model(self._model_name)
         except UsageError as error:
             return self.abort("model_error", str(error))
-        size = (await self._model.info()).context
-        self._context = Context(self._transcript, self._model.name, size, self._write, self._screen)
-        if not self._transcript.this_turn:
-            self._begin(await self._offer())
+        transcript, size = self._transcript, (await model.info()).context
+        self._requests = Requests(model, transcript, self._screen)
+        self._context = Context(transcript, model.name, size, self._requests.notes, self._screen)
         return self._finish(await self._loop())
 
     async def _loop(self) -> Ending:
         transcript, state = self._transcript, self._state
+        offer = await self._offer()
+        if not transcript.this_turn:
+            self._begin(offer)
         while True:
             if transcript.open_calls():
-                offer = await self._offer()
                 await self._toolbox.run(offer, self._context.room(self._base(offer)))
+                offer = await self._offer()  # a call may have found or written a tool
             results = transcript.last_results()
             if results and all(result.final for result in results):
                 return Ending("ok", "\n\n".join(result.text for result in results))
-            base = self._base(await self._offer())
+            base = self._base(offer)
             steps_spent = state.iteration >= self._agent.settings.max_steps * (state.handoffs + 1)
             if steps_spent and (ending := await self._hand_on(base)):
                 return ending
@@ -128,10 +131,9 @@ class Run:
                 recover=self._agent.recover,
                 quoted=self._context.quoted(),
             )
-            decision = await self._ask(request, rules, self._screen)
+            decision = await self._requests.step(request, rules)
             if not (decision.overflow and retries_left and self._context.overflowed(request, base)):
                 break
-            self._screen(Retract())
         if decision.log.exchanges:
             self._context.learn(decision.log.exchanges[0])
         return decision
@@ -140,7 +142,7 @@ class Run:
         """Write a checkpoint, and go on from it unless the task needs its owner."""
         state, settings = self._state, self._agent.settings
         request = await self._context.fitted(base)
-        notes = await self._write(
+        notes = await self._requests.notes(
             request.followed_by(UserMessage(checkpoint.WRAP_UP, origin="lodger"))
         )
         notes = notes or checkpoint.written_by_code(self._transcript)
@@ -165,30 +167,12 @@ class Run:
         self._transcript.finish(record)
         return record
 
-    async def _ask(self, request: Request, rules: StepRules, emit: Emit) -> Decision:
-        decision = await take_step(self._model, request, rules, emit)
-        self._transcript.add_step(decision.log)
-        self._state.usage += decision.usage
-        self._state.model = decision.model or self._state.model or self._model.name
-        return decision
-
-    async def _write(self, request: Request) -> str | None:
-        """A summary or a checkpoint."""
-        request = structs.replace(request, tool_choice="none")
-        rules = StepRules(turn_start=len(request.messages) - 1)
-        decision = await self._ask(request, rules, self._screen.aside)
-        return decision.message.text if decision.status == "ok" else None
-
     async def _complete(self, instructions: str, text: str) -> str:
-        """A prompt skill's one request."""
-        base = self._base(Offer({}, (), ()))
-        request = structs.replace(base, system=instructions, messages=(UserMessage(text),))
-        self._screen(Retract())
-        decision = await self._ask(request, StepRules(), self._screen)
-        if decision.status != "ok":
-            self._screen(Retract())
-            raise ToolError(decision.message.text)
-        return decision.message.text
+        context = self._context
+        earlier = self._base(await self._offer()).followed_by(*context.view()[: context.turn_start])
+        fits = request_tokens(earlier) + text_tokens(instructions + text) < context.budget
+        plain = self._agent.settings.reply_format == "text"
+        return await self._requests.skill(earlier, instructions, text, may_follow=fits and plain)
 
     async def _delegate(self, task: str) -> ToolOutput:
         if self._host.delegate is None or self._state.subagents >= MAX_SUBAGENTS:

@@ -21,20 +21,19 @@ def text_tokens(text: str | bytes) -> int:
     return round((len(data) - len(not_words)) / 4.2 + digits + marks * 0.6)
 
 
-def message_tokens(message: Message) -> int:
-    if isinstance(message, UserMessage):
-        return MESSAGE_TOKENS + text_tokens(message.content) + IMAGE_TOKENS * len(message.images)
-    tokens = MESSAGE_TOKENS + text_tokens(message.text)
-    if isinstance(message, AssistantMessage):
-        tokens += text_tokens(message.reasoning)
-        tokens += sum(MESSAGE_TOKENS + text_tokens(f"{c.name}{c.args}") for c in message.calls)
-    return tokens
+def message_tokens(*messages: Message) -> int:
+    texts, tokens = [], MESSAGE_TOKENS * len(messages)
+    for message in messages:
+        texts.append(message.text)
+        if isinstance(message, UserMessage):
+            texts.append(message.note)
+            tokens += IMAGE_TOKENS * len(message.images)
+        elif isinstance(message, AssistantMessage):
+            texts += [message.reasoning, *(f"{call.name}{call.args}" for call in message.calls)]
+            tokens += MESSAGE_TOKENS * len(message.calls)
+    return tokens + text_tokens("".join(texts))
 
 
 def request_tokens(request: Request) -> int:
     tools = msgspec.json.encode([(t.name, t.description, t.parameters) for t in request.tools])
-    return (
-        text_tokens(request.system)
-        + text_tokens(tools)
-        + sum(map(message_tokens, request.messages))
-    )
+    return text_tokens(request.system) + text_tokens(tools) + message_tokens(*request.messages)

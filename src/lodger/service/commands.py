@@ -14,6 +14,7 @@ from lodger.core.errors import UsageError
 from lodger.core.events import Answer
 from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Submission, Turn
+from lodger.schedules.recurrence import in_words
 from lodger.service.service import Service, check_session_id, new_session_id
 
 SESSIONS_SHOWN = 10
@@ -181,6 +182,25 @@ async def _skills(call: Call) -> str:
     return bullets([f"/{skill.name}: {skill.description}" for skill in skills], "No skills.")
 
 
+async def _memory(call: Call) -> str:
+    lines = [f"{fact.id}: {code(fact.text)}" for fact in call.service.store.facts.all()]
+    return bullets(lines, "Nothing is remembered yet.")
+
+
+async def _schedules(call: Call) -> str:
+    zone = call.service.agent.settings.zone
+    lines = [
+        f"{each.id}: {code(each.task)}, "
+        + (
+            f"next on {in_words(each.due, zone)}"
+            if each.state == "active" and each.due
+            else each.state
+        )
+        for each in call.service.store.schedules.all(include_done=False)
+    ]
+    return bullets(lines, "Nothing is scheduled.")
+
+
 async def _approvals(call: Call) -> str:
     pending = call.service.approvals.pending()
     lines = [f"{code(a.id)} {a.tool}: {code(a.summary)}" for a in pending]
@@ -212,6 +232,8 @@ COMMANDS: dict[str, Command] = {
     "context": Command("how full the context is", _context),
     "sessions": Command("list conversations, or switch to one", _sessions),
     "skills": Command("list the skills", _skills),
+    "memory": Command("list what is remembered", _memory),
+    "schedules": Command("list reminders and jobs", _schedules),
     "approvals": Command("list what waits for approval", _approvals),
     "approve": Command("allow a waiting action once", _answering("once")),
     "always": Command("allow a waiting action from now on", _answering("always")),

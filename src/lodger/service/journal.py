@@ -36,7 +36,8 @@ class StoredJournal:
         return Saved(window, self._conversation.tainted, state, offset, messages)
 
     def save(self, changes: Changes) -> None:
-        with self._store.transaction():
+        # Until a side effect begins, a step lost to a power cut can simply be taken again.
+        with self._store.transaction(durable=bool(changes.state.started)):
             self._write(changes)
             self._store.turns.change(self._turn.id, state=to_json(changes.state))
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from lodger.core.ports import RunTurn
 from lodger.core.turn import Turn
 from lodger.service.background import cancel_all, surviving
+from lodger.service.claims import Claims
 from lodger.service.local_duties import is_locked
 from lodger.store.store import Store
 
 SWEEP_SECONDS = 1.0
-POLL_SECONDS = 0.1
 
 
 class Presence:
@@ -39,11 +39,12 @@ class Presence:
 
 
 class LocalQueue:
-    """A turn belongs to the process that accepted it. Another takes it only from the dead."""
+    """A turn starts out as the accepting process's own."""
 
     def __init__(self, store: Store, folder: Path) -> None:
         self._store = store
         self._presence = Presence(folder)
+        self._claims = Claims(store.turns, self._presence)
         self._run: RunTurn | None = None
         self._draining: dict[str, asyncio.Task[None]] = {}
 
@@ -64,13 +65,7 @@ class LocalQueue:
             await cancel_all(self._draining.values())
 
     async def work_until(self, turn: Turn, run: RunTurn) -> None:
-        while (status := self._store.turns.status(turn.id)) and not status.done:
-            if status.stopped and not status.state and not status.joined_to:
-                await run(turn)  # it ends at once, so it need not wait for its place
-            elif mine := self._claim_next(turn.session_id):
-                await run(mine)
-            else:
-                await asyncio.sleep(POLL_SECONDS)
+        await self._claims.see_through(turn, run)
 
     async def aclose(self) -> None:
         self._presence.close()
@@ -82,19 +77,7 @@ class LocalQueue:
     async def _drain(self, session_id: str, run: RunTurn) -> None:
         try:
             with surviving("Running a turn (it will be tried again)"):
-                while turn := self._claim_next(session_id):
+                while turn := self._claims.take_next(session_id):
                     await run(turn)
         finally:
             del self._draining[session_id]
-
-    def _claim_next(self, session_id: str) -> Turn | None:
-        turns, me = self._store.turns, self._presence.name
-        turn = turns.next_in(session_id)
-        status = turns.status(turn.id) if turn else None
-        if turn is None or status is None:
-            return None
-        if status.owner == me:
-            return turn
-        if status.owner and self._presence.is_alive(status.owner):
-            return None
-        return turn if turns.claim(turn.id, me, previous=status.owner) else None

@@ -1,6 +1,7 @@
 """The skills on offer: the bundled ones, and the owner's over them. It follows edits on disk."""
 
 import logging
+from functools import cached_property
 from pathlib import Path
 
 from lodger.skills.skill import (
@@ -29,7 +30,7 @@ class SkillLibrary:
         """As they are on disk now, the owner's first. Only a changed file is read again."""
         problems: list[str] = []
         skills = self._scan(self.root, problems)
-        for name, skill in self._scan(BUNDLED, problems).items():
+        for name, skill in self._bundled.items():
             skills.setdefault(name, skill)
         for problem in problems:
             if problem not in self.problems:
@@ -50,6 +51,10 @@ class SkillLibrary:
 
     def holds(self, path: Path) -> bool:
         return any(path.is_relative_to(folder) for folder in self.folders)
+
+    @cached_property
+    def _bundled(self) -> dict[str, Skill]:
+        return self._scan(BUNDLED, [])
 
     def _scan(self, root: Path, problems: list[str]) -> dict[str, Skill]:
         try:

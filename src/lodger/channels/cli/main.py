@@ -29,7 +29,10 @@ COMMANDS = {
     "service": ("daemon:service", "Start the server at boot, with systemd or launchd."),
     "log": ("log:log", "Show past turns."),
     "replay": ("replay:replay", "Explain how recovery treats an archived turn."),
-    "conversations": ("data:conversations", "List, export and delete conversations."),
+    "conversations": (
+        "conversations:conversations",
+        "List, search, export or delete chats.",
+    ),
     "approvals": ("approvals:approvals", "List and answer waiting approvals."),
     "rules": ("approvals:rules", "List and revoke what is always allowed."),
     "skills": ("skills:skills", "List and add skills."),

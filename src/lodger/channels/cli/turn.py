@@ -25,7 +25,7 @@ async def converse(service: Service, submission: Submission, view: View) -> Turn
     try:
         turn = await dispatch(service, submission)
         if isinstance(turn, Turn):
-            return await _run(service, turn, view.show)
+            return await see_through(service, turn, view.show)
         view.show(Text(turn.response))
         view.show(Done(turn))
         return turn
@@ -33,7 +33,7 @@ async def converse(service: Service, submission: Submission, view: View) -> Turn
         view.close()
 
 
-async def _run(service: Service, turn: Turn, show: Callable[[Event], None]) -> TurnRecord:
+async def see_through(service: Service, turn: Turn, show: Callable[[Event], None]) -> TurnRecord:
     loop = asyncio.get_running_loop()
     stoppers = (signal.SIGINT, signal.SIGTERM)
     for number in stoppers:
@@ -48,6 +48,9 @@ async def _run(service: Service, turn: Turn, show: Callable[[Event], None]) -> T
         await cancel_all([watching])
         for number in stoppers:
             loop.remove_signal_handler(number)
+
+
+_run = see_through
 
 
 async def _watch(service: Service, turn: Turn, show: Callable[[Event], None]) -> TurnRecord:
