@@ -12,14 +12,16 @@ from lodger.core.messages import Message
 from lodger.core.ports import Clock
 from lodger.core.text import storable
 from lodger.store.database import AnyRow, Database, to_json
+from lodger.store.index import message_terms
+from lodger.store.prepared import Prepared
 from lodger.store.tables import conversations, messages
 
 Kind = Literal["chat", "job", "subagent"]
 
-_GET = select(conversations).where(conversations.c.id == bindparam("session"))
-_UPDATE = update(conversations).where(conversations.c.id == bindparam("session"))
-_APPEND = insert(messages)
-_MESSAGES = (
+_GET = Prepared(select(conversations).where(conversations.c.id == bindparam("session")))
+_UPDATE = Prepared(update(conversations).where(conversations.c.id == bindparam("session")))
+_APPEND = Prepared(insert(messages))
+_MESSAGES = Prepared(
     select(messages.c.text, messages.c.body)
     .where(messages.c.session_id == bindparam("session"), messages.c.position >= bindparam("first"))
     .order_by(messages.c.position)
@@ -73,7 +75,7 @@ class Conversations:
         return [_conversation(row) for row in rows]
 
     def change(self, session_id: str, **columns: object) -> None:
-        self._db.run(_UPDATE, {"session": session_id, "updated": self._clock(), **columns})
+        self._db.change(_UPDATE, {"session": session_id, "updated": self._clock(), **columns})
 
     def delete(self, session_id: str) -> None:
         """With its messages, turns, records, archive and side tasks."""
@@ -96,21 +98,15 @@ class Conversations:
         return [structs.replace(_message_decoder.decode(body), text=text) for text, body in rows]
 
     def append(self, session_id: str, position: int, new: list[Message]) -> None:
-        rows = [
-            {
-                "session_id": session_id,
-                "position": position + index,
-                "role": message.__struct_config__.tag,
-                "text": storable(message.text),
-                "body": to_json(structs.replace(message, text="")),
-                "created": self._clock(),
-            }
-            for index, message in enumerate(new)
-        ]
-        if rows:
-            self._db.run(_APPEND, rows)
+        with self._db.transaction():
+            for index, message in enumerate(new, position):
+                role, text = str(message.__struct_config__.tag), storable(message.text)
+                body = to_json(structs.replace(message, text=""))
+                place = {"session_id": session_id, "position": index, "created": self._clock()}
+                content = {"role": role, "text": text, "body": body}
+                self._db.add(_APPEND, place | content | {"terms": message_terms(role, text, body)})
 
 
 def _conversation(row: AnyRow) -> Conversation:
-    columns = dict(row._mapping)
+    columns = row._asdict()
     return Conversation(window=msgspec.json.decode(columns.pop("context"), type=Window), **columns)

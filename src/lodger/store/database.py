@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 from sqlalchemy import (
@@ -32,7 +32,9 @@ from sqlalchemy.exc import ArgumentError, DBAPIError
 from lodger.core.errors import StorageError, UsageError, missing_extra
 from lodger.core.text import storable
 from lodger.store.faults import explain
+from lodger.store.prepared import Prepared, Values
 
+Query = Executable | Prepared | str
 Params = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 AnyRow = Row[*tuple[Any, ...]]
 LOCK_WAIT_SECONDS = 10
@@ -107,14 +109,33 @@ class Database:
         with self.transaction():  # its BEGIN finds a dead connection while a retry is still safe
             return self._execute(statement, params)
 
-    def rows(self, statement: Executable | str, params: Params | None = None) -> Sequence[AnyRow]:
+    def rows(self, statement: Query, params: Values | None = None) -> Sequence[AnyRow]:
         """A read, or anything else that may safely be sent twice."""
+        if isinstance(statement, Prepared):
+            if self.is_sqlite:
+                with self.explained():
+                    return statement.rows(self._sqlite, params or {})
+            statement = statement.statement
         result = self._execute_reconnecting(statement, params)
         with self.explained():
             return result.all()
 
-    def first(self, statement: Executable | str, params: Params | None = None) -> AnyRow | None:
+    def first(self, statement: Query, params: Values | None = None) -> AnyRow | None:
         return next(iter(self.rows(statement, params)), None)
+
+    def change(self, update: Prepared, values: Values) -> int:
+        """The number of rows changed."""
+        if not self.is_sqlite:
+            return self.run(update.statement, values).rowcount
+        with self.explained():
+            return update.execute(self._sqlite, values).rowcount
+
+    def add(self, insert: Prepared, row: Values) -> int:
+        """The new row's id."""
+        if not self.is_sqlite:
+            return int((self.run(insert.statement, row).inserted_primary_key or [0])[0])
+        with self.explained():
+            return insert.execute(self._sqlite, row).lastrowid or 0
 
     def insert_new(self, table: Table, row: Mapping[str, Any]) -> CursorResult[Any]:
         """Insert unless a unique key is taken, even by a writer in another process."""
@@ -123,24 +144,34 @@ class Database:
         return self.run(statement.execution_options(preserve_rowcount=True), row)
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        """All or nothing. An inner transaction is part of the outer one."""
+    def transaction(self, durable: bool = True) -> Iterator[None]:
+        """All or nothing. An inner transaction is part of the outer one.
+
+        Without `durable` it survives `kill -9`, but a power cut only once a durable one follows.
+        """
         if self._session.on_commit is not None:
             yield
             return
-        self._execute_reconnecting("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
-        callbacks = self._session.on_commit = []
+        relaxed = self.is_sqlite and not durable
+        callbacks: list[Callable[[], None]] = []
         try:
+            if relaxed:
+                self._control("PRAGMA synchronous = NORMAL")
+            self._control("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+            self._session.on_commit = callbacks
             for check in _conditions.get():
                 check()
             yield
-            self._execute("COMMIT")
+            self._control("COMMIT")
         except BaseException:
-            with suppress(StorageError):
-                self._execute("ROLLBACK")
+            if self._session.on_commit is not None:
+                with suppress(StorageError):
+                    self._control("ROLLBACK")
             raise
         finally:
             self._session.on_commit = None
+            if relaxed:
+                self._control("PRAGMA synchronous = FULL")
         for callback in callbacks:
             callback()
 
@@ -148,6 +179,12 @@ class Database:
         """Transactions that take the same name go one at a time, as all do on SQLite."""
         if not self.is_sqlite:
             self.rows(_LOCK, {"name": name})
+
+    def take_time(self) -> None:
+        """Lifts PostgreSQL's time limits from this transaction."""
+        if not self.is_sqlite:
+            self.run("SET LOCAL idle_in_transaction_session_timeout = 0")
+            self.run("SET LOCAL lock_timeout = 0")
 
     @contextmanager
     def on_condition(self, check: Callable[[], None]) -> Iterator[None]:
@@ -173,6 +210,8 @@ class Database:
             yield
         except DBAPIError as error:
             raise self._failure(error) from error
+        except sqlite3.Error as error:
+            raise explain(str(self), error) from error
 
     def empty_log(self) -> None:
         """SQLite's write-ahead log keeps deleted text until it is overwritten."""
@@ -194,6 +233,17 @@ class Database:
         connection, self._session.connection = self._session.connection, None
         if connection is not None:
             connection.close()
+
+    @property
+    def _sqlite(self) -> sqlite3.Connection:
+        return cast(sqlite3.Connection, self.connection.connection.driver_connection)
+
+    def _control(self, statement: str) -> None:
+        if self.is_sqlite:
+            with self.explained():
+                self._sqlite.execute(statement)
+        else:
+            self._execute_reconnecting(statement)
 
     def _execute(
         self, statement: Executable | str, params: Params | None = None

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Any
 
 from msgspec import Struct
-from sqlalchemy import Row, delete, insert, select, update
+from sqlalchemy import Row, bindparam, delete, insert, select, update
 
 from lodger.core.errors import NotFoundError, TooLargeError, UsageError
 from lodger.core.ports import Clock
@@ -13,6 +13,7 @@ from lodger.core.record import timestamp
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 from lodger.store.database import Database
+from lodger.store.prepared import Prepared
 from lodger.store.search import check_query
 from lodger.store.tables import LARGEST_ID, facts
 from lodger.store.terms import key_terms, query_terms, stored_terms
@@ -24,6 +25,7 @@ ROOT_LETTERS = 5  # "allergy" finds "allergic"
 _GENERIC = set(key_terms("old previous saved fact memory note"))
 _TEXTS = select(facts.c.id, facts.c.text)
 _ALL = select(facts).order_by(facts.c.id)
+_FIRST = Prepared(_ALL.limit(bindparam("most")))
 
 
 class Fact(Struct, frozen=True):
@@ -38,7 +40,8 @@ class Facts:
         self._db, self._clock, self._redact = db, clock, redact
 
     def all(self, limit: int | None = None) -> list[Fact]:
-        return [_fact(row) for row in self._db.rows(_ALL.limit(limit))]
+        rows = self._db.rows(_ALL) if limit is None else self._db.rows(_FIRST, {"most": limit})
+        return [_fact(row) for row in rows]
 
     def get(self, fact_id: int) -> Fact:
         this = _ALL.where(facts.c.id == fact_id)

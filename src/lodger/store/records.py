@@ -10,14 +10,15 @@ from lodger.core.record import TurnRecord
 from lodger.core.secrets import Redactor
 from lodger.core.step import StepLog
 from lodger.store.database import Database, to_json
+from lodger.store.prepared import Prepared
 from lodger.store.tables import archive, records
 
 PAGE = 500
 PRUNE_EVERY = 20
 
-_ADD = insert(records)
-_ARCHIVE = insert(archive)
-_OF_TURN = (
+_ADD = Prepared(insert(records))
+_ARCHIVE = Prepared(insert(archive))
+_OF_TURN = Prepared(
     select(records.c.body).where(records.c.turn_id == bindparam("turn")).order_by(records.c.id)
 )
 _decode = msgspec.json.Decoder(TurnRecord).decode
@@ -29,7 +30,7 @@ class Records:
 
     def add(self, record: TurnRecord) -> None:
         row = {"session_id": record.session_id, "turn_id": record.turn_id, "body": to_json(record)}
-        self._db.run(_ADD, row)
+        self._db.add(_ADD, row)
 
     def final(self, turn_id: int) -> TurnRecord | None:
         """The record that ended a turn."""
@@ -65,9 +66,9 @@ class Archive:
             return
         body = zlib.compress(self._redact(to_json(step)).encode(), 1)
         row = {"session_id": session_id, "turn_id": turn_id, "body": body}
-        key = self._db.run(_ARCHIVE, row).inserted_primary_key
-        if key and key[0] % min(PRUNE_EVERY, self._keep) == 0:
-            self._db.run(delete(archive).where(archive.c.id <= key[0] - self._keep))
+        key = self._db.add(_ARCHIVE, row)
+        if key % min(PRUNE_EVERY, self._keep) == 0:
+            self._db.run(delete(archive).where(archive.c.id <= key - self._keep))
 
     def steps(self, turn_id: int) -> list[StepLog]:
         query = select(archive.c.body).where(archive.c.turn_id == turn_id).order_by(archive.c.id)

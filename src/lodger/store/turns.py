@@ -12,25 +12,32 @@ from lodger.core.text import storable
 from lodger.core.turn import Submission, Turn
 from lodger.store.database import AnyRow, Database, to_json
 from lodger.store.faults import TakenOverError
+from lodger.store.prepared import Prepared
 from lodger.store.tables import UNFINISHED, turns
 
 _TURN = (turns.c.id, turns.c.submission, turns.c.accepted)
 _THIS = turns.c.id == bindparam("turn")
-_ADD = insert(turns)
 _UPDATE = update(turns).where(_THIS)
-_STATUS = select(
-    turns.c.owner, turns.c.state, turns.c.stopped, turns.c.done, turns.c.joined_to
-).where(_THIS)
-_OPEN = (
+_OF_SESSION = (
     select(*_TURN)
     .where(UNFINISHED, turns.c.session_id == bindparam("session"))
     .order_by(turns.c.id)
 )
-_UNJOINED = _OPEN.where(turns.c.joined_to.is_(None))
-_NEXT = _UNJOINED.limit(1)
-_JOINED = _OPEN.where(turns.c.joined_to == bindparam("turn"))
-_BY_KEY = select(*_TURN).where(turns.c.idempotency_key == bindparam("key"))
-_CLAIM = _UPDATE.where(or_(turns.c.owner.is_(None), turns.c.owner == bindparam("previous")))
+_NOT_JOINED = _OF_SESSION.where(turns.c.joined_to.is_(None))
+_UNCLAIMED = or_(turns.c.owner.is_(None), turns.c.owner == bindparam("previous"))
+
+_ADD = Prepared(insert(turns))
+_CHANGE = Prepared(_UPDATE)
+_CLAIM = Prepared(_UPDATE.where(_UNCLAIMED))
+_FIND = Prepared(select(*_TURN).where(_THIS))
+_BY_KEY = Prepared(select(*_TURN).where(turns.c.idempotency_key == bindparam("key")))
+_STATUS = Prepared(select(turns.c["owner", "state", "stopped", "done", "joined_to"]).where(_THIS))
+_OPEN = Prepared(_OF_SESSION)
+_UNJOINED = Prepared(_NOT_JOINED)
+_NEXT = Prepared(_NOT_JOINED.limit(1))
+_JOINED = Prepared(_OF_SESSION.where(turns.c.joined_to == bindparam("turn")))
+_BUSY = Prepared(select(turns.c.session_id).where(UNFINISHED).distinct())
+_STOPPED = Prepared(select(turns.c.id).where(UNFINISHED, turns.c.stopped))
 _OWNER = select(turns.c.owner).where(_THIS).with_for_update()
 
 
@@ -52,12 +59,10 @@ class Turns:
         flags: dict[str, object] = {"accepted": now, "stopped": False, "done": done}
         flags["idempotency_key"] = key and storable(key)
         self._db.lock(f"session {submission.session_id}")  # ids then grow in the order of commits
-        inserted = self._db.run(_ADD, row | flags).inserted_primary_key
-        assert inserted is not None
-        return Turn(inserted[0], submission, now)
+        return Turn(self._db.add(_ADD, row | flags), submission, now)
 
     def find(self, turn_id: int) -> Turn | None:
-        row = self._db.first(select(*_TURN).where(_THIS), {"turn": turn_id})
+        row = self._db.first(_FIND, {"turn": turn_id})
         return _turn(row) if row else None
 
     def find_by_key(self, key: str) -> Turn | None:
@@ -90,13 +95,12 @@ class Turns:
         return [_turn(row) for row in rows]
 
     def busy_sessions(self) -> list[str]:
-        query = select(turns.c.session_id).where(UNFINISHED).distinct()
-        return [row.session_id for row in self._db.rows(query)]
+        return [row.session_id for row in self._db.rows(_BUSY)]
 
     def claim(self, turn_id: int, owner: str, previous: str | None = None) -> bool:
         """True for the one process that takes the turn over from `previous`."""
         params = {"turn": turn_id, "owner": owner, "previous": previous}
-        return self._db.run(_CLAIM, params).rowcount == 1
+        return self._db.change(_CLAIM, params) == 1
 
     def owned(self, turn_id: int, owner: str) -> AbstractContextManager[None]:
         """Within this, a transaction fails unless the turn is still `owner`'s."""
@@ -109,13 +113,11 @@ class Turns:
         return self._db.on_condition(check)
 
     def change(self, turn_id: int, **columns: object) -> None:
-        self._db.run(_UPDATE, {"turn": turn_id, **columns})
+        self._db.change(_CHANGE, {"turn": turn_id, **columns})
 
     def stopped(self) -> set[int]:
         """Unfinished turns that the user has asked to stop."""
-        return {
-            row.id for row in self._db.rows(select(turns.c.id).where(UNFINISHED, turns.c.stopped))
-        }
+        return {row.id for row in self._db.rows(_STOPPED)}
 
 
 def _turn(row: AnyRow) -> Turn:
