@@ -23,6 +23,10 @@ async def live_a_little(home, model):
     home.write("../identity.md", "You are brief.\n")
     home.write("../config.toml", "max_steps = 12\n")
     home.write("../skills/greet/SKILL.md", SKILL)
+    home.run("memory", "add", "The cat is called Pilchard.").check_returncode()
+    home.run(
+        "schedule", "add", "--kind", "reminder", "0 9 * * *", "Feed the cat"
+    ).check_returncode()
     async with home.running(Clock()) as app:
         model.play([call("read_file", path="notes.txt"), "Noor has it. 🔑"])
         await say(app, "Who has the spare key?", "keys", route="telegram:7")

@@ -1,4 +1,4 @@
-"""A backup is a gzipped tar file: a snapshot of the database, the home's files and the workspace."""
+"""A backup is a .tar.gz: a snapshot of the database, the home's files and the workspace."""
 
 import logging
 import os
@@ -93,18 +93,16 @@ def _add(archive: tarfile.TarFile, path: Path, name: str, scratch: str) -> None:
         elif stat.S_ISREG(status.st_mode):
             source = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         else:
-            return None
+            return
     except OSError as error:
-        return _report(path, error)
+        _report(path, error)
+        return
     member.mode, member.mtime = status.st_mode & 0o777, int(status.st_mtime)
-    if source is None:
-        return archive.addfile(member)
     # Copied first, since tar needs the size beforehand and a turn may be writing the file.
-    with (
-        open(source, "rb") as file,
-        tempfile.SpooledTemporaryFile(SPOOL_BYTES, dir=scratch) as copy,
-    ):
-        shutil.copyfileobj(file, copy)
+    with tempfile.SpooledTemporaryFile(SPOOL_BYTES, dir=scratch) as copy:
+        if source is not None:
+            with open(source, "rb") as file:
+                shutil.copyfileobj(file, copy)
         member.size = copy.tell()
         copy.seek(0)
         archive.addfile(member, copy)

@@ -11,7 +11,6 @@ from lodger.store.tables import metadata
 
 FORMAT_VERSION = 2
 MIGRATIONS = Path(__file__).parent / "migrations"
-SCHEMA_LOCK = 0x6C6F6467  # PostgreSQL advisory lock: one process changes the schema at a time
 
 
 def stored_version(db: Database) -> int:
@@ -21,6 +20,7 @@ def stored_version(db: Database) -> int:
             return 0
     row = db.first(text("SELECT version_num FROM alembic_version"))
     if row is None or not row[0].isdigit() or int(row[0]) > FORMAT_VERSION:
+        db.close_untouched()
         raise StorageError(
             f"The database {db} comes from a newer release of lodger (its format is "
             f"{row[0] if row else 'unknown'}; this release reads up to {FORMAT_VERSION}). "
@@ -40,8 +40,8 @@ def prepare(db: Database, backups: Path) -> None:
     elif db.is_sqlite:
         _use_write_ahead_log(db)
     with db.transaction(), db.explained():
-        if not db.is_sqlite:
-            db.run(f"SELECT pg_advisory_xact_lock({SCHEMA_LOCK})")
+        db.take_time()
+        db.lock("the schema")
         version = stored_version(db)  # another process may have been first
         if version == 0:
             _create(db)

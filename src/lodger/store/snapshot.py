@@ -13,7 +13,6 @@ from lodger.store.database import Database
 from lodger.store.tables import Id, metadata, turns
 
 PAGE = 200
-UNHURRIED = "SET LOCAL idle_in_transaction_session_timeout = 0"
 
 
 def open_file(path: Path) -> Database:
@@ -42,7 +41,7 @@ def write_snapshot(db: Database, path: Path) -> None:
             return
         with closing(open_file(draft)) as copy, copy.transaction(), db.transaction():
             db.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            db.run(UNHURRIED)
+            db.take_time()
             for table in _stored_tables(db):
                 with copy.explained():
                     table.create(copy.connection)
@@ -52,8 +51,7 @@ def write_snapshot(db: Database, path: Path) -> None:
 def load_snapshot(snapshot: Database, db: Database) -> None:
     """Replace every row of `db`, or none. Both are in today's format."""
     with db.transaction():
-        if not db.is_sqlite:
-            db.run(UNHURRIED)
+        db.take_time()
         for table in reversed(metadata.sorted_tables):
             db.run(delete(table))
         for table in metadata.sorted_tables:

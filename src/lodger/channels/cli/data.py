@@ -7,12 +7,9 @@ from pathlib import Path
 import click
 
 from lodger.channels.cli.common import log_warnings, printable
-from lodger.channels.cli.conversations import conversations
 from lodger.config import load_settings
 from lodger.core.errors import ConflictError, StorageError
 from lodger.core.secrets import Redactor
-
-__all__ = ["backup", "conversations", "restore"]
 
 
 @click.command()

@@ -114,6 +114,7 @@ def _install_schema(db: Database) -> None:
     if (db.rows(_SCHEMA_VERSION)[0][0] or "") >= newest:
         return
     with db.transaction():
+        db.take_time()
         db.lock("the queue's schema")
         applied = db.rows(_SCHEMA_VERSION)[0][0]
         if applied is None:
