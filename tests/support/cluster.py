@@ -19,8 +19,8 @@ def open_store(home):
 
 
 class Cluster:
-    def __init__(self, home, database_url=""):
-        home.set(database_url=database_url, model_slots=1, rate_limit=0)
+    def __init__(self, home, database_url="", slots=1):
+        home.set(database_url=database_url, model_slots=slots, rate_limit=0)
         home.set(sandbox=False)  # so that a command asks first, and outlives its worker
         self.home = home
         self.server = Served(home)
