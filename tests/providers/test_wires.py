@@ -155,6 +155,12 @@ async def test_num_ctx_stays_put_when_the_facts_come_late(connect, model):
     assert len({request.body["options"]["num_ctx"] for request in model.requests}) == 1
 
 
+@pytest.mark.parametrize(("temperature", "penalty"), [(0, 1), (0.3, 1), (0.8, None), (None, None)])
+async def test_a_low_temperature_lets_ollama_repeat_text(connect, model, temperature, penalty):
+    await hear(await connect("ollama"), asking(sampling=Sampling(temperature=temperature)))
+    assert model.requests[0].body["options"].get("repeat_penalty") == penalty
+
+
 async def test_a_bad_keep_alive_names_the_setting(connect):
     with pytest.raises(UsageError, match="LODGER_KEEP_ALIVE"):
         await connect("ollama", keep_alive="soon")

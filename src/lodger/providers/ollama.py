@@ -28,6 +28,9 @@ from lodger.providers.wire import (
     present,
 )
 
+# A low temperature asks for exact words, which Ollama's default penalty on repeats would garble.
+EXACT_BELOW = 0.5
+
 
 class OllamaWire(Wire):
     path = "/api/chat"
@@ -45,6 +48,7 @@ class OllamaWire(Wire):
         if not request.messages and self._keep_alive == 0:
             return None
         sampling = self.sampling(request)
+        exact = sampling.temperature is not None and sampling.temperature < EXACT_BELOW
         has_system = request.system and request.messages
         system = [{"role": "system", "content": request.system}] if has_system else []
         return {"messages": system + [_message(message) for message in request.messages]} | present(
@@ -61,6 +65,7 @@ class OllamaWire(Wire):
             options=present(
                 num_ctx=info.context,
                 temperature=sampling.temperature,
+                repeat_penalty=1.0 if exact else None,
                 top_p=sampling.top_p,
                 num_predict=sampling.max_tokens,
                 stop=sampling.stop,
