@@ -13,7 +13,10 @@ MOST_NAMED = 4
 _SEARCHED = 1000  # entries, nearest first
 _STRANGERS_NAMES = frozenset({"uploads"})
 _PLAIN_NAME = re.compile(r"[\w-]{3,60}(\.\w{1,6})?")
-_POINTED_AT = r"\b(?:my|the|our|in|inside|under|list|open|read) {0}\b(?![./]\w)|\b{0} (?:file|folder|directory)"
+_POINTED_AT = (
+    r"\b(?:my|the|our|in|inside|under|list|open|read) {0}\b(?![./]\w)"
+    r"|\b{0} (?:file|folder|directory)"
+)
 
 
 class WorkspaceNote:

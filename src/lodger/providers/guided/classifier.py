@@ -61,9 +61,12 @@ class Classifier:
     def nearest(self, text: str, option: Option) -> list[Worked]:
         """The option's examples, the most alike first."""
         vector = self._vector(features(text))
-        own = [(e, v) for index, e, v in self._rows if self._options[index] is option]
-        own.sort(key=lambda row: -sum(w * row[1].get(f, 0) for f, w in vector.items()))
-        return [example for example, _ in own]
+        own = [
+            (sum(weight * other.get(feature, 0) for feature, weight in vector.items()), example)
+            for index, example, other in self._rows
+            if self._options[index] is option
+        ]
+        return [example for _, example in sorted(own, key=lambda pair: -pair[0])]
 
     def _vector(self, found: Vector) -> Vector:
         """Unknown words dilute the known ones, so that a strange request gets no firm answer."""

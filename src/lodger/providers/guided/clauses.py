@@ -3,7 +3,14 @@
 import re
 from collections.abc import Set
 
-from lodger.providers.guided.words import QUESTION_WORDS, Token, tokens, word_set
+from lodger.providers.guided.words import (
+    QUESTION_WORDS,
+    Token,
+    tokens,
+    topics,
+    without_places,
+    word_set,
+)
 
 LONGEST_INSTRUCTION = 600  # characters searched for further steps
 MOST_CLAUSES = 8
@@ -17,6 +24,14 @@ _COURTESY = re.compile(
 )
 _THANKS = re.compile(r"(?:[,.]?\s+(?:please|thanks|thank you|for me))(?=[.?!]*$)", re.IGNORECASE)
 _FORBIDS = re.compile(r"(?:don['’]?t|do not|never|no need to)\s+(?!forget|let me forget)", re.I)
+_JUST_SHOW = topics(
+    "read show open print display cat fetch download visit load go contents contain say file page "
+    "back again whole look inside written text list"
+)
+_READ_BACK = re.compile(r"(?i)(?<=\w)[.,]? (?:and )?then (read it(?: back)?(?: to me)?)\W*$")
+_THEN_REPORT = re.compile(
+    r"(?i)[^\n\"?]+ and (?:then )?((?:tell me|give me|let me know|find out) [^\n\"]+)"
+)
 _LIST_ITEM = re.compile(r"^\s*(?:\d[.)]|[-*])\s+", re.MULTILINE)
 
 
@@ -24,6 +39,8 @@ def split(text: str, openers: Set[str]) -> list[str]:
     """`openers` are the words with which the examples begin an order."""
     if (items := _list_items(text, openers)) is not None:
         return items[:MOST_CLAUSES]
+    if len(text) < LONGEST_INSTRUCTION and (check := _READ_BACK.search(text)):
+        return [*split(text[: check.start()], openers), check[1]]  # harmless even after a colon
     found = tokens(text[:LONGEST_INSTRUCTION])
     clauses, start, index = [], 0, 1
     while index < len(found) and len(clauses) < MOST_CLAUSES - 1:
@@ -33,6 +50,9 @@ def split(text: str, openers: Set[str]) -> list[str]:
             break
         head = _past_links(found, index)
         links = {token.key for token in found[index:head]}
+        # "At noon, tell me ..." is one order: a comma parts only two of them.
+        ordered = any(t.key in openers for t in found[:index] if t.start >= start)
+        gap = gap if ordered or links else gap.replace(",", "")
         if head < len(found) and _begins(found[head].key, links, gap, openers):
             clauses.append(text[start : found[index].start].rstrip(" ,;\n"))
             start = found[head].start
@@ -56,6 +76,19 @@ def instruction(clause: str) -> str:
 
 def forbids(clause: str) -> bool:
     return _FORBIDS.match(clause) is not None
+
+
+def only_asks_to_see(clause: str) -> bool:
+    """As "open a.txt" does, and "who signed a.txt?" does not."""
+    clause = without_places(clause)
+    asks_more = re.search(r"(?i)\b(?:who|when|where|why|how|which|about|and)\b", clause)
+    return not asks_more and topics(clause) <= _JUST_SHOW
+
+
+def still_open(text: str) -> str:
+    """What is left of "read a.txt and tell me the rent" once the file is read."""
+    match = _THEN_REPORT.fullmatch(text) if len(text) < LONGEST_INSTRUCTION else None
+    return f"{match[1][0].upper()}{match[1][1:]}" if match else text
 
 
 def opening(clause: str) -> str:

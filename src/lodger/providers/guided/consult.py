@@ -29,8 +29,8 @@ class Consultation:
         self.recoveries: list[Recovered] = []
         # Enough for a capable model to write a call of its own, which recovery then runs.
         own = any(tool.examples for tool in request.tools)
-        tools = f"Your tools: {signatures(request.tools)}" if own else ""
-        system = "\n".join(filter(None, [request.system, tools]))
+        tools = f"Tools: {signatures(request.tools)}.\n" if own else ""
+        system = "\n".join(filter(None, [tools, request.system]))
         self._trunk = structs.replace(
             request, system=system, messages=history(self.earlier), tools=(), skills=()
         )

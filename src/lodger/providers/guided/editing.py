@@ -2,19 +2,24 @@
 
 import re
 
-from lodger.providers.guided.words import FILE, mentions, topics
+from lodger.providers.guided.words import topics, without_places
 
 _SETTING = re.compile(r"""(\s*["']?[\w .-]+?["']?\s*[=:]\s*)(["']?)(.*?)\2(,?\s*)""")
 _ARTICLE = re.compile(r"(?i)^(?:the|my) (?:value of )?| (?:value|setting|number)$")
 
 
-def fitted(text: str, old: str, new: str) -> tuple[str, str] | None:
-    """The replacement that does what "change OLD to NEW" means, or None if OLD is not there."""
+def fitted(text: str, old: str, new: str, sets: bool = False) -> tuple[str, str] | None:
+    """The replacement that does what "change OLD to NEW" means, or None if OLD is not there.
+
+    Where OLD names a setting, its value changes. With `sets`, it can mean nothing else.
+    """
     key = _ARTICLE.sub("", old).casefold()
     for line in text.splitlines():
         setting = _SETTING.fullmatch(line)
         if new and setting and setting[1].strip(" \t\"'=:").casefold() == key:
             return line, f"{setting[1]}{setting[2]}{new}{setting[2]}{setting[4]}"
+    if sets:
+        return None
     word = rf"(?<!\w){re.escape(old)}(?!\w)"
     whole_line = [] if new else [rf"(?im)^[-* ]*{re.escape(old)}[ \t]*(?:\n|\Z)"]
     for pattern in (*whole_line, word, f"(?i){word}"):
@@ -28,12 +33,11 @@ def fitted(text: str, old: str, new: str) -> tuple[str, str] | None:
 
 def likeliest_line(text: str, clause: str) -> str:
     """The line that shares the most words and numbers with the clause, if any does."""
-    for file in mentions(clause, FILE):
-        clause = clause.replace(file, " ")
-    wanted = _marks(clause)
-    line = max(text.splitlines(), key=lambda line: len(wanted & _marks(line)), default="")
-    return line if wanted & _marks(line) else ""
+    wanted = facts(without_places(clause))
+    line = max(text.splitlines(), key=lambda line: len(wanted & facts(line)), default="")
+    return line if wanted & facts(line) else ""
 
 
-def _marks(text: str) -> set[str]:
+def facts(text: str) -> set[str]:
+    """The words and numbers that carry a text's meaning."""
     return topics(text) | set(re.findall(r"\d+", text))

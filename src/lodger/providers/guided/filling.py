@@ -6,19 +6,32 @@ from dataclasses import dataclass
 
 from lodger.core.messages import Json
 from lodger.core.model import Reply
-from lodger.providers.guided import clauses, describe, editing, referents
+from lodger.providers.guided import borrowing, clauses, describe, editing, referents
 from lodger.providers.guided.bank import Span, Worked
 from lodger.providers.guided.consult import Consultation
 from lodger.providers.guided.options import DISPATCH, Option, names_a_tool
-from lodger.providers.guided.plan import Step, named_in
+from lodger.providers.guided.plan import Step
 from lodger.providers.guided.router import Router
 from lodger.providers.guided.scene import Turn
-from lodger.providers.guided.transcript import result_block
-from lodger.providers.guided.words import FILE, FOLDER, URL, mentions, topics, unquoted
+from lodger.providers.guided.transcript import result_block, results
+from lodger.providers.guided.words import (
+    FILE,
+    FOLDER,
+    QUOTE,
+    URL,
+    mentions,
+    topics,
+    unquoted,
+    without_places,
+)
 
 SHOTS = 3
 SHORT_ARGUMENTS, LONG_ARGUMENTS = 200, 1024  # tokens
 _PLACE_SHAPES = {"path": (FILE, FOLDER), "url": (URL,)}
+_LABEL = re.compile(
+    r"(?i)(?:just |only |exactly )?(?:the|this) (?:following |exact |single )?"
+    r"(?:text|words?|line|sentence|phrase|message|string|content):? +(?!of |from |in |that )"
+)
 _REMOVES = re.compile(r"\b(?:rm|rmdir|shred|unlink|truncate)\b|-delete\b")
 _REMOVAL_WORDS = topics(
     "delete remove erase rid trash file files folder directory called named old"
@@ -49,7 +62,17 @@ class Filler:
         if option.tool == "edit_file":
             args = self._fit_edit(args)
         if missing := [name for name in option.taught_names if name not in args]:
-            args |= await self._from_examples(missing, args)
+            args |= (
+                self._borrowed(missing)
+                or await self._prose(missing)
+                or await self._from_examples(missing, args)
+            )
+        if (
+            "command" in missing
+            and _REMOVES.search(str(args["command"]))
+            and not _asks_for_removal(self._clause)
+        ):
+            raise Unfilled
         return option.fixed | args
 
     async def _from_words(self) -> Json:
@@ -58,8 +81,11 @@ class Filler:
         reading = self._router.patterns(self._option).read(self._clause)
         if reading is None:
             # What the closest example leaves blank, such as the old text when adding, stays so.
-            closest = self._examples()[0].args
-            return {name: "" for name, value in closest.items() if value == ""}
+            closest = self._examples()[0]
+            is_edit = self._option.tool == "edit_file"
+            if is_edit and clauses.opening(closest.request) != clauses.opening(self._clause):
+                return {}
+            return {name: "" for name, value in closest.args.items() if value == ""}
         spans, args = reading
         return args | {span.name: await self._value(span) for span in spans}
 
@@ -69,6 +95,8 @@ class Filler:
             return unquoted(words)
         if referents.is_pronoun(words) and (meant := await self._antecedent()):
             return meant
+        if label := _LABEL.match(words):
+            return await self._value(Span(span.name, span.start + label.end(), span.end))
         if span.described:
             return await self._compose(f"Give me {words}.")
         opened = re.search(r"(?<=:)\s*\W*$", self._clause[: span.start])
@@ -90,7 +118,8 @@ class Filler:
         reply = await self._consultation.ask(question, max_tokens=LONG_ARGUMENTS)
         if reply.finish != "stop" or not reply.text.strip():
             raise Unfilled
-        return unquoted(reply.text.strip())
+        code = re.search(r"```.*?```", reply.text, re.DOTALL)
+        return unquoted(code[0] if code else reply.text.strip())
 
     async def _places(self, args: Json) -> Json:
         """A path or an address is one that the user or a tool has named, never a made-up one."""
@@ -109,13 +138,9 @@ class Filler:
         named = mentions(clauses.instruction(self._clause), *_PLACE_SHAPES[name])
         if named and not given:
             return named
-        lists = self._option.tool == "list_dir"
-        loose = named_in(self._clause, self._turn.known_paths) if name == "path" else []
-        if fitting := [path for path in loose if path.endswith("/") == lists]:
-            return fitting
         if given:
             return [given]
-        if lists:
+        if self._option.tool == "list_dir":
             return [referents.folder(self._clause, self._turns)]
         if self._option.tool == "write_file" and not referents.points_back(self._clause):
             return []
@@ -142,7 +167,13 @@ class Filler:
         text, path = read[-1].result.text, {"path": read[-1].call.args.get("path")}
         if args.get("old") == "":
             return args | path
-        if "old" in args and (edit := editing.fitted(text, args["old"], args.get("new", ""))):
+        quotes = mentions(self._clause, QUOTE)
+        if "old" not in args and len(quotes) == 2 and quotes[0] in text:
+            args = {"old": quotes[0], "new": quotes[1]}
+        sets = clauses.opening(self._clause) == "set"
+        if {"old", "new"} <= args.keys() and (
+            edit := editing.fitted(text, args["old"], args["new"], sets)
+        ):
             return path | {"old": edit[0], "new": edit[1]}
         line = editing.likeliest_line(text, self._clause)
         if line and args.get("new") == "":
@@ -169,6 +200,13 @@ class Filler:
             for e in reversed(usable[:SHOTS])
         ]
         properties = {name: self._option.properties[name] for name in missing}
+        for name in (
+            missing if self._option.taught and not chosen and not self._step.leading else ()
+        ):
+            if name not in _PLACE_SHAPES and (
+                said := borrowing.phrases(self._clause, self._option, name)
+            ):
+                properties[name] = {"enum": said}
         schema = self._option.parameters | {"properties": properties, "required": missing}
         asked = question(self._clause, known)
         if not chosen:
@@ -176,10 +214,25 @@ class Filler:
         if not shots:
             asked += f"\nGive {', '.join(missing)} as JSON."
         length = LONG_ARGUMENTS if "content" in missing else SHORT_ARGUMENTS
-        args = await self._ask(asked, shots, schema, length)
-        if _REMOVES.search(str(args.get("command", ""))) and not _asks_for_removal(self._clause):
-            raise Unfilled
-        return args
+        return await self._ask(asked, shots, schema, length)
+
+    async def _prose(self, missing: list[str]) -> Json:
+        """A text to save that no pattern has found: one that is set apart, or one to compose."""
+        if missing not in (["content"], ["text"]):
+            return {}
+        quotes = mentions(self._clause, QUOTE)
+        after_colon = re.split(r":\s+", self._clause, maxsplit=1)[1:]
+        if set_apart := quotes if len(quotes) == 1 else after_colon:
+            return {missing[0]: set_apart[0]}
+        if missing == ["content"] and any(span.described for span in self._examples()[0].spans):
+            return {"content": await self._compose(f"{self._clause}\nGive me the file's text.")}
+        return {}
+
+    def _borrowed(self, missing: list[str]) -> Json:
+        if missing != self._option.taught_names or len(missing) > 1:
+            return {}
+        value = borrowing.borrowed(self._clause, self._examples(), missing[0])
+        return {} if value is None else {missing[0]: value}
 
     async def _from_schema(self) -> Json:
         option = self._option
@@ -188,7 +241,8 @@ class Filler:
         question = self._with_results(describe.question(option, self._clause))
         limit = self._consultation.request.sampling.max_tokens or LONG_ARGUMENTS
         shots = [(e.request, json.dumps(e.args)) for e in option.examples[:SHOTS]]
-        args = await self._ask(question, shots, option.parameters, limit)
+        schema = option.parameters | {"properties": option.properties, "required": option.required}
+        args = await self._ask(question, shots, schema, limit)
         recent = self._turns[-3:]
         said = [self._clause, *(t.text for t in recent), *(t.reply for t in recent)]
         said += (done.result.text for turn in recent for done in turn.done)
@@ -204,9 +258,8 @@ class Filler:
     ) -> Json:
         schema = {"type": "object", "additionalProperties": False} | schema
         reply = await self._consultation.ask(question, shots, schema=schema, max_tokens=max_tokens)
-        args = describe.arguments_in(reply.text, set(schema.get("properties", ())))
-        needed = [name for name in schema.get("required", ()) if name in schema["properties"]]
-        if reply.finish == "stop" and args is not None and all(name in args for name in needed):
+        args = describe.arguments_in(reply.text, set(schema["properties"]))
+        if reply.finish == "stop" and args is not None and args.keys() >= set(schema["required"]):
             return args
         # The server ignored the schema, and the model may have written the call in its own way.
         is_call = reply.calls or names_a_tool(reply.text, self._consultation.request.tools)
@@ -216,7 +269,7 @@ class Filler:
         return self._router.classifier.nearest(clauses.instruction(self._clause), self._option)
 
     def _with_results(self, question: str) -> str:
-        return "\n\n".join([*map(result_block, self._turn.done), question])
+        return "\n\n".join([*map(result_block, results(self._turn)), question])
 
     def _whole_request(self) -> str:
         files = mentions(clauses.instruction(self._clause), FILE)
@@ -239,7 +292,5 @@ def _takes_the_request(skill: Option) -> bool:
 
 def _asks_for_removal(clause: str) -> bool:
     """ "Remove the last line from a.txt" must never become `rm a.txt`."""
-    for place in mentions(clause, FILE, FOLDER):
-        clause = clause.replace(place, " ")
-    words = topics(clause)
+    words = topics(without_places(clause))
     return bool(words & topics("delete remove erase rid trash")) and words <= _REMOVAL_WORDS

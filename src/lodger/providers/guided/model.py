@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import OrderedDict
 from collections.abc import AsyncGenerator
+from contextlib import aclosing
 
 import msgspec
 from msgspec import structs
@@ -16,12 +17,13 @@ from lodger.providers.guided.consult import Consultation
 from lodger.providers.guided.filling import Filler, Unfilled
 from lodger.providers.guided.options import names_a_tool, options_of
 from lodger.providers.guided.plan import Plan, Planner, Step
+from lodger.providers.guided.rambling import until_it_loops
 from lodger.providers.guided.router import Router
 from lodger.providers.guided.scene import Turn
 from lodger.providers.guided.transcript import user_side
-from lodger.providers.layer import Layer, events_of
+from lodger.providers.layer import Layer
 
-TEMPERATURE = 0.3  # unless the owner sets one; an answer from a tool's result is given at 0
+TEMPERATURE = 0.2  # unless the owner sets one; an answer from a tool's result is given at 0
 LONGEST_ANSWER = 768  # tokens; a tiny model can ramble until its context is full
 _ROUTERS_KEPT = 8
 _routers: OrderedDict[bytes, Router] = OrderedDict()  # by set of tools, whichever model uses it
@@ -29,15 +31,11 @@ _routers: OrderedDict[bytes, Router] = OrderedDict()  # by set of tools, whichev
 
 class GuidedModel(Layer):
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
-        events = self._guided(request) if _involves_tools(request) else self._plain(request)
-        try:
-            async for event in events:
-                yield event
-        finally:
-            await events.aclose()
-
-    async def _plain(self, request: Request) -> AsyncGenerator[ModelEvent]:
-        async with events_of(self.inner, _tamed(request, TEMPERATURE)) as events:
+        if _involves_tools(request):
+            source = self._guided(request)
+        else:
+            source = until_it_loops(self.inner, _tamed(request, TEMPERATURE))
+        async with aclosing(source) as events:
             async for event in events:
                 yield event
 
@@ -55,8 +53,9 @@ class GuidedModel(Layer):
         if reply is None and complete:
             reply = Reply(told)
         if reply is None:
-            async for event in self._answer(consultation, told):
-                yield event
+            async with aclosing(self._answer(consultation, told)) as events:
+                async for event in events:
+                    yield event
             return
         if reply.text:
             yield Text(reply.text)
@@ -70,14 +69,20 @@ class GuidedModel(Layer):
         before = f"{told}\n\n" if told else ""
         if before:
             yield Text(before)
-        async with events_of(self.inner, request) as events:
+        async with aclosing(until_it_loops(self.inner, request)) as events:
             async for event in events:
                 if isinstance(event, Reply):
-                    after = _evidence(consultation, event)
-                    if after:
-                        yield Text(after)
-                    usage = consultation.usage + event.usage
-                    event = structs.replace(event, text=before + event.text + after, usage=usage)
+                    text, quoted = before + event.text, _evidence(consultation, event)
+                    if quoted and report.is_useless(event.text, turn.text):
+                        text = before + quoted
+                        yield Retract()
+                        yield Text(text)
+                    elif quoted:
+                        text += f"\n\n{quoted}"
+                        yield Text(f"\n\n{quoted}")
+                    event = structs.replace(
+                        event, text=text, usage=consultation.usage + event.usage
+                    )
                 yield event
                 if before and isinstance(event, Retract):
                     yield Text(before)
@@ -159,5 +164,4 @@ def _evidence(consultation: Consultation, reply: Reply) -> str:
         return ""
     if names_a_tool(reply.text, request.tools):
         return ""
-    quoted = report.evidence(reply.text, turn)
-    return f"\n\n{quoted}" if quoted else ""
+    return report.evidence(reply.text, turn)

@@ -6,7 +6,7 @@ Nothing is kept between requests: the plan follows from the message, and progres
 import re
 from dataclasses import dataclass, field
 
-from lodger.providers.guided import clauses
+from lodger.providers.guided import clauses, referents
 from lodger.providers.guided.consult import Consultation
 from lodger.providers.guided.options import DISPATCH, Option
 from lodger.providers.guided.router import Router, Scores
@@ -70,6 +70,9 @@ class Planner:
                 leading.append(clause)
                 continue
             option = await self._route(clause, follows=bool(steps))
+            option, clause = self._with_real_names(option, clause)
+            if option.tool == "schedule" and leading and self._is_remark(leading[-1]):
+                clause = f"{leading.pop()} {clause}"  # "My train is at six. Remind me."
             before = steps[-1] if steps else None
             if before and _only_shows_page(before, option, clause):
                 leading.append(clause)
@@ -81,6 +84,8 @@ class Planner:
                 steps += self._reads(clause, mentions(clauses.instruction(clause), FILE, URL))
                 leading.append(clause)  # as a skill, its output would end the turn
             else:
+                if not leading and before and _looks_something_up(before):
+                    leading.append(before.clause)  # "it" is what was looked up, not the whole text
                 steps += self._with_groundwork(Step(option, clause, leading=tuple(leading)))
                 leading = []
         return Plan(steps, asks_more=bool(leading))
@@ -94,7 +99,7 @@ class Planner:
         )
 
     def _scores(self, clause: str) -> Scores:
-        named = named_in(clause, self._turn.known_paths)
+        named = referents.named_in(clause, self._turn.known_paths)
         scores = self._router.scores(clause, [FOLDER if p.endswith("/") else FILE for p in named])
         if any(done.call.name == _FINDER for done in self._turn.done):
             scores = {option: score for option, score in scores.items() if option.tool != _FINDER}
@@ -112,6 +117,20 @@ class Planner:
         option = await self._router.choose(clause, scores, self._consultation)
         already_recalled = option.label == "search_memory" and self._turn.recalled(clause)
         return chat if already_recalled else option
+
+    def _with_real_names(self, option: Option, clause: str) -> tuple[Option, str]:
+        """ "My shopping list" becomes shopping.txt. A file so named is added to, not replaced."""
+        named = referents.named_in(clause, self._turn.known_paths)
+        fitting = [path for path in named if path.endswith("/") == (option.tool == "list_dir")]
+        if len(fitting) != 1 or not option.taught or "path" not in option.properties:
+            return option, clause
+        clause = referents.spelt_out(clause, fitting[0])
+        if option.tool == "write_file" and (editor := self._router.built_in("edit_file")):
+            spans, _ = self._router.patterns(option).read(clause) or ((), {})
+            for span in spans:
+                if span.name == "content" and not span.described:
+                    return editor, f"Add {clause[span.start : span.end]} to {fitting[0]}"
+        return option, clause
 
     def _with_groundwork(self, step: Step) -> list[Step]:
         """Whatever a step draws on is read first; each of several files gets a step of its own."""
@@ -174,19 +193,15 @@ _KEPT_APART = frozenset({"schedule", "memory", "spawn_subagent"})
 _SUBJECTS = [["i"], ["my"], ["the"], ["we"], ["our"], ["it"], ["there"]]
 
 
+def _looks_something_up(step: Step) -> bool:
+    reads = step.option.tool in ("read_file", "web_fetch")
+    return reads and not clauses.only_asks_to_see(step.clause)
+
+
 def _only_shows_page(before: Step, option: Option, clause: str) -> bool:
     """In "fetch the page and show it", no file is meant."""
     after_page = before.option.tool == "web_fetch" and option.tool in ("read_file", "memory")
     return after_page and option.label != "save_memory" and not mentions(clause, FILE)
-
-
-def named_in(clause: str, paths: list[str]) -> list[str]:
-    """Those that the clause names loosely, as "my shopping list" does shopping.txt."""
-    if mentions(clauses.instruction(clause), FILE, FOLDER, URL):
-        return []
-    stems = {path: path.rstrip("/").rpartition("/")[2].partition(".")[0] for path in paths}
-    words = clauses.instruction(clause).lower()
-    return [path for path, stem in stems.items() if re.sub(r"[-_]", " ", stem.lower()) in words]
 
 
 def target_of(clause: str, files: list[str]) -> str:
@@ -197,7 +212,7 @@ def target_of(clause: str, files: list[str]) -> str:
 
 
 def _tick_off(steps: list[Step], calls: list[Done]) -> None:
-    """A call that is none of the next step's, such as one the model wrote itself, is passed over."""
+    """A call that is not the next step's, such as one that the model wrote, is passed over."""
     waiting = list(steps)
     for done in calls:
         if waiting and waiting[0].option.made(done.call):

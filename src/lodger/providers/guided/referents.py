@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from lodger.providers.guided.clauses import instruction
 from lodger.providers.guided.scene import Done, Turn
-from lodger.providers.guided.words import FILE, FUNCTION_WORDS, URL, mentions, word_set
+from lodger.providers.guided.words import FILE, FOLDER, FUNCTION_WORDS, URL, mentions, word_set
 
 _PRONOUN = re.compile(
     r"(?i)(?:it|that|this|them|those|these|what (?:it|you) \w+"
@@ -57,6 +58,27 @@ def places(clause: str, argument: str, turns: Sequence[Turn]) -> list[str]:
         if named := mentions("\n".join(used), shape)[-1:] or mentions(turn.text[:2000], shape)[-1:]:
             return named
     return []
+
+
+def named_in(clause: str, paths: list[str]) -> list[str]:
+    """Those that the clause names loosely, as "my shopping list" does shopping.txt."""
+    words = instruction(clause)
+    if mentions(words, FILE, FOLDER, URL):
+        return []
+    return [path for path in paths if _loosely(path).search(words)]
+
+
+def spelt_out(clause: str, path: str) -> str:
+    *_, last = _loosely(path).finditer(instruction(clause))
+    return f"{clause[: last.start()]}{path}{clause[last.end() :]}"
+
+
+def _loosely(path: str) -> re.Pattern[str]:
+    name = path.rstrip("/").rpartition("/")[2].partition(".")[0]
+    words = "[-_ ]".join(map(re.escape, re.split(r"[-_]", name)))
+    return re.compile(
+        rf"(?i)\b(?:(?:my|the|our) )?{words}(?: (?:list|file|notes?|folder|directory))?\b"
+    )
 
 
 def folder(clause: str, turns: Sequence[Turn]) -> str:

@@ -3,18 +3,21 @@
 import re
 
 from lodger.providers.guided import clauses
-from lodger.providers.guided.editing import likeliest_line
+from lodger.providers.guided.editing import facts, likeliest_line
 from lodger.providers.guided.plan import Plan, Step
 from lodger.providers.guided.scene import Done, Turn
-from lodger.providers.guided.words import FILE, FOLDER, URL, mentions, topics, word_set
+from lodger.providers.guided.transcript import CUE
+from lodger.providers.guided.words import word_set
 
 LONGEST_SHOWN = 3000  # characters of a result that are shown as they are
 LONGEST_EVIDENCE = 600
 _CONFIRMING = word_set(
     "write_file edit_file schedule send_file spawn_subagent save_memory update_memory forget_memory"
 )
-_JUST_SHOW = topics(
-    "read show open print display cat contents contain say file back again whole look inside written text"
+_READING = word_set("read_file web_fetch")
+_REFUSES = re.compile(
+    r"(?i)\b(?:(?:don['’]t|do not) have (?:\w+ ){0,2}(?:access|ability)|not equipped"
+    r"|(?:can['’]?t|cannot|unable to|not able to) (?:access|open|read|fetch|browse|run))"
 )
 _FOR_THE_MODEL = re.compile(
     r"\s*(?:list_dir shows|Use the \w+ tool|Try again\.|\[This ran in).*", re.S
@@ -42,34 +45,37 @@ def told(plan: Plan) -> tuple[str, bool]:
 def evidence(answer: str, turn: Turn) -> str:
     """What to quote under the model's answer: a command's output, or a line that it has missed."""
     asked, last = turn.text[:2000], turn.done[-1] if turn.done else None
-    if last is None and "?" in asked and re.search(r"\b(?:[Mm]y|I)\b", asked):
-        facts = "\n".join(turn.recalled(asked))
-        missed = facts and not (_facts(answer) - _facts(asked)) & _facts(facts)
-        return f'You told me: "{likeliest_line(facts, asked)}"' if missed else ""
-    if (
-        last is None
-        or not last.ok
-        or last.call.name not in ("exec", "read_file", "web_fetch", "memory")
-    ):
-        return ""
-    text = (
-        _FOR_THE_MODEL.sub("", last.result.text).strip()
-        if last.call.name == "exec"
-        else last.result.text.strip()
-    )
-    if text in answer or last.call.args.get("action") in ("save", "forget"):
+    if last is None:
+        about_user = "?" in asked and re.search(r"\b(?:[Mm]y|I)\b", asked)
+        fact = likeliest_line("\n".join(turn.recalled(asked)), asked) if about_user else ""
+        return f'You told me: "{fact}"' if fact and _misses(answer, asked, fact) else ""
+    text, args = last.result.text.strip(), last.call.args
+    if not last.ok or (text in answer and not is_useless(answer, asked)):
         return ""
     if last.call.name == "exec":
-        return (
-            f"`{last.call.args.get('command')}` printed:\n{fenced(text)}"
-            if len(text) <= LONGEST_EVIDENCE
-            else ""
-        )
-    line = likeliest_line(text, asked) or (text if len(text) <= LONGEST_EVIDENCE else "")
-    if not line or len(line) > LONGEST_EVIDENCE or (_facts(answer) - _facts(asked)) & _facts(text):
+        output = _FOR_THE_MODEL.sub("", text)
+        short = len(output) <= LONGEST_EVIDENCE
+        return f"`{args.get('command')}` printed:\n{fenced(output)}" if short else ""
+    if last.call.name not in _READING and args.get("action") != "search":
         return ""
-    source = last.call.args.get("path") or last.call.args.get("url") or "my memory"
-    return f"From {source}:\n{fenced(line)}"
+    quoted = text if len(text) <= LONGEST_EVIDENCE // 2 else likeliest_line(text, asked)
+    if not quoted or len(quoted) > LONGEST_EVIDENCE or not _misses(answer, asked, text):
+        return ""
+    return f"From {args.get('path') or args.get('url') or 'my memory'}:\n{fenced(quoted)}"
+
+
+def is_useless(answer: str, asked: str) -> bool:
+    """Whether the model denies what has just been done for it, or only repeats its prompt."""
+    start = answer[:400].strip()
+    echoes = start.lower() in asked.lower() or '"""' in start or CUE in answer
+    return echoes or _REFUSES.search(start) is not None
+
+
+def _misses(answer: str, asked: str, source: str) -> bool:
+    """Whether the answer takes nothing from its source, or has a number that is not there."""
+    added = facts(answer) - facts(asked)
+    invented = {fact for fact in added - facts(source) if fact.isdigit() and len(fact) > 1}
+    return is_useless(answer, asked) or bool(invented) or added.isdisjoint(facts(source))
 
 
 def fenced(text: str) -> str:
@@ -78,17 +84,13 @@ def fenced(text: str) -> str:
     return f"{fence}\n{text.strip(chr(10))}\n{fence}"
 
 
-def _facts(text: str) -> set[str]:
-    return topics(text) | set(re.findall(r"\d+", text))
-
-
 def _confirms(step: Step) -> bool:
     return step.option.label in _CONFIRMING or step.option.tool in _CONFIRMING
 
 
 def _feeds(step: Step, following: Step) -> bool:
     """A file that is read before something is saved was read for that."""
-    return step.option.tool in ("read_file", "web_fetch") and _confirms(following)
+    return step.option.tool in _READING and _confirms(following)
 
 
 def _result(step: Step, plan: Plan) -> str:
@@ -103,16 +105,9 @@ def _result(step: Step, plan: Plan) -> str:
     is_question = clauses.opening(step.clause) in clauses.REPORTING or "?" in step.clause
     if tool == "exec" and not is_question:
         return f"I ran `{done.call.args.get('command')}`:\n{fenced(_FOR_THE_MODEL.sub('', text))}"
-    if tool == "read_file" and _only_asks_to_see(step.clause):
+    if tool == "read_file" and clauses.only_asks_to_see(step.clause):
         return f"Here is {done.call.args.get('path')}:\n{fenced(done.result.text)}"
     return ""
-
-
-def _only_asks_to_see(clause: str) -> bool:
-    for place in mentions(clause, FILE, FOLDER, URL):
-        clause = clause.replace(place, " ")
-    asks_why = re.search(r"(?i)\b(?:who|when|where|why|how|which|about|and)\b", clause)
-    return not asks_why and topics(clause) <= _JUST_SHOW
 
 
 def _listing(path: str, text: str) -> str:

@@ -21,7 +21,7 @@ VOTE_WEIGHT = 0.5
 MOST_CANDIDATES = 3
 LEAST_EVIDENCE = 2.5  # a score below this is no reason to use a tool
 MAJOR = 20  # examples; a request that resembles none is put to a vote among such options
-DOUBTFUL_FIT, CLEAR_FIT = -1.2, 0.8  # of `relevance`
+DOUBTFUL_FIT, CLEAR_FIT, SURE_FIT = -1.2, 0.8, 2.5  # of `relevance`
 LONGEST_READ = 4000  # characters
 _REMEMBERED = 256
 _NOT_VERBS = word_set("every each tomorrow according using bear")
@@ -102,9 +102,10 @@ class Router:
 
     def is_borne_out(self, clause: str, option: Option, args: Json, heard: str) -> bool:
         """A tool that fits only loosely is called if the user has given all that it needs."""
-        invented = sum(not is_grounded(args[name], heard) for name in option.required)
-        fit = relevance(clause[:LONGEST_READ], option)
-        return _is_named(option, clause[:LONGEST_READ]) or fit >= CLEAR_FIT or not invented
+        given = [is_grounded(args[name], heard) for name in option.required]
+        if all(given) or _is_named(option, clause[:LONGEST_READ]):
+            return True
+        return relevance(clause[:LONGEST_READ], option) >= (CLEAR_FIT if any(given) else SURE_FIT)
 
     async def choose(self, clause: str, scores: Scores, consultation: Consultation) -> Option:
         ranked = sorted(scores, key=lambda option: -scores[option])

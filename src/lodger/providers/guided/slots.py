@@ -11,10 +11,21 @@ from typing import NamedTuple
 from lodger.core.messages import Json
 from lodger.providers.guided.bank import Span, Worked
 from lodger.providers.guided.options import Option
-from lodger.providers.guided.words import FILE, FOLDER, QUOTE, URL, Token, tokens
+from lodger.providers.guided.words import (
+    FILE,
+    FOLDER,
+    FUNCTION_WORDS,
+    QUOTE,
+    URL,
+    Token,
+    tokens,
+    word_set,
+)
 
 MOST_TOKENS = 200
 _NEW_PAIR, _NEW_OPENING, _KNOWN_WORD, _SPLIT_QUOTE = 3.5, 2.0, 0.7, 4.0  # costs
+_DANGLING = 2.5
+_LEADING_WORDS = word_set("a an the at in on for to by every next this")
 _SET_PHRASE = 0.3  # a slot whose first word is new less often than this opens with a known one
 _FREE_WORDS = 2  # this many at the start, such as a verb, may be new
 _START, _END, _ANY = "^", "$", "*"
@@ -71,7 +82,16 @@ class Patterns:
         if not ends:
             return None
         _, spans, filled = min(ends, key=lambda end: end[0])
-        return spans, {k: v for k, v in self._frames[filled][0].args.items() if k not in filled}
+        frame = self._frames[filled]
+        others = {name: value for name, value in frame[0].args.items() if name not in filled}
+        # A blank that makes an edit a deletion or an addition comes from the verb alone.
+        if (
+            filled
+            and "" in others.values()
+            and found[0].key not in {tokens(e.request)[0].key for e in frame}
+        ):
+            return None
+        return spans, others
 
     def _learn(self, example: Worked) -> None:
         nodes: list[Node] = [_START]
@@ -100,8 +120,11 @@ class Patterns:
 
         is_carrier = token.key in self._carriers and token.key not in _PLACES
         for (node, filled), (cost, spans) in paths.items():
+            # "buy milk at" is no whole task: the "at" belongs to what follows.
+            last = text[: spans[-1].end].rpartition(" ")[2] if isinstance(node, Slot) else ""
+            leaving = cost + _DANGLING * (last.lower() in _LEADING_WORDS)
             if is_carrier and (step := self._step_cost(node, token.key)) is not None:
-                offer(token.key, filled, Path(cost + step, spans))
+                offer(token.key, filled, Path(leaving + step, spans))
             if isinstance(node, Slot) and self._may_grow(node, spans[-1], token, text):
                 grown = Span(node.name, spans[-1].start, token.end, node.described)
                 step = self._word_cost(node, token) + _SPLIT_QUOTE * (token.key == QUOTE)
@@ -110,7 +133,7 @@ class Patterns:
                 if slot.name not in filled and self._may_open(node, slot, token):
                     span = Span(slot.name, token.start, token.end, slot.described)
                     step = self._opening_cost(slot, token)
-                    offer(slot, filled | {slot.name}, Path(cost + step, (*spans, span)))
+                    offer(slot, filled | {slot.name}, Path(leaving + step, (*spans, span)))
         return best
 
     def _step_cost(self, node: Node, following: str) -> float | None:
@@ -122,7 +145,7 @@ class Patterns:
     def _may_open(self, node: Node, slot: Slot, token: Token) -> bool:
         if slot in self._places and token.key in _PLACES:
             return True
-        if slot in self._places and token.key in self._carriers:
+        if slot in self._places and (token.key in self._carriers or token.key in FUNCTION_WORDS):
             return False
         is_set = slot.described or node == _START or _novelty(self._openings[slot]) < _SET_PHRASE
         if (

@@ -5,12 +5,22 @@ only prose, so it is never shown a call to imitate. A finished turn always rende
 """
 
 import re
+from itertools import zip_longest
 
 from lodger.core.messages import AssistantMessage, Message, UserMessage
-from lodger.providers.guided.scene import TIME_NOTE, WORKSPACE_NOTE, Done, Turn
+from lodger.providers.guided.clauses import still_open
+from lodger.providers.guided.scene import FACTS_NOTE, TIME_NOTE, WORKSPACE_NOTE, Done, Turn
 from lodger.providers.guided.words import FUNCTION_WORDS
 
+CUE = "Answer from the text above."
 _SHOWN_ARGUMENT = 200
+# Shown a tool's name, a tiny model talks about the tool.
+_HEADINGS = {
+    "read_file": "Contents of",
+    "web_fetch": "Text of the page",
+    "list_dir": "Files in",
+    "exec": "Output of",
+}
 _ABOUT_TIME = re.compile(
     r"\b(time|date|day|days|week|weeks|weekday|month|months|year|years|clock|hours?|tomorrow"
     r"|yesterday|ago|until|till|late|old|today['’]s|(what|which)\b.*\btoday)\b",
@@ -30,20 +40,36 @@ def history(turns: list[Turn]) -> tuple[Message, ...]:
 
 def user_side(turn: Turn) -> UserMessage:
     # A result that the reply repeats in full need not be read twice.
-    shown = [done for done in turn.done if done.result.text.strip() not in turn.reply]
-    parts = [*map(result_block, shown), *map(_said, turn.messages)]
+    shown = [done for done in results(turn) if done.result.text.strip() not in turn.reply]
+    said = [
+        _said(message, still_open(message.text) if shown else message.text)
+        for message in turn.messages
+    ]
+    if said and shown and shown[-1].ok and shown[-1].call.name in _HEADINGS:
+        said[0] += f"\n{CUE}"
+    parts = [*map(result_block, shown), *said]
     images = tuple(image for message in turn.messages for image in message.images)
     return UserMessage("\n\n".join(parts) or "Go on.", images=images)
 
 
+def results(turn: Turn) -> list[Done]:
+    """Without the failures that the next call put right."""
+    calls = turn.done
+    return [
+        done
+        for done, after in zip_longest(calls, calls[1:])
+        if done.ok or not (after and after.ok and after.call.name == done.call.name)
+    ]
+
+
 def result_block(done: Done) -> str:
     values = (str(value)[:_SHOWN_ARGUMENT] for value in done.call.args.values())
-    heading = " ".join([done.call.name, *values]).strip()
-    outcome = "Result of" if done.ok else "Failure of"
-    return f'{outcome} {heading}:\n"""\n{done.result.text.strip()}\n"""'
+    heading = _HEADINGS.get(done.call.name, f"Result of {done.call.name}")
+    about = " ".join([heading if done.ok else f"Failure of {done.call.name}", *values])
+    return f'{about}:\n"""\n{done.result.text.strip()}\n"""'
 
 
-def _said(message: UserMessage) -> str:
+def _said(message: UserMessage, text: str) -> str:
     """The time costs 25 tokens and distracts a tiny model, so it is shown where it may matter."""
     start = message.text[:2000]
     words = start.lower().split()
@@ -51,4 +77,10 @@ def _said(message: UserMessage) -> str:
     timely = foreign or _ABOUT_TIME.search(start)
     hidden = (WORKSPACE_NOTE,) if timely else (WORKSPACE_NOTE, TIME_NOTE)
     notes = [line for line in message.note.splitlines() if not line.startswith(hidden)]
-    return "\n".join([*notes, message.text])
+    return "\n".join([*map(_in_first_person, notes), text])
+
+
+def _in_first_person(note: str) -> str:
+    """A tiny model does not see that "the user" is the one who is asking."""
+    facts = note.removeprefix(FACTS_NOTE)
+    return note if facts == note else f"I told you earlier: {facts.removesuffix(')')}"

@@ -74,6 +74,12 @@ def mentions(text: str, *shapes: str) -> list[str]:
     return list(dict.fromkeys(found))
 
 
+def without_places(text: str) -> str:
+    for place in mentions(text, FILE, FOLDER, URL):
+        text = text.replace(place, " ")
+    return text
+
+
 def stem(word: str) -> str:
     return word if word.startswith("<") else _ENDING.sub("", word)[:6]
 

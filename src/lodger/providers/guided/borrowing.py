@@ -1,0 +1,79 @@
+"""Values for a tiny model to choose from, since it copies its examples when left to write."""
+
+import re
+from collections import Counter, defaultdict
+
+from lodger.providers.guided.bank import Worked
+from lodger.providers.guided.clauses import opening
+from lodger.providers.guided.options import Option
+from lodger.providers.guided.words import (
+    FILE,
+    FOLDER,
+    QUOTE,
+    URL,
+    mentions,
+    tokens,
+    topics,
+    unquoted,
+    without_places,
+)
+
+NEAREST = 4
+COMMON = 4  # a word, such as "server", that goes with this many values tells none apart
+_FILLER = topics("much many currently right check show see let system computer box left moment")
+MOST_TOKENS = 30  # a longer request has too many phrases for a grammar
+_SHAPES = (FILE, FOLDER, URL, QUOTE)
+
+
+def phrases(clause: str, option: Option, name: str) -> list[str]:
+    """Every run of the user's words, for an argument that the examples take from theirs."""
+    given = [example for example in option.examples if example.args.get(name)]
+    spans = [span for example in given for span in example.spans if span.name == name]
+    found = tokens(clause)
+    if (
+        4 * len(spans) < 3 * len(given)
+        or any(s.described for s in spans)
+        or len(found) > MOST_TOKENS
+    ):
+        return []
+    runs = (clause[a.start : b.end] for i, a in enumerate(found) for b in found[i:])
+    return list(dict.fromkeys(map(unquoted, runs))) if spans else []
+
+
+def borrowed(clause: str, alike: list[Worked], name: str) -> str | None:
+    """The value of examples that ask the same thing, such as the command that shows the disk.
+
+    Between them they must use every word that sets the request apart from the other examples.
+    """
+    about: defaultdict[str, set[str]] = defaultdict(set)
+    for example in alike:
+        about[_kind(example, name)] |= topics(without_places(example.request))
+    spread = Counter(topic for words in about.values() for topic in words)
+    telling = {t for t in topics(without_places(clause)) - _FILLER if spread[t] < COMMON}
+    for example in alike[:NEAREST]:
+        if telling and telling <= about[_kind(example, name)]:
+            return _adapted(clause, example, name)
+    return None
+
+
+def _kind(example: Worked, name: str) -> str:
+    return without_places(str(example.args.get(name))).strip(" ./")
+
+
+def _adapted(clause: str, example: Worked, name: str) -> str | None:
+    """With the user's files in place of the example's; None if more than those would differ."""
+    value = example.args.get(name)
+    theirs, ours = mentions(example.request, *_SHAPES), mentions(clause, *_SHAPES)
+    if not isinstance(value, str) or any(span.name == name for span in example.spans):
+        return None
+    if len(theirs) != len(ours) or not all(re.fullmatch(r"\w[\w./-]*", word) for word in ours):
+        return None
+    if len(ours) > 1 and opening(clause) != opening(example.request):
+        return None  # their order may mean something else
+    swaps = dict(zip(theirs, ours, strict=True))
+    words = value.split(" ")
+    rest = " ".join(word for word in words if word not in swaps)
+    particular = (topics(rest) & topics(example.request)) - topics(clause)
+    if particular or not swaps.keys() <= set(words):
+        return None
+    return " ".join(swaps.get(word, word) for word in words)

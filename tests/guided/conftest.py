@@ -1,0 +1,7 @@
+import pytest
+
+
+@pytest.fixture
+def home(home):
+    home.set(tool_mode="guided")
+    return home
