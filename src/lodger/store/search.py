@@ -15,13 +15,12 @@ from lodger.core.errors import TooLargeError
 from lodger.core.record import timestamp
 from lodger.store.database import Database
 from lodger.store.tables import conversations, messages
-from lodger.store.terms import query_terms, stored_terms
+from lodger.store.terms import fold, query_terms
 
 MAX_QUERY_CHARS = 1000
 MOST_TERMS = 12
 MATCHES_A_TERM = 50
 SNIPPET_CHARS = 240
-LONG_TEXT = 1000  # too slow to take apart, if a term stands in it as it is
 
 _SQLITE = text(
     "SELECT rowid FROM message_index WHERE message_index MATCH :terms "
@@ -107,23 +106,25 @@ class Search:
 
 
 def _hit(row: Row[Any], terms: list[str]) -> Hit:
-    snippet = _snippet(row.text, set(terms))
+    snippet = _snippet(row.text, terms)
     return Hit(row.session_id, row.title, row.role, snippet, timestamp(row.created), row.tainted)
 
 
-def _snippet(whole: str, terms: set[str]) -> str:
-    """Halves the text, keeping the half with more of the terms, until it is short."""
-    start, end = 0, len(whole)
-    longest = re.escape(max(sorted(terms), key=len))
-    if end > LONG_TEXT and (plain := re.search(rf"\b{longest}", whole, re.IGNORECASE)):
-        start, end = max(plain.start() - SNIPPET_CHARS, 0), min(plain.end() + SNIPPET_CHARS, end)
-    while end - start > SNIPPET_CHARS:
-        size = max((end - start) // 2 + SNIPPET_CHARS // 4, SNIPPET_CHARS)
-        first, second = whole[start : start + size], whole[end - size : end]
-        in_first = len(terms.intersection(stored_terms(first)))
-        if in_first == len(terms) or in_first >= len(terms.intersection(stored_terms(second))):
-            end = start + size
-        else:
-            start = end - size
-    line = re.sub(r"\s+", " ", whole[start:end]).strip()
+def _snippet(whole: str, terms: list[str]) -> str:
+    start = 0
+    if len(whole) > SNIPPET_CHARS:
+        start = min(max(_place(whole, terms) - SNIPPET_CHARS // 4, 0), len(whole) - SNIPPET_CHARS)
+    end = start + SNIPPET_CHARS
+    line = " ".join(whole[start:end].split())
     return ("…" if start else "") + line + ("…" if end < len(whole) else "")
+
+
+def _place(whole: str, terms: list[str]) -> int:
+    """About where the longest term stands; folding seldom changes a text's length by much."""
+    folded = fold(whole)
+    for term in sorted(terms, key=len, reverse=True):
+        root = term[:-1] if len(term) > 3 and term.endswith("i") else term  # it may have been y
+        root = re.escape(root)
+        if found := re.search(rf"\b{root}", folded) or re.search(root, folded):
+            return found.start() * len(whole) // len(folded)
+    return 0
