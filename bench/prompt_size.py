@@ -1,4 +1,4 @@
-"""Tokens in the first request with the default tools and skills: message text and compact tool JSON.
+"""Tokens in the first request with the default tools: message text and compact tool JSON.
 
 pip install "tokenizers<1" && python -m bench.prompt_size [TOKENIZER.JSON]
 """

@@ -20,7 +20,7 @@ async def test_small_talk_is_one_request_that_names_the_tools_and_offers_none(ho
     record = await home.ask("Good morning!")
     (request,) = model.requests
     assert (record.response, record.tool_calls, request.tools) == ("Hello.", (), [])
-    assert "read_file(path)" in request.system
+    assert "read_file" in request.system
     assert request.last == "Good morning!"
 
 

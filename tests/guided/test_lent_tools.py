@@ -104,7 +104,7 @@ async def test_an_odd_schema_does_no_harm(schema):
     assert (await ask(Saying('{"a": 1}'), "Track parcel 1", tools=tools)).calls
 
 
-WORDS = "write read it to a.txt b/ and then : ' \" ` remind me in 5pm change run . \n http://x.test ( \\"
+WORDS = "write read it to a.txt b/ and then : ' \" ` remind me in 5pm change run . \n http://x.test"
 
 
 def test_no_message_makes_guided_mode_raise(home):

@@ -34,6 +34,7 @@ NO_SANDBOX = (
     "modes",
     type=click.Choice(get_args(Mode)),
     multiple=True,
+    default=["auto"],
     help="Repeat to compare. plain is native tools with recovery off.",
 )
 @click.option(
@@ -58,9 +59,7 @@ def evaluate(
     if not yes and Sandbox(chosen[0]).problem:
         click.echo(NO_SANDBOX, err=True)
     contestants = [
-        Contestant(settings, mode, yes)
-        for settings in chosen
-        for mode in dict.fromkeys(modes or ["auto"])
+        Contestant(settings, mode, yes) for settings in chosen for mode in dict.fromkeys(modes)
     ]
     outcomes: list[Outcome] = []
     try:

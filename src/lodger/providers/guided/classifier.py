@@ -6,7 +6,7 @@ Softmax regression over TF-IDF words and word pairs, trained in a fraction of a 
 import math
 import random
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from operator import mul
 
@@ -48,9 +48,9 @@ class Classifier:
         self._weights = {feature: [0.0] * len(options) for feature in spread}
         self._train()
 
-    def scores(self, text: str, hints: Iterable[str] = ()) -> dict[Option, float]:
-        """Log-odds. `hints` are shapes that the text implies without spelling them."""
-        vector = self._vector(dict.fromkeys(hints, _SHAPE_WEIGHT) | features(text))
+    def scores(self, text: str) -> dict[Option, float]:
+        """Log-odds."""
+        vector = self._vector(features(text))
         return dict(zip(self._options, self._logits(vector), strict=True))
 
     def is_strange(self, text: str) -> bool:

@@ -26,7 +26,7 @@ _THANKS = re.compile(r"(?:[,.]?\s+(?:please|thanks|thank you|for me))(?=[.?!]*$)
 _FORBIDS = re.compile(r"(?:don['’]?t|do not|never|no need to)\s+(?!forget|let me forget)", re.I)
 _JUST_SHOW = topics(
     "read show open print display cat fetch download visit load go contents contain say file page "
-    "back again whole look inside written text list"
+    "back again whole look inside written text list first second last one only"
 )
 _READ_BACK = re.compile(r"(?i)(?<=\w)[.,]? (?:and )?then (read it(?: back)?(?: to me)?)\W*$")
 _THEN_REPORT = re.compile(
@@ -42,7 +42,8 @@ def split(text: str, openers: Set[str]) -> list[str]:
     if len(text) < LONGEST_INSTRUCTION and (check := _READ_BACK.search(text)):
         return [*split(text[: check.start()], openers), check[1]]  # harmless even after a colon
     found = tokens(text[:LONGEST_INSTRUCTION])
-    clauses, start, index = [], 0, 1
+    clauses: list[str] = []
+    start, index = 0, 1
     while index < len(found) and len(clauses) < MOST_CLAUSES - 1:
         before = found[index - 1]
         gap = text[before.end : found[index].start]

@@ -12,7 +12,6 @@ from lodger.core.events import Recovered
 from lodger.core.messages import AssistantMessage, Json, Message, UserMessage
 from lodger.core.model import Model, Reply, Request, Sampling
 from lodger.core.record import Usage
-from lodger.providers.guided.options import signatures
 from lodger.providers.guided.scene import turns_of
 from lodger.providers.guided.transcript import history
 from lodger.providers.layer import events_of
@@ -27,9 +26,10 @@ class Consultation:
         *self.earlier, self.turn = turns_of(request.messages)
         self.usage = Usage()
         self.recoveries: list[Recovered] = []
-        # Enough for a capable model to write a call of its own, which recovery then runs.
-        own = any(tool.examples for tool in request.tools)
-        tools = f"Tools: {signatures(request.tools)}.\n" if own else ""
+        # Enough for a capable model to write a call of its own, which recovery then runs. Shown
+        # the arguments too, a tiny model recites them.
+        names = ", ".join(tool.name for tool in request.tools)
+        tools = f"Tools: {names}.\n" if any(tool.examples for tool in request.tools) else ""
         system = "\n".join(filter(None, [tools, request.system]))
         self._trunk = structs.replace(
             request, system=system, messages=history(self.earlier), tools=(), skills=()

@@ -2,10 +2,34 @@
 
 import re
 
-from lodger.providers.guided.words import topics, without_places
+from lodger.core.messages import Json
+from lodger.providers.guided.clauses import opening
+from lodger.providers.guided.referents import is_pronoun
+from lodger.providers.guided.words import QUOTE, mentions, topics, without_places
 
 _SETTING = re.compile(r"""(\s*["']?[\w .-]+?["']?\s*[=:]\s*)(["']?)(.*?)\2(,?\s*)""")
+_AROUND_KEY = " \t\"'=:"
 _ARTICLE = re.compile(r"(?i)^(?:the|my) (?:value of )?| (?:value|setting|number)$")
+
+
+def planned(text: str, clause: str, args: Json, earlier: str) -> Json:
+    """`old`, and `new` where code can tell it, from what the patterns have read in the clause."""
+    old, new = args.get("old"), args.get("new")
+    quotes = mentions(clause, QUOTE)
+    if old is None and len(quotes) == 2 and quotes[0] in text:
+        old, new = quotes
+    if old == "":
+        return args
+    if old and is_pronoun(old):  # "change it to 99", after a question about the port
+        old = likeliest_line(text, earlier) or (text.strip() if "\n" not in text.strip() else "")
+        setting = _SETTING.fullmatch(old)
+        old = setting[1].strip(_AROUND_KEY) if setting else old
+    if old and new is not None and (edit := fitted(text, old, new, opening(clause) == "set")):
+        return {"old": edit[0], "new": edit[1]}
+    line = likeliest_line(text, clause)
+    if line and new == "":
+        return {"old": f"{line}\n" if f"{line}\n" in text else line, "new": ""}
+    return {"old": line} if line else args
 
 
 def fitted(text: str, old: str, new: str, sets: bool = False) -> tuple[str, str] | None:
@@ -16,7 +40,7 @@ def fitted(text: str, old: str, new: str, sets: bool = False) -> tuple[str, str]
     key = _ARTICLE.sub("", old).casefold()
     for line in text.splitlines():
         setting = _SETTING.fullmatch(line)
-        if new and setting and setting[1].strip(" \t\"'=:").casefold() == key:
+        if new and setting and setting[1].strip(_AROUND_KEY).casefold() == key:
             return line, f"{setting[1]}{setting[2]}{new}{setting[2]}{setting[4]}"
     if sets:
         return None

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import dataclass
 
 from lodger.core.messages import Json
 from lodger.core.model import Reply
@@ -28,6 +27,8 @@ from lodger.providers.guided.words import (
 SHOTS = 3
 SHORT_ARGUMENTS, LONG_ARGUMENTS = 200, 1024  # tokens
 _PLACE_SHAPES = {"path": (FILE, FOLDER), "url": (URL,)}
+_WRITING = ("write_file", "edit_file")
+_QUOTE_MARKS = "\"'“‘`"
 _LABEL = re.compile(
     r"(?i)(?:just |only |exactly )?(?:the|this) (?:following |exact |single )?"
     r"(?:text|words?|line|sentence|phrase|message|string|content):? +(?!of |from |in |that )"
@@ -38,11 +39,11 @@ _REMOVAL_WORDS = topics(
 )
 
 
-@dataclass(frozen=True)
 class Unfilled(Exception):
-    """The step can't be made into a call."""
+    """The step can't be made into a call. `reply` is what the model wrote, if that may be one."""
 
-    reply: Reply | None = None  # what the model wrote, if recovery should see it
+    def __init__(self, reply: Reply | None = None) -> None:
+        self.reply = reply
 
 
 class Filler:
@@ -64,14 +65,11 @@ class Filler:
         if missing := [name for name in option.taught_names if name not in args]:
             args |= (
                 self._borrowed(missing)
-                or await self._prose(missing)
+                or await self._prose(missing, args)
                 or await self._from_examples(missing, args)
             )
-        if (
-            "command" in missing
-            and _REMOVES.search(str(args["command"]))
-            and not _asks_for_removal(self._clause)
-        ):
+        command = str(args["command"]) if "command" in missing else ""
+        if _REMOVES.search(command) and not _asks_for_removal(self._clause):
             raise Unfilled
         return option.fixed | args
 
@@ -93,11 +91,14 @@ class Filler:
         words = self._clause[span.start : span.end]
         if unquoted(words) != words or span.name in _PLACE_SHAPES:
             return unquoted(words)
-        if referents.is_pronoun(words) and (meant := await self._antecedent()):
-            return meant
+        quotes = mentions(words, QUOTE)
+        if self._option.tool in _WRITING and len(quotes) == 1 and words[0] in _QUOTE_MARKS:
+            return quotes[0]  # as in: add "eggs" as a new line
+        if referents.is_pronoun(words):
+            return words if span.name == "old" else await self._antecedent() or words
         if label := _LABEL.match(words):
             return await self._value(Span(span.name, span.start + label.end(), span.end))
-        if span.described:
+        if span.described or (span.name == "content" and referents.draws_on_a_file(words)):
             return await self._compose(f"Give me {words}.")
         opened = re.search(r"(?<=:)\s*\W*$", self._clause[: span.start])
         start = span.start - len(opened[0].lstrip()) if opened else span.start
@@ -114,7 +115,9 @@ class Filler:
         return await self._compose(before) if is_order else before.rstrip(".")
 
     async def _compose(self, order: str) -> str:
-        question = self._with_results(f"{order} Reply with only that, and no introduction.")
+        question = self._with_results(
+            f"{order.rstrip('.')}. Reply with only that, and no introduction."
+        )
         reply = await self._consultation.ask(question, max_tokens=LONG_ARGUMENTS)
         if reply.finish != "stop" or not reply.text.strip():
             raise Unfilled
@@ -164,21 +167,9 @@ class Filler:
         read = [done for done in self._turn.done if done.ok and done.call.name == "read_file"]
         if not read:
             return args
-        text, path = read[-1].result.text, {"path": read[-1].call.args.get("path")}
-        if args.get("old") == "":
-            return args | path
-        quotes = mentions(self._clause, QUOTE)
-        if "old" not in args and len(quotes) == 2 and quotes[0] in text:
-            args = {"old": quotes[0], "new": quotes[1]}
-        sets = clauses.opening(self._clause) == "set"
-        if {"old", "new"} <= args.keys() and (
-            edit := editing.fitted(text, args["old"], args["new"], sets)
-        ):
-            return path | {"old": edit[0], "new": edit[1]}
-        line = editing.likeliest_line(text, self._clause)
-        if line and args.get("new") == "":
-            return path | {"old": f"{line}\n" if f"{line}\n" in text else line, "new": ""}
-        return path | {"old": line} if line else args | path
+        earlier = "\n".join(turn.text[:2000] for turn in self._turns[-2:-1])
+        edit = editing.planned(read[-1].result.text, self._clause, args, earlier)
+        return edit | {"path": read[-1].call.args.get("path")}
 
     async def _from_examples(self, missing: list[str], known: Json) -> Json:
         # A value that code has chosen, such as the line to change, is part of the question.
@@ -200,13 +191,10 @@ class Filler:
             for e in reversed(usable[:SHOTS])
         ]
         properties = {name: self._option.properties[name] for name in missing}
-        for name in (
-            missing if self._option.taught and not chosen and not self._step.leading else ()
-        ):
-            if name not in _PLACE_SHAPES and (
-                said := borrowing.phrases(self._clause, self._option, name)
-            ):
-                properties[name] = {"enum": said}
+        if self._option.taught and not chosen and not self._step.leading:
+            for name in properties.keys() - _PLACE_SHAPES.keys():
+                if said := borrowing.phrases(self._clause, self._option, name):
+                    properties[name] = {"enum": said}
         schema = self._option.parameters | {"properties": properties, "required": missing}
         asked = question(self._clause, known)
         if not chosen:
@@ -216,9 +204,9 @@ class Filler:
         length = LONG_ARGUMENTS if "content" in missing else SHORT_ARGUMENTS
         return await self._ask(asked, shots, schema, length)
 
-    async def _prose(self, missing: list[str]) -> Json:
+    async def _prose(self, missing: list[str], known: Json) -> Json:
         """A text to save that no pattern has found: one that is set apart, or one to compose."""
-        if missing not in (["content"], ["text"]):
+        if missing not in (["content"], ["text"]) and (missing, known.get("old")) != (["new"], ""):
             return {}
         quotes = mentions(self._clause, QUOTE)
         after_colon = re.split(r":\s+", self._clause, maxsplit=1)[1:]
@@ -256,7 +244,7 @@ class Filler:
     async def _ask(
         self, question: str, shots: list[tuple[str, str]], schema: Json, max_tokens: int
     ) -> Json:
-        schema = {"type": "object", "additionalProperties": False} | schema
+        schema = {"type": "object", "additionalProperties": False, **schema}
         reply = await self._consultation.ask(question, shots, schema=schema, max_tokens=max_tokens)
         args = describe.arguments_in(reply.text, set(schema["properties"]))
         if reply.finish == "stop" and args is not None and args.keys() >= set(schema["required"]):

@@ -109,12 +109,6 @@ def _declared(example: Example, selector: str) -> Worked:
     return Worked(example.request, example.args, words.spans)
 
 
-def signatures(tools: tuple[ToolSpec, ...]) -> str:
-    """Every tool in a few tokens each."""
-    options = (Option(tool.name, "", parameters=tool.parameters) for tool in tools)
-    return ", ".join(f"{o.name}({', '.join(o.required or o.properties)})" for o in options)
-
-
 def names_a_tool(text: str, tools: tuple[ToolSpec, ...]) -> bool:
     """Whether `text` may be a call, which is recovery's to judge."""
     return any(re.search(rf"""\b{re.escape(tool.name)}\s*["'(<>{{\[]""", text) for tool in tools)

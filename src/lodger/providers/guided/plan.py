@@ -11,12 +11,23 @@ from lodger.providers.guided.consult import Consultation
 from lodger.providers.guided.options import DISPATCH, Option
 from lodger.providers.guided.router import Router, Scores
 from lodger.providers.guided.scene import Done, Turn
-from lodger.providers.guided.words import FILE, FOLDER, URL, mentions, tokens
+from lodger.providers.guided.words import (
+    FILE,
+    FOLDER,
+    URL,
+    mentions,
+    tokens,
+    topics,
+    without_places,
+)
 
 REPORT_BIAS = 3.0  # "... and tell me the rent" is about what the step before has found
 SECOND_CHOICE = 2.5  # how far behind an option may be for a nudge to revive it
 PROSE_SKILLS = frozenset({"joke", "summarize", "translate"})  # the model can do these mid-task
 _POSTPONING = frozenset({"schedule", "spawn_subagent"})  # what follows belongs to their task
+_LOOSE_FILE = re.compile(r"\b(?:file|folder|directory)\b")
+_ONLY_NAMES = topics("create make edit update modify new file called named text")
+_ATTACHED = "(Attached: "
 _FINDER = "find_tools"
 _INSTRUCTIONS = "Follow these instructions now."
 
@@ -52,6 +63,8 @@ class Planner:
     async def plan(self) -> Plan:
         parts = [part for message in self._turn.asked for part in self._split(message.text)]
         plan = await self._steps(parts)
+        if all(step.option.tool in (DISPATCH, "read_file") for step in plan.steps):
+            plan.steps[:0] = self._attachments()
         plan.steps += self._instructed()
         if not plan.steps and parts and (revived := self._revived(parts[-1])):
             plan = Plan([Step(revived, parts[-1])])
@@ -59,7 +72,17 @@ class Planner:
         return plan
 
     def _split(self, text: str) -> list[str]:
-        return clauses.split(text, self._router.openers) if self._router.taught else [text]
+        if not self._router.taught:
+            return [text]
+        parts = clauses.split(text, self._router.openers)
+        return [referents.with_its_file(parts[0], self._consultation.earlier), *parts[1:]]
+
+    def _attachments(self) -> list[Step]:
+        """A file that comes with the message is what it is about."""
+        if any(message.images for message in self._turn.asked):
+            return []
+        notes = "\n".join(line for line in self._turn.notes if line.startswith(_ATTACHED))
+        return self._reads(self._turn.text, mentions(notes, FILE))
 
     async def _steps(self, parts: list[str]) -> Plan:
         steps: list[Step] = []
@@ -91,16 +114,22 @@ class Planner:
         return Plan(steps, asks_more=bool(leading))
 
     def _is_remark(self, clause: str) -> bool:
-        """Such as "My PIN is 1234." before "Remember that."."""
+        """Such as "My PIN is 1234." before "Remember that.", or "Edit a.txt" before how."""
         orders = self._router.openers | clauses.REPORTING
         words = [token.key for token in tokens(clauses.instruction(clause))]
-        return "?" not in clause and orders.isdisjoint(
-            words[:1] if words[:1] in _SUBJECTS else words
-        )
+        verbs = words[:1] if words[:1] in _SUBJECTS else words
+        only_names = FILE in words and topics(without_places(clause)) <= _ONLY_NAMES
+        return only_names or ("?" not in clause and orders.isdisjoint(verbs))
 
     def _scores(self, clause: str) -> Scores:
-        named = referents.named_in(clause, self._turn.known_paths)
-        scores = self._router.scores(clause, [FOLDER if p.endswith("/") else FILE for p in named])
+        scores = self._router.scores(clause)
+        for path in referents.named_in(clause, self._turn.known_paths):
+            spelt = self._router.scores(referents.spelt_out(clause, path))
+            scores |= {
+                o: s
+                for o, s in spelt.items()
+                if "path" in o.properties and s > scores.get(o, s - 1)
+            }
         if any(done.call.name == _FINDER for done in self._turn.done):
             scores = {option: score for option, score in scores.items() if option.tool != _FINDER}
         if self._consultation.request.tool_choice == "required":
@@ -110,7 +139,9 @@ class Planner:
     async def _route(self, clause: str, follows: bool) -> Option:
         chat, scores = self._router.chat, self._scores(clause)
         reports = clauses.opening(clause) in clauses.REPORTING
-        if follows and reports and chat in scores and not mentions(clause, FILE, FOLDER, URL):
+        loosely = referents.named_in(clause, self._turn.known_paths)
+        names_more = mentions(clause, FILE, FOLDER, URL) or (loosely and _LOOSE_FILE.search(clause))
+        if follows and reports and chat in scores and not names_more:
             scores[chat] += REPORT_BIAS
             option = max(scores, key=lambda option: scores[option])
             return chat if option.tool in ("read_file", "memory", "list_dir") else option
@@ -152,7 +183,10 @@ class Planner:
 
     def _is_dictated(self, step: Step) -> bool:
         spans, _ = self._router.patterns(step.option).read(step.clause) or ((), {})
-        return bool(spans) and not any(span.described for span in spans)
+        return bool(spans) and not any(
+            span.described or referents.draws_on_a_file(step.clause[span.start : span.end])
+            for span in spans
+        )
 
     def _reads(self, clause: str, places: list[str]) -> list[Step]:
         readers = (

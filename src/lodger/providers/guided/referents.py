@@ -10,7 +10,8 @@ from lodger.providers.guided.words import FILE, FOLDER, FUNCTION_WORDS, URL, men
 _PRONOUN = re.compile(
     r"(?i)(?:it|that|this|them|those|these|what (?:it|you) \w+"
     r"|(?:the|its|that|this|your|their) (?:\w+ )?(?:results?|output|answer|reply|contents?|text"
-    r"|list|listing|summary|translation|joke|poem|haiku|story))"
+    r"|list|listing|summary|translation|joke|poem|haiku|story)"
+    r"|(?:the (?:contents?|text)|everything) (?:of|in|from) (?:the file )?\S+\.\w+)"
 )
 _POINTS_BACK = re.compile(r"(?i)\b(?:it|its|that|this|them|those|these|the (?:result|text|file))\b")
 _POINTS_ON = re.compile(
@@ -26,6 +27,19 @@ _ORDINALS = {"first": 0, "second": 1, "third": 2, "last": -1}
 
 def is_pronoun(words: str) -> bool:
     return _PRONOUN.fullmatch(words) is not None
+
+
+def draws_on_a_file(words: str) -> bool:
+    """As "the total in a.txt" does, and "see a.txt" does not."""
+    return bool(re.match(r"(?i)(?:the|an?|everything) ", words) and mentions(words, FILE, URL))
+
+
+def with_its_file(clause: str, turns: Sequence[Turn]) -> str:
+    """ "Rename it" says too little to route, so the file that was just used takes its place."""
+    order = re.match(r"(?i)(delete|rename|move) (?:it|(?:that|the) file)\b(?= to |\W*$)", clause)
+    calls = [done.call for turn in turns[-1:] for done in turn.done if done.ok]
+    path = str(calls[-1].args.get("path", "")) if calls else ""
+    return f"{order[1]} {path}{clause[order.end() :]}" if order and mentions(path, FILE) else clause
 
 
 def points_back(clause: str) -> bool:

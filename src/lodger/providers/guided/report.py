@@ -26,7 +26,8 @@ _FOR_THE_MODEL = re.compile(
 
 def told(plan: Plan) -> tuple[str, bool]:
     """What code can say of the steps, and whether that is the whole reply."""
-    parts, complete = [], bool(plan.steps) and not plan.asks_more
+    parts: list[str] = []
+    complete = bool(plan.steps) and not plan.asks_more
     tried = [step for step in plan.steps if step.attempts]
     for index, step in enumerate(tried):
         if not step.option.taught:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import OrderedDict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from lodger.core.messages import Json
 from lodger.core.model import Reply
@@ -55,7 +55,7 @@ class Router:
     def built_in(self, name: str) -> Option | None:
         return next((o for o in self.options if o.tool == name and o.examples), None)
 
-    def scores(self, clause: str, hints: Iterable[str] = ()) -> Scores:
+    def scores(self, clause: str) -> Scores:
         """One scale for the options that examples teach and those that only describe themselves."""
         text = instruction(clause)
         if forbids(text):
@@ -65,7 +65,7 @@ class Router:
             return {self.chat: DOUBTFUL_FIT} | {
                 o: 9 if _is_named(o, text) else fits[o] for o in fits
             }
-        scores = self.classifier.scores(text, hints)
+        scores = self.classifier.scores(text)
         scores = {option: score for option, score in scores.items() if self._suits(option, text)}
         scores[self.chat] = max(scores[self.chat], LEAST_EVIDENCE)
         lead = max(scores.values())

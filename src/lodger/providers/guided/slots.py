@@ -27,7 +27,7 @@ _NEW_PAIR, _NEW_OPENING, _KNOWN_WORD, _SPLIT_QUOTE = 3.5, 2.0, 0.7, 4.0  # costs
 _DANGLING = 2.5
 _LEADING_WORDS = word_set("a an the at in on for to by every next this")
 _SET_PHRASE = 0.3  # a slot whose first word is new less often than this opens with a known one
-_FREE_WORDS = 2  # this many at the start, such as a verb, may be new
+_NEW_WORD = 7.0
 _START, _END, _ANY = "^", "$", "*"
 _PLACES = frozenset({FILE, FOLDER, URL})
 
@@ -70,14 +70,15 @@ class Patterns:
         if len(found) > MOST_TOKENS:
             return None
         paths: dict[tuple[Node, frozenset[str]], Path] = {(_START, frozenset()): Path(0, ())}
-        for index, token in enumerate(found):
+        for token in found:
             paths = self._advance(paths, token, text)
-            if index < _FREE_WORDS and token.key.isalpha():
-                paths[_ANY, frozenset()] = Path(2 * _NEW_PAIR * (index + 1), ())
+        # A path that the user has named must not vanish inside another argument.
+        needed = {slot.name for slot in self._places if any(t.key in _PLACES for t in found)}
         ends = [
             (path.cost + cost, path.spans, filled)
             for (node, filled), path in paths.items()
-            if filled in self._frames and (cost := self._step_cost(node, _END)) is not None
+            if filled in self._frames and filled >= needed and node != _ANY
+            if (cost := self._step_cost(node, _END)) is not None
         ]
         if not ends:
             return None
@@ -85,11 +86,8 @@ class Patterns:
         frame = self._frames[filled]
         others = {name: value for name, value in frame[0].args.items() if name not in filled}
         # A blank that makes an edit a deletion or an addition comes from the verb alone.
-        if (
-            filled
-            and "" in others.values()
-            and found[0].key not in {tokens(e.request)[0].key for e in frame}
-        ):
+        verbs = {tokens(example.request)[0].key for example in frame}
+        if filled and "" in others.values() and found[0].key not in verbs:
             return None
         return spans, others
 
@@ -125,6 +123,9 @@ class Patterns:
             leaving = cost + _DANGLING * (last.lower() in _LEADING_WORDS)
             if is_carrier and (step := self._step_cost(node, token.key)) is not None:
                 offer(token.key, filled, Path(leaving + step, spans))
+            # A new word is passed over, such as a verb, but not once the user's text has begun.
+            if token.key.isalpha() and all(Slot(name, False) in self._places for name in filled):
+                offer(_ANY, filled, Path(cost + _NEW_WORD, spans))
             if isinstance(node, Slot) and self._may_grow(node, spans[-1], token, text):
                 grown = Span(node.name, spans[-1].start, token.end, node.described)
                 step = self._word_cost(node, token) + _SPLIT_QUOTE * (token.key == QUOTE)
