@@ -80,6 +80,7 @@ def test_host_and_origin(server, host, origin, status):
         ("GET /api/turns/x", b"", 400),
         (f"GET /api/turns/{2**64}", b"", 400),
         ("GET /api/turns/999999", b"", 404),
+        ("GET /api/conversations?limit=10001", b"", 400),
         ("GET /api/conversations/%00", b"", 404),
         ("POST /api/chat", b"", 400),
         ("POST /api/chat", b"{", 400),

@@ -6,7 +6,12 @@ export function openDialog(title, ...content) {
   const dialog = h(
     "dialog",
     { "aria-label": title, onclose: () => dialog.remove() },
-    h("header", {}, h("h2", {}, title), iconButton("close", "Close", () => dialog.close())),
+    h(
+      "header",
+      {},
+      h("h2", {}, title),
+      iconButton("close", "Close", () => dialog.close()),
+    ),
     h("div.dialog-body", {}, content),
   );
   dialog.addEventListener("mousedown", ({ target }) => target === dialog && dialog.close());

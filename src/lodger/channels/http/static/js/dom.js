@@ -18,7 +18,9 @@ export function h(selector, attributes = {}, ...children) {
 
 /** Sets the children, but leaves in place those that stay, so focus and selection survive. */
 export function fill(parent, ...children) {
-  const wanted = present(children).map((child) => (child instanceof Node ? child : new Text(child)));
+  const wanted = present(children).map((child) =>
+    child instanceof Node ? child : new Text(child),
+  );
   const kept = new Set(wanted);
   for (const child of [...parent.childNodes]) if (!kept.has(child)) child.remove();
   let next = parent.firstChild;
@@ -52,7 +54,11 @@ export function badge(text, tone = "plain") {
 }
 
 export function facts(pairs) {
-  return h("dl.facts", {}, pairs.map(([term, value]) => [h("dt", {}, term), h("dd", {}, `${value}`)]));
+  return h(
+    "dl.facts",
+    {},
+    pairs.map(([term, value]) => [h("dt", {}, term), h("dd", {}, `${value}`)]),
+  );
 }
 
 function present(children) {

@@ -8,7 +8,8 @@ export function literal(text) {
 }
 
 export const number = (value) => value.toLocaleString();
-export const plural = (count, one, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+export const plural = (count, one, many = `${one}s`) =>
+  `${number(count)} ${count === 1 ? one : many}`;
 export const baseName = (file) => file.slice(file.lastIndexOf("/") + 1);
 export const chatLink = (id) => `#/chat/${encodeURIComponent(id)}`;
 
@@ -16,14 +17,22 @@ export function duration(seconds) {
   if (seconds < 1) return `${Math.round(seconds * 1000)} ms`;
   if (seconds < 120) return `${seconds.toFixed(1)} s`;
   if (seconds < 7200) return `${Math.round(seconds / 60)} min`;
-  return seconds < 172_800 ? `${Math.round(seconds / 3600)} h` : `${Math.round(seconds / 86_400)} days`;
+  return seconds < 172_800
+    ? `${Math.round(seconds / 3600)} h`
+    : `${Math.round(seconds / 86_400)} days`;
 }
 
 /** `when` is ISO 8601, or seconds since 1970. */
 export function moment(when, timeZone = undefined) {
   const date = new Date(typeof when === "number" ? when * 1000 : when);
   const year = date.getFullYear() === new Date().getFullYear() ? undefined : "numeric";
-  const parts = { weekday: "short", day: "numeric", month: "short", hour: "numeric", minute: "2-digit" };
+  const parts = {
+    weekday: "short",
+    day: "numeric",
+    month: "short",
+    hour: "numeric",
+    minute: "2-digit",
+  };
   return date.toLocaleString(undefined, { ...parts, year, timeZone });
 }
 

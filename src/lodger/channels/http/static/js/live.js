@@ -34,7 +34,7 @@ export async function stayConnected() {
 
 async function read(response, line) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  for (let rest = ""; ; ) {
+  for (let rest = ""; ;) {
     const watchdog = setTimeout(() => line.abort(), SILENCE_MS);
     const { value, done } = await reader.read().finally(() => clearTimeout(watchdog));
     if (done) return;

@@ -12,7 +12,10 @@ export function announceNotices() {
     if (event.type === "done" && turnId === 0) announce(sessionId, event.record.response);
     else if (event.type === "asking" && !questions.has(event.approval.id)) {
       const { id, summary } = event.approval;
-      questions.set(id, { turnId, shown: announce(sessionId, `Approval needed: ${literal(summary)}`) });
+      questions.set(id, {
+        turnId,
+        shown: announce(sessionId, `Approval needed: ${literal(summary)}`),
+      });
     }
     for (const [id, question] of questions) {
       if (event.approvalId === id || (event.type === "done" && question.turnId === turnId)) {

@@ -17,7 +17,9 @@ export function onOverview(listener, signal) {
 }
 
 export function keepFresh() {
-  listen(({ event }) => CHANGES.has(event.type) && refreshSoon(event.type === "connected" ? 0 : 400));
+  listen(
+    ({ event }) => CHANGES.has(event.type) && refreshSoon(event.type === "connected" ? 0 : 400),
+  );
   setInterval(() => document.hidden || refreshSoon(), POLL_MS);
   document.addEventListener("visibilitychange", () => refreshSoon());
 }

@@ -59,8 +59,10 @@ function conversationRows() {
   const listed = overview.conversations.map((conversation) => {
     const [when, state] = [period(conversation.updated), stateOf(conversation)];
     const { id, title } = conversation;
-    const dot = () => state && h("span.dot", { "data-state": state, role: "img", "aria-label": state });
-    const row = () => h("a", { href: chatLink(id) }, h("span.line", { dir: "auto" }, title || id), dot());
+    const dot = () =>
+      state && h("span.dot", { "data-state": state, role: "img", "aria-label": state });
+    const row = () =>
+      h("a", { href: chatLink(id) }, h("span.line", { dir: "auto" }, title || id), dot());
     return [rows.get(when, () => h("h2", {}, when)), rows.get([id, title, state].join("/"), row)];
   });
   return [...new Set(listed.flat()), overview.hasMore && more];
@@ -74,7 +76,9 @@ function stateOf(conversation) {
 
 function hitRows() {
   if (!hits.length) return h("p.muted", {}, "Nothing matches.");
-  const firstOfEach = hits.filter((hit) => hit === hits.find(({ sessionId }) => sessionId === hit.sessionId));
+  const firstOfEach = hits.filter(
+    (hit) => hit === hits.find(({ sessionId }) => sessionId === hit.sessionId),
+  );
   return firstOfEach.map((hit) =>
     rows.get(hit, () =>
       h(

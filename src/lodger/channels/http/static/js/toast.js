@@ -7,7 +7,8 @@ const SHOWN_MS = 8000;
 export const toasts = h("div.toasts", { "aria-live": "polite" });
 
 addEventListener("hashchange", () => {
-  for (const link of toasts.querySelectorAll("a")) if (link.hash === location.hash) link.parentNode.remove();
+  for (const link of toasts.querySelectorAll("a"))
+    if (link.hash === location.hash) link.parentNode.remove();
 });
 
 /** One with a link waits to be dismissed: it may be a reminder. */

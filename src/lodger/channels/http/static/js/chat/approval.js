@@ -33,7 +33,12 @@ export function approvalCard({ id, tool, args, summary, reason, expires }, onAns
     h("h3", {}, icon("shield"), h("span", {}, "Allow ", h("code", {}, literal(tool)), "?")),
     h("p", {}, reason),
     h("pre", { tabindex: 0 }, literal(summary)),
-    h("details", {}, h("summary", {}, "Exact arguments"), block("", JSON.stringify(args, null, 2)).at(-1)),
+    h(
+      "details",
+      {},
+      h("summary", {}, "Exact arguments"),
+      block("", JSON.stringify(args, null, 2)).at(-1),
+    ),
     buttons,
   );
 }

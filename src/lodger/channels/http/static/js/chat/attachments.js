@@ -33,11 +33,19 @@ export class Attachments {
 
   async #take(file) {
     const isVoice = file.type.startsWith("audio/");
-    const chip = h("span.chip.pending", {}, h("span.line", {}, isVoice ? "Transcribing…" : file.name));
+    const chip = h(
+      "span.chip.pending",
+      {},
+      h("span.line", {}, isVoice ? "Transcribing…" : file.name),
+    );
     this.#pending.add(chip);
     this.#changed();
     try {
-      const stored = await api("POST", isVoice ? "api/transcriptions" : path`api/uploads?name=${file.name}`, file);
+      const stored = await api(
+        "POST",
+        isVoice ? "api/transcriptions" : path`api/uploads?name=${file.name}`,
+        file,
+      );
       if (isVoice) this.onTranscript(stored.text);
       else this.#paths = [...this.#paths, stored.path];
     } finally {

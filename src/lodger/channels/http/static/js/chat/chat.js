@@ -12,7 +12,12 @@ import { Conversation } from "./conversation.js";
 import { exchangeView } from "./exchange.js";
 import { follower } from "./scrolling.js";
 
-const IDEAS = ["What is in my workspace?", "Remind me in 20 minutes to stretch", "/server-health", "/help"];
+const IDEAS = [
+  "What is in my workspace?",
+  "Remind me in 20 minutes to stretch",
+  "/server-health",
+  "/help",
+];
 
 export function showChat(id, signal) {
   const conversation = new Conversation(id, renderSoon, signal);
@@ -20,7 +25,11 @@ export function showChat(id, signal) {
   const thread = h("div.thread", { role: "log", "aria-label": "Messages" });
   const scroller = h("div.scroller", {}, thread);
   const following = follower(scroller, thread, signal);
-  const earlier = h("button.button.earlier", { onclick: () => conversation.loadEarlier() }, "Show earlier");
+  const earlier = h(
+    "button.button.earlier",
+    { onclick: () => conversation.loadEarlier() },
+    "Show earlier",
+  );
   const buttons = conversationButtons(conversation);
   const parts = memo();
   let frame;
@@ -41,7 +50,9 @@ export function showChat(id, signal) {
     const exchanges = conversation.exchanges().map((exchange) => {
       const view = parts.get(exchange.key, () => exchangeView(conversation.id));
       const questions = approvals.filter(({ turnId }) => turnId === exchange.turnId);
-      const cards = questions.map((question) => parts.get(question.id, () => approvalCard(question, answered)));
+      const cards = questions.map((question) =>
+        parts.get(question.id, () => approvalCard(question, answered)),
+      );
       return view.update(exchange, cards, exchange.turnId !== unfinished[0]?.turnId);
     });
     const empty = !exchanges.length && parts.get("welcome", () => welcome(composer));
@@ -56,7 +67,9 @@ export function showChat(id, signal) {
     const turn = await api("POST", "api/turns", body, { "Idempotency-Key": key });
     refreshSoon();
     if (signal.aborted) return;
-    const switched = conversation.id ? turn.sessionId !== conversation.id : /^\/sessions\s+\S/.test(message.message);
+    const switched = conversation.id
+      ? turn.sessionId !== conversation.id
+      : /^\/sessions\s+\S/.test(message.message);
     if (switched) location.hash = chatLink(turn.sessionId);
     else {
       history.replaceState(null, "", chatLink(turn.sessionId));
@@ -78,13 +91,21 @@ export function showChat(id, signal) {
 function conversationButtons(conversation) {
   const save = () => download(`${conversation.url}/export`, `${conversation.id}.md`);
   const remove = () =>
-    confirmThen("Delete this conversation?", "Its messages and records go for good.", "Delete", async () => {
-      await api("DELETE", conversation.url);
-      sessionStorage.removeItem(`lodger.draft.${conversation.id}`);
-      location.hash = "#/";
-      refreshSoon();
-    });
-  return [iconButton("download", "Export conversation", save), iconButton("trash", "Delete conversation", remove)];
+    confirmThen(
+      "Delete this conversation?",
+      "Its messages and records go for good.",
+      "Delete",
+      async () => {
+        await api("DELETE", conversation.url);
+        sessionStorage.removeItem(`lodger.draft.${conversation.id}`);
+        location.hash = "#/";
+        refreshSoon();
+      },
+    );
+  return [
+    iconButton("download", "Export conversation", save),
+    iconButton("trash", "Delete conversation", remove),
+  ];
 }
 
 function welcome(composer) {

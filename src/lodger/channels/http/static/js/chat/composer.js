@@ -9,11 +9,23 @@ import { suggestions } from "./suggestions.js";
 const isTouch = () => matchMedia("(pointer: coarse)").matches;
 
 export class Composer {
-  #input = h("textarea", { rows: 1, dir: "auto", placeholder: "Message lodger", "aria-label": "Message" });
-  #attachments = new Attachments({ onChange: () => this.#changed(), onTranscript: (text) => this.add(text) });
+  #input = h("textarea", {
+    rows: 1,
+    dir: "auto",
+    placeholder: "Message lodger",
+    "aria-label": "Message",
+  });
+  #attachments = new Attachments({
+    onChange: () => this.#changed(),
+    onTranscript: (text) => this.add(text),
+  });
   #suggestions = suggestions(this.#input, () => this.#changed());
   #send = h("button.round.primary", { "aria-label": "Send", title: "Send (Enter)" }, icon("send"));
-  #stop = h("button.round", { type: "button", "aria-label": "Stop", title: "Stop (Esc)", hidden: true }, icon("stop"));
+  #stop = h(
+    "button.round",
+    { type: "button", "aria-label": "Stop", title: "Stop (Esc)", hidden: true },
+    icon("stop"),
+  );
   #attempt = {}; // the last message tried, and its idempotency key
   #sending = false;
 
@@ -22,7 +34,10 @@ export class Composer {
     this.chat = chat;
     const attach = (files) => this.#attachments.add(files);
     const picker = h("input", { type: "file", multiple: true, hidden: true });
-    const tools = [iconButton("attach", "Attach files", () => picker.click()), recordButton(attach, signal)];
+    const tools = [
+      iconButton("attach", "Attach files", () => picker.click()),
+      recordButton(attach, signal),
+    ];
     this.element = h(
       "form.composer",
       { onsubmit: (event) => (event.preventDefault(), this.#submit()) },
@@ -35,9 +50,13 @@ export class Composer {
     this.#stop.onclick = () => (this.focusUnlessTouch(), chat.stop());
     this.#input.onkeydown = (event) => this.#onKey(event);
     this.#input.oninput = () => this.#changed();
-    this.#input.onpaste = ({ clipboardData: pasted }) => pasted.getData("text") || attach(pasted.files);
+    this.#input.onpaste = ({ clipboardData: pasted }) =>
+      pasted.getData("text") || attach(pasted.files);
     acceptDrops(attach, signal);
-    const draft = JSON.parse(sessionStorage.getItem(this.#draftKey())) ?? { message: "", uploads: [] };
+    const draft = JSON.parse(sessionStorage.getItem(this.#draftKey())) ?? {
+      message: "",
+      uploads: [],
+    };
     this.#input.value = draft.message;
     this.#attachments.paths = draft.uploads;
     requestAnimationFrame(() => this.#changed());
@@ -71,14 +90,17 @@ export class Composer {
     if (this.#send.disabled) return;
     const [message, draftKey] = [this.#message(), this.#draftKey()];
     const body = JSON.stringify(message);
-    if (this.#attempt.body !== body) this.#attempt = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+    if (this.#attempt.body !== body)
+      this.#attempt = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
     this.#sending = this.#send.disabled = true;
     try {
       await this.chat.send(message, this.#attempt.key);
       sessionStorage.removeItem(draftKey);
       this.#attempt = {};
       this.#input.value = this.#input.value.replace(message.message, ""); // keeps what was typed since
-      this.#attachments.paths = this.#attachments.paths.filter((path) => !message.uploads.includes(path));
+      this.#attachments.paths = this.#attachments.paths.filter(
+        (path) => !message.uploads.includes(path),
+      );
     } finally {
       this.#sending = false;
       this.#changed();

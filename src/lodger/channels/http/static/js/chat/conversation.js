@@ -31,7 +31,9 @@ export class Conversation {
 
   async load() {
     const mine = ++this.#newest;
-    const stored = this.id ? await api("GET", `${this.url}?limit=${this.#limit}`).catch(ifMissing) : EMPTY;
+    const stored = this.id
+      ? await api("GET", `${this.url}?limit=${this.#limit}`).catch(ifMissing)
+      : EMPTY;
     if (mine !== this.#newest || this.signal.aborted) return;
     Object.assign(this, { stored, loaded: true });
     if (stored.updated) markSeen(this.id, stored.updated);
@@ -63,7 +65,8 @@ export class Conversation {
       const { turnId, userInput, answeredWith } = record;
       const host = exchanges.get(answeredWith);
       if (host) host.asked.push({ text: userInput, uploads: uploads[turnId] ?? [] });
-      else if (record.status === "checkpoint_reached") open(turnId, turnId, userInput).checkpoints.push(record);
+      else if (record.status === "checkpoint_reached")
+        open(turnId, turnId, userInput).checkpoints.push(record);
       else open(turnId || `${record.ts} ${record.response}`, turnId, userInput).record = record;
     }
     for (const { turnId, userInput } of unfinished) open(turnId, turnId, userInput);
@@ -73,7 +76,8 @@ export class Conversation {
   #hear({ sessionId, turnId, event }) {
     if (event.type !== "connected" && sessionId !== this.id) return;
     if (event.type === "done") this.#end(turnId, event.record);
-    if (["connected", "started", "asking", "answered", "done"].includes(event.type)) this.#loadQuietly();
+    if (["connected", "started", "asking", "answered", "done"].includes(event.type))
+      this.#loadQuietly();
     this.onChange();
   }
 

@@ -19,7 +19,8 @@ export function exchangeView(sessionId) {
   function update({ turnId, asked, checkpoints, record }, approvalCards, queued) {
     const live = record ? undefined : running.get(turnId);
     const text = record?.response ?? live?.text ?? "";
-    const calls = record?.toolCalls ?? (live?.calls ?? []).map(approvalCards.length ? heldUp : (call) => call);
+    const calls =
+      record?.toolCalls ?? (live?.calls ?? []).map(approvalCards.length ? heldUp : (call) => call);
     const isNotice = record && !turnId && !record.userInput;
     const activity = queued && !live ? "Waiting its turn" : "Working";
     element.ariaBusy = String(!record && !approvalCards.length);
@@ -29,8 +30,12 @@ export function exchangeView(sessionId) {
       asked.map((message, index) => parts.get(`asked ${index}`, () => askedView(message))),
       isNotice && parts.get("notice", () => h("p.label", {}, icon("bell"), moment(record.ts))),
       calls.map((call, index) => parts.get(`call ${index}`, toolCallView).update(call)),
-      checkpoints.map((point, index) => parts.get(`point ${index}`, () => checkpointView(point, index))),
-      live?.remarks.slice(-1).map((remark) => parts.get(`remark ${remark}`, () => h("p.remark", {}, remark))),
+      checkpoints.map((point, index) =>
+        parts.get(`point ${index}`, () => checkpointView(point, index)),
+      ),
+      live?.remarks
+        .slice(-1)
+        .map((remark) => parts.get(`remark ${remark}`, () => h("p.remark", {}, remark))),
       text && parts.get(`text ${text}`, () => markdown(text)),
       record?.files.length && parts.get("files", () => sentFiles(sessionId, record.files)),
       approvalCards,
@@ -49,12 +54,20 @@ function heldUp(call) {
 }
 
 function askedView({ text, uploads }) {
-  const files = uploads.map((file) => fileView(path`api/uploads/${baseName(file)}`, baseName(file)));
-  return h("div.asked", {}, files.length && h("div.files", {}, files), text && h("p.bubble", { dir: "auto" }, text));
+  const files = uploads.map((file) =>
+    fileView(path`api/uploads/${baseName(file)}`, baseName(file)),
+  );
+  return h(
+    "div.asked",
+    {},
+    files.length && h("div.files", {}, files),
+    text && h("p.bubble", { dir: "auto" }, text),
+  );
 }
 
 function sentFiles(sessionId, files) {
-  const view = (file) => fileView(path`api/conversations/${sessionId}/file?path=${file}`, baseName(file));
+  const view = (file) =>
+    fileView(path`api/conversations/${sessionId}/file?path=${file}`, baseName(file));
   return h("div.files", {}, files.map(view));
 }
 
@@ -77,6 +90,12 @@ function footer(record) {
     {},
     status !== "ok" && badge(...STATUSES[status]),
     copyButton("Copy reply", record.response),
-    h("button.figures", opener, icon("pulse"), h("span.unseen", {}, "Inspect: "), figures.join(" · ")),
+    h(
+      "button.figures",
+      opener,
+      icon("pulse"),
+      h("span.unseen", {}, "Inspect: "),
+      figures.join(" · "),
+    ),
   );
 }

@@ -9,7 +9,13 @@ const PHOTO = /\.(png|jpe?g|gif|webp)$/i; // never SVG, which can hold a script
 
 export function fileView(url, name) {
   const attributes = { title: `Download ${name}`, onclick: () => download(url, name) };
-  const button = h("button.chip.file", attributes, icon("file"), h("span.line", {}, literal(name)), icon("download"));
+  const button = h(
+    "button.chip.file",
+    attributes,
+    icon("file"),
+    h("span.line", {}, literal(name)),
+    icon("download"),
+  );
   if (PHOTO.test(name)) showPhoto(button, url, name).catch(() => {}); // the plain button stays
   return button;
 }

@@ -29,8 +29,15 @@ export function inspect(record) {
     ]),
     section(
       "Recoveries",
-      recoveries.length ? h("div.chips", {}, recoveries.map((name) => badge(name, "warn"))) : h("p.muted", {}, "None needed."),
-      recoveries.length && h("p.muted", {}, h("code", {}, "lodger replay"), " explains them step by step."),
+      recoveries.length
+        ? h(
+            "div.chips",
+            {},
+            recoveries.map((name) => badge(name, "warn")),
+          )
+        : h("p.muted", {}, "None needed."),
+      recoveries.length &&
+        h("p.muted", {}, h("code", {}, "lodger replay"), " explains them step by step."),
     ),
     section(
       "Tokens",
@@ -41,7 +48,12 @@ export function inspect(record) {
       ]),
     ),
     section("Timings", facts(timings(record))),
-    h("details.step", {}, h("summary", {}, icon("chevron"), h("strong", {}, "Turn record")), h("div.step-body", {}, raw)),
+    h(
+      "details.step",
+      {},
+      h("summary", {}, icon("chevron"), h("strong", {}, "Turn record")),
+      h("div.step-body", {}, raw),
+    ),
   );
 }
 

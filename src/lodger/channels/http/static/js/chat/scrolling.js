@@ -8,7 +8,10 @@ export function follower(scroller, thread, signal) {
   observer.observe(thread);
   observer.observe(scroller);
   signal.addEventListener("abort", () => observer.disconnect());
-  thread.addEventListener("click", ({ target }) => target.closest("summary") && (following = false));
+  thread.addEventListener(
+    "click",
+    ({ target }) => target.closest("summary") && (following = false),
+  );
   scroller.addEventListener("scroll", () => {
     const below = scroller.scrollHeight - scroller.scrollTop - scroller.clientHeight;
     following = below < SLACK_PIXELS || (following && scroller.scrollTop >= top);

@@ -42,7 +42,8 @@ export function suggestions(input, onPick) {
     const { name } = matches[chosen];
     if (step !== undefined) show(matches, (chosen + step) % matches.length);
     else if (event.key === "Escape") show([], 0);
-    else if (event.key === "Tab" || (event.key === "Enter" && input.value !== `/${name}`)) pick(name);
+    else if (event.key === "Tab" || (event.key === "Enter" && input.value !== `/${name}`))
+      pick(name);
     else return false;
     event.preventDefault();
     return true;

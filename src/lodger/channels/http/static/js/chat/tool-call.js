@@ -29,7 +29,11 @@ export function toolCallView() {
       h("code.line", {}, literal(gist.slice(0, 200))),
       status === "ok" ? icon("check") : badge(...OUTCOMES[status]),
     );
-    fill(body, block("Arguments", JSON.stringify(args, null, 2)), result && block("Result", result));
+    fill(
+      body,
+      block("Arguments", JSON.stringify(args, null, 2)),
+      result && block("Result", result),
+    );
     return element;
   }
 
@@ -37,5 +41,8 @@ export function toolCallView() {
 }
 
 export function block(label, text) {
-  return [h("h3.label", {}, label), h("pre", { tabindex: 0 }, literal(text.replaceAll("\r\n", "\n")))];
+  return [
+    h("h3.label", {}, label),
+    h("pre", { tabindex: 0 }, literal(text.replaceAll("\r\n", "\n"))),
+  ];
 }

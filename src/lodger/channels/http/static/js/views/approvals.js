@@ -16,7 +16,11 @@ function show(signal) {
   const rule = ({ id, kind, target, created }) => {
     const revoke = () => api("DELETE", path`api/rules/${id}`).then(reload);
     const details = `${kind} · since ${moment(created)}`;
-    return row(h("code", {}, literal(target || kind)), details, iconButton("trash", "Revoke", revoke));
+    return row(
+      h("code", {}, literal(target || kind)),
+      details,
+      iconButton("trash", "Revoke", revoke),
+    );
   };
   const waiting = loaded(
     () => api("GET", "api/approvals"),

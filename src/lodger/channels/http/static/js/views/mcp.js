@@ -7,12 +7,26 @@ const STATES = { ok: ["connected", "good"], failed: ["failed", "bad"], disabled:
 export const mcp = { title: "MCP servers", icon: "plug", show };
 
 function show() {
-  const intro = ["Servers come from ", h("code", {}, "mcp.json"), " in lodger's home. Edits there apply at once."];
+  const intro = [
+    "Servers come from ",
+    h("code", {}, "mcp.json"),
+    " in lodger's home. Edits there apply at once.",
+  ];
   const render = (servers) => rows(servers, serverRow, "No MCP servers are set up.");
-  return panel(intro, loaded(() => api("GET", "api/mcp"), render));
+  return panel(
+    intro,
+    loaded(() => api("GET", "api/mcp"), render),
+  );
 }
 
 function serverRow({ name, transport, state, tools, error }) {
-  const details = [error, h("div.chips", {}, tools.map((tool) => h("code", {}, tool)))];
+  const details = [
+    error,
+    h(
+      "div.chips",
+      {},
+      tools.map((tool) => h("code", {}, tool)),
+    ),
+  ];
   return row([name, badge(...STATES[state]), transport && badge(transport)], details);
 }

@@ -12,11 +12,17 @@ export function loaded(load, render) {
   let [newest, shown] = [0, undefined];
   element.reload = async () => {
     const mine = ++newest;
-    const result = await load().then((data) => ({ data }), ({ message }) => ({ message }));
+    const result = await load().then(
+      (data) => ({ data }),
+      ({ message }) => ({ message }),
+    );
     const fingerprint = JSON.stringify(result);
     if (mine !== newest || fingerprint === shown) return;
     shown = fingerprint;
-    fill(element, result.message ? h("p.problem", { role: "alert" }, result.message) : render(result.data));
+    fill(
+      element,
+      result.message ? h("p.problem", { role: "alert" }, result.message) : render(result.data),
+    );
   };
   element.reload();
   return element;
@@ -27,6 +33,11 @@ export function rows(items, row, whenEmpty) {
 }
 
 export function row(title, details, ...actions) {
-  const text = h("div.row-text", {}, h("div.row-title", { dir: "auto" }, title), h("div.row-details", {}, details));
+  const text = h(
+    "div.row-text",
+    {},
+    h("div.row-title", { dir: "auto" }, title),
+    h("div.row-details", {}, details),
+  );
   return h("li", {}, text, h("div.actions", {}, actions));
 }

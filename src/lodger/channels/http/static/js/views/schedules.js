@@ -29,9 +29,15 @@ function show(signal) {
       tellNext(await api("POST", "api/schedules", { ...values, kind: values.kind || null }));
       await reload();
     });
-  const toolbar = h("div.toolbar", {}, h("button.button.primary", { onclick: add }, icon("plus"), "New schedule"), notifyButton());
+  const toolbar = h(
+    "div.toolbar",
+    {},
+    h("button.button.primary", { onclick: add }, icon("plus"), "New schedule"),
+    notifyButton(),
+  );
   onOverview(reload, signal);
-  const intro = "Reminders and jobs. Results arrive in the conversation that made them, or else in one of their own.";
+  const intro =
+    "Reminders and jobs. Results arrive in the conversation that made them, or else in one of their own.";
   return panel(intro, toolbar, list, h("h2", {}, "History"), recent);
 }
 
@@ -42,17 +48,24 @@ function scheduleRow(schedule, reload) {
   const edit = () =>
     openForm("Change the schedule", fields(schedule), "Save", async (values) => {
       // Sent again, "in 20 minutes" would count from now.
-      const changed = Object.entries(values).filter(([name, value]) => value && value !== schedule[name]);
+      const changed = Object.entries(values).filter(
+        ([name, value]) => value && value !== schedule[name],
+      );
       if (changed.length) tellNext(await api("PATCH", url, Object.fromEntries(changed)));
       await reload();
     });
-  const remove = () => confirmThen("Remove this schedule?", task, "Remove", () => api("DELETE", url).then(reload));
+  const remove = () =>
+    confirmThen("Remove this schedule?", task, "Remove", () => api("DELETE", url).then(reload));
   return row(
     [task, badge(kind), state === "paused" && badge("paused", "warn")],
     [when, state === "active" && next && ` · next ${zonedMoment(next)}`],
     iconButton("bolt", "Run now", act("run")),
-    state === "paused" ? iconButton("play", "Resume", act("resume")) : iconButton("pause", "Pause", act("pause")),
-    iconButton("history", "History", () => openDialog("History", historyList(`api/firings?scheduleId=${schedule.id}`))),
+    state === "paused"
+      ? iconButton("play", "Resume", act("resume"))
+      : iconButton("pause", "Pause", act("pause")),
+    iconButton("history", "History", () =>
+      openDialog("History", historyList(`api/firings?scheduleId=${schedule.id}`)),
+    ),
     iconButton("edit", "Edit", edit),
     iconButton("trash", "Remove", remove),
   );
@@ -62,7 +75,11 @@ function fields({ task = "", when = "", kind = "" }) {
   const option = ([value, label]) => h("option", { value, selected: value === kind }, label);
   return [
     field("Task", h("textarea", { name: "task", rows: 2, required: true }, task)),
-    field("When", h("input", { name: "when", value: when, required: true }), "“in 20 minutes”, “every weekday at 8am”, or cron"),
+    field(
+      "When",
+      h("input", { name: "when", value: when, required: true }),
+      "“in 20 minutes”, “every weekday at 8am”, or cron",
+    ),
     field("Kind", h("select", { name: "kind" }, Object.entries(KINDS).map(option))),
   ];
 }

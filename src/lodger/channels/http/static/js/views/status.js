@@ -6,8 +6,15 @@ import { loaded, panel } from "./panel.js";
 export const status = { title: "Status", icon: "pulse", show };
 
 function show() {
-  const intro = ["How this server is doing. ", h("a", { href: "openapi.json" }, "openapi.json"), " describes its API."];
-  return panel(intro, loaded(() => api("GET", "api/status"), render));
+  const intro = [
+    "How this server is doing. ",
+    h("a", { href: "openapi.json" }, "openapi.json"),
+    " describes its API.",
+  ];
+  return panel(
+    intro,
+    loaded(() => api("GET", "api/status"), render),
+  );
 }
 
 function render(report) {
