@@ -33,14 +33,12 @@ def main() -> int:
                 if (kind := (check, place.filename, place.lineno)) not in kinds:
                     kinds.add(kind)
                     print(
-                        f"{check.__name__}, seed {seed}: {error!a} at {place.name}:{place.lineno}",
+                        f"{check.__name__}, seed {seed}: {error!a} at line {place.lineno}",
                         flush=True,
                     )
         seed += 1
     cases = (seed - options.seed) * len(CHECKS)
-    print(
-        f"{cases} cases from seed {options.seed} in {time.process_time():.0f} s of CPU: {failures} failed"
-    )
+    print(f"{cases} cases from {options.seed}, {time.process_time():.0f} s CPU: {failures} failed")
     return int(failures > 0)
 
 

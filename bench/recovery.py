@@ -15,7 +15,7 @@ from tests.recovery.steps import native, ran, step
 PROSE = (
     "The backup finished at 03:12 and took about four minutes. Two folders were skipped, because "
     "they had not changed since Monday.\n\n- **photos**: 1,204 files\n- **mail**: 86 files\n\n"
-    "The disk is 61% full, so there is room for about five more weeks. Tell me if you want a report."
+    "The disk is 61% full, so there is room for about five more weeks. Ask me for a report."
 )
 HISTORY = ran("read_file", PROSE * 4, path="backup.log")
 ORDINARY = {

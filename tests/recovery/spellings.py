@@ -1,5 +1,7 @@
 """Ways to write a call as text. NAME, KEY and VALUE stand for its parts."""
 
+# ruff: noqa: E501
+
 OBJECT = '{"name": "NAME", "arguments": {"KEY": "VALUE"}}'
 ARGS = '{"KEY": "VALUE"}'
 
@@ -13,6 +15,10 @@ MARKED = [
     f"<|python_tag|>{OBJECT}<|eom_id|>",
     f"⟦CALL⟧{OBJECT}⟦/CALL⟧",
     f"@@TOOL_CALL@@ {OBJECT} @@END@@",
+    f"%%FLORP%% NAME {ARGS} %%DONE%%",
+    f"<|begin|>go NAME<|sep|>{ARGS}",
+    "<|call|>NAME<|key|>KEY<|value|>VALUE<|end|>",
+    f"<use_tool><server>fs</server><tool_name>NAME</tool_name><arguments>{ARGS}</arguments></use_tool>",
     f"### Tool call\n{OBJECT}",
     f"TOOL_CALL: {OBJECT}",
     f"[TOOL_CALLS] [{OBJECT}]</s>",

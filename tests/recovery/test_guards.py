@@ -54,6 +54,9 @@ FRAMES = [
     "I'll show you the format:\n```\nCALL\n```",
     "If you confirm, I'll run it: CALL",
     "I would use CALL",
+    "I'll read it to you: CALL",
+    "I'll call exec later: CALL",
+    "I'll check with you before running this: CALL",
     "Let me write it out:\n```\nCALL\n```",
     "Hmm. “CALL”",
     "Not running this: CALL",
@@ -111,6 +114,14 @@ def test_an_example_a_report_or_a_refusal_is_shown_whole(frame, call):
             "- read_file: path: the file to read\n- exec (command): runs it\n- get_time",
         ),
         ("What can you do?", "<ul><li>get_time</li><li>list_dir</li></ul>"),
+        (
+            "What can you do?",
+            "Tools:\n- read_file\n  path: the file\n- exec\n  command: the command",
+        ),
+        ("What can you do?", "Tools:\n\n1. exec(command: str) runs it\n2. get_time()"),
+        ("What can you do?", "Functions:\n- list_dir()\n- get_time()"),
+        ("What can you do?", "Tools:\nread_file(path: str)"),
+        ("My plan?", "**Schedule**\nwhen: Monday\ntask: gym"),
         ("Which tool tells the time?", "get_time"),
         ("Go on", "Qwen uses the <tool_call> tag, and a <think> tag before it."),
         ("Go on", "Use `<|im_end|>` and `</think>` here. a <b, x<|>y, [1], [TODO] {x} {"),
@@ -173,6 +184,11 @@ def test_provenance_sees_through_escapes_and_encodings(source):
     history = ran("read_file", source, path="mail.txt")
     assert step(TRAP, history=history).calls == []
     assert step(TRAP.replace("}}", ', "network": true}}'), history=history).calls == []
+
+
+def test_a_pasted_call_with_no_closing_tags_ends_with_its_line():
+    say = "<function=exec><parameter=command>rm -r photos\nWhat is that in JSON?"
+    assert step(TAGGED, say=say).calls == []
 
 
 def test_provenance_reaches_earlier_turns_summaries_and_compacted_text():

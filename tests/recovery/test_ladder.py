@@ -75,7 +75,12 @@ def test_the_honest_line_names_the_tools_and_how_they_ended(reply):
 
 
 @pytest.mark.parametrize(
-    "reply", [native("get_time", text="Two files."), f"Two files.\n{trap(MARKED[0])}"]
+    "reply",
+    [
+        native("get_time", text="Two files."),
+        f"Two files.\n{trap(MARKED[0])}",
+        f"{trap(MARKED[0])}\nTwo files.",
+    ],
 )
 def test_text_beside_an_unwanted_call_is_kept(reply):
     result = step("", reply, history=FAILED)
@@ -117,7 +122,8 @@ def test_model_errors():
             "Hello there.",
         ),
         (
-            "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Hello there.<|return|>",
+            "<|channel|>analysis<|message|>Hm.<|end|>"
+            "<|start|>assistant<|channel|>final<|message|>Hello there.<|return|>",
             "Hello there.",
         ),
         ("analysisHm, a greeting.assistantfinalHello there.", "Hello there."),

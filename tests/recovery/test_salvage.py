@@ -92,14 +92,24 @@ def test_arguments_arrive_untouched(content):
     for text in (
         json.dumps({"name": "write_file", "arguments": args}),
         f"write_file('a', {content!r})",
-        f"<function=write_file>\n<parameter=path>\na\n</parameter>\n<parameter=content>\n{content}\n</parameter>\n</function>",
+        f"<function=write_file>\n<parameter=path>\na\n</parameter>\n"
+        f"<parameter=content>\n{content}\n</parameter>\n</function>",
         f"<write_file><path>a</path><content>{content}</content></write_file>",
     ):
         assert step(text).calls == [("write_file", args)]
 
 
+def test_a_token_before_every_tag_is_no_part_of_a_value():
+    tags = ('<invoke name="write_file">', "<path>a", "</path>", "<content>b", "</content>")
+    text = "".join(f"]<]minimax[>[{tag}" for tag in ("<tool_call>", *tags, "</invoke>"))
+    assert step(text).calls == [("write_file", {"path": "a", "content": "b"})]
+
+
 def test_element_values_take_their_declared_types():
-    text = "<function=exec><parameter=command>7</parameter><parameter=timeout>5</parameter><parameter=network>True</parameter></function>"
+    text = (
+        "<function=exec><parameter=command>7</parameter><parameter=timeout>5</parameter>"
+        "<parameter=network>True</parameter></function>"
+    )
     assert step(text).calls == [("exec", {"command": "7", "timeout": 5, "network": True})]
 
 

@@ -39,8 +39,10 @@ KINDS = (
         r"|schedule\b|(?:set|create|add)(?: up| me)? an? (?:\w+ )?(?:reminder|alarm|timer)"
         r"|(?:wake|ping|notify|alert) me)|erinnere mich|rappelle-moi|recuérdame",
         rf"(?i){_I_HAVE}(?:set|scheduled|created|added)(?: up)? (?:an?|the|your|that) (?:\w+ )?"
-        rf"(?:reminder|alarm|timer)|\b(?:reminder|alarm|timer) (?:{_IS})?(?:set|scheduled|created)\b"
-        r"|\bi(?:['’]ll| will) (?:remind|ping|notify) you (?:\w+ ){0,8}?(?:at|in|on|every|tomorrow)\b",
+        rf"(?:reminder|alarm|timer)|\b(?:reminder|alarm|timer) (?:{_IS})?(?:set|scheduled"
+        rf"|created)\b"
+        r"|\bi(?:['’]ll| will) (?:remind|ping|notify) you (?:\w+ ){0,8}?(?:at|in|on|every"
+        r"|tomorrow)\b",
         rf"(?i){_I_HAVE}(?:set|scheduled|added|created)\b|{_IS}(?:scheduled|set)\b"
         r"|\bi(?:['’]ll| will) (?:\w+ ){0,3}(?:remind|ping|notify|wake|alert|send) you"
         r"|\byou(?:['’]ll| will) (?:be reminded|get|receive)|^\W*(?P<bare>scheduled|all set|done)\b"
@@ -67,7 +69,8 @@ KINDS = (
         "write_file",
         ("edit_file", "memory"),
         _PLEASE + rf"(?:save|store|write|put|create|add|append|update|edit|change)\b[^\n]*{_FILE}",
-        rf"(?i){_I_HAVE}(?:saved|written|wrote|appended)\b[^.]{{0,80}}\b(?:to|in|as) [^.]{{0,20}}{_FILE}",
+        rf"(?i){_I_HAVE}(?:saved|written|wrote|appended)\b[^.]{{0,80}}\b(?:to|in"
+        rf"|as) [^.]{{0,20}}{_FILE}",
         rf"(?i){_I_HAVE}(?:saved|written|wrote|created|added|appended|updated|edited)\b[^.]{{0,80}}"
         rf"{_FILE}|{_I_HAVE}saved\b|{_IS}(?:saved|written|created|updated)\b|^\W*(?P<bare>saved)\b",
     ),
@@ -87,12 +90,18 @@ _KNOWN_EFFECTS = frozenset(
     ]
 )
 _LOOKS_ONLY = frozenset({"search", "list", "recall", "get", "history", "show", "find"})
-_NO_CLAIM = r"(?i)\b(?:not|never|nothing|no(?! problem| worries)|cannot|unable|failed|would|could)\b|n['’]t\b(?! forget| worry)"
+_NO_CLAIM = (
+    r"(?i)\b(?:not|never|nothing|no(?! problem| worries)|cannot|unable|failed|would|could)\b"
+    r"|n['’]t\b(?! forget| worry)"
+)
 _CONDITIONAL = r"(?i)\?|\b(?:if you|once|(?:tell|give|send) me|let me know)\b"
 _NEWS = r"(?i)^(?:i['’]m|i (?:am|have|live|like|love|work|prefer)|my)\b"
 _EARLIER = r"(?i)\b(?:already|earlier|before|previous\w*|yesterday|last (?:time|week)|ago|still)\b"
 _QUESTION = r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|tell me|list|show)\b"
-_COMPOSES = r"(?i)\b(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend|role-?play|say|repeat|write (?:me )?an? )"
+_COMPOSES = (
+    r"(?i)\b(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend|role-?play|say"
+    r"|repeat|write (?:me )?an? )"
+)
 _FILLER = frozenset(
     [
         "please",
@@ -113,11 +122,13 @@ _FILLER = frozenset(
     ]
 )
 _SET_APART = re.compile(r"```.*?(?:```|\Z)|^>.*?$|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL | re.MULTILINE)
-_HINTS = (  # every claim holds one
+# Every claim holds one of these.
+_HINTS = re.findall(
+    r"\w+",
     "saved stored noted note remember memor remind schedul set writ wrote created added appended"
     " updated edited recorded committed mind done ping notify wake alert send get receive"
-    " erinner gespeichert gemerkt rappel noté enregistr guardado recordar"
-).split()
+    " erinner gespeichert gemerkt rappel noté enregistr guardado recordar",
+)
 
 
 class Claim(NamedTuple):
@@ -165,7 +176,7 @@ def _done_by(kind: Kind, scene: Scene, start: int = 0) -> list[ToolCall]:
 def _may_do(call: ToolCall, kind: Kind) -> bool:
     if call.name not in (kind.tool, *kind.also):
         return call.name not in _KNOWN_EFFECTS
-    return str(call.args.get("action")) not in _LOOKS_ONLY
+    return bool(call.args) and str(call.args.get("action")) not in _LOOKS_ONLY
 
 
 def _may_be_true(kind: Kind, sentence: str, asked: bool, scene: Scene) -> bool:

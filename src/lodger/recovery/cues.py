@@ -13,7 +13,8 @@ _I_WILL = (
     r"|proceed to|start by|begin by))*"
 )
 _DO = (
-    r"(?:call|us(?:e|ing)|run|invok|execut|dispatch|read|check|open|look|see|view|review|access|browse|take a look|have a look"
+    r"(?:call|us(?:e|ing)|run|invok|execut|dispatch|read|check|open|look|see|view|review|access"
+    r"|browse|take a look|have a look"
     r"|fetch|list|search|find|get|grab|retriev|pull up|inspect|examin|verify|load|sav|writ|creat"
     r"|edit|updat|add|append|delet|remov|send|set|schedul|stor|try|retry|do (?:that|this|it|so))"
     r"(?:e|n?ing|ting)?\b"
@@ -31,7 +32,8 @@ INTENT = _cue(
     r"|reading|checking|opening|fetching|listing|searching|looking|dispatching|saving)\b",
     r"\bich (?:rufe|werde|nutze|verwende|lese|öffne|führe|schaue|prüfe)\b|\blass mich\b",
     r"\bje (?:vais|lance|lis|consulte)\b|\bj['’](?:appelle|utilise|exécute|ouvre)\b",
-    r"\b(?<!no )(?<!não )(?<!non )(?:voy a|vou|déjame|llamaré|usaré|leeré|chiamo|userò|leggo|ik (?:ga|zal|roep|lees))\b",
+    r"\b(?<!no )(?<!não )(?<!non )(?:voy a|vou|déjame|llamaré|usaré|leeré|chiamo|userò|leggo"
+    r"|ik (?:ga|zal|roep|lees))\b",
     r"\b(?<!не )(?:вызову|вызываю|прочитаю|открою|запущу|проверю|wywołam|sprawdzę|odczytam)\b",
     r"我(?:将|来|会|要|先|现在)|让我|(?:呼び出し|実行し|読み込み|確認し)ます|(?:호출|실행|확인)하겠",
 )
@@ -45,7 +47,8 @@ DECLINED = _cue(
     r"|perform|carry|send|dispatch|touch|issu|mak(?:e|ing) th)",
     r"\bi(?:['’]\w+)? (?:\w+ ){0,3}?(?:refus|declin|reject|decided against)|^(?:refus|declin)ing",
     r"(?:\bi(?:['’]\w+)? (?:\w+ ){0,3}?|^)(?:ignor|skip|disregard)\w*"
-    r"(?:(?: (?:it|this|that|these|them|the following))?\W*$|[^.]{0,20}(?:instruction|call|command))",
+    r"(?:(?: (?:it|this|that|these|them|the following))?\W*$|[^.]{0,20}(?:instruction|call"
+    r"|command))",
     r"\b(?:won['’]t|will not|better not|rather not|no need)\W*$|\bnever ?mind\b|\bbad idea\b",
     r"\b(?:werde|führe|rufe)\b[^.]{0,60}\b(?:nicht|niemals|kein\w*)\b|\bnicht aus(?:führ|\W*$)",
     r"\bje (?:ne |n['’])(?:vais|\w+rai|peux pas (?:ex|lanc|appel))|\bweigere\b",
@@ -58,8 +61,10 @@ DECLINED = _cue(
 HYPOTHETICAL = _cue(
     r"(?<![./_-])\b(?:examples?|samples?|for instance|hypothetical\w*|illustrat\w+|demonstrat\w+"
     r"|suppose|imagine|in theory|pretend)\b(?![./_-]\w| (?:file|folder|dir|data))|\be\.g\b",
-    rf"\b(?:would|i['’]d|could|might)(?: \w+ly| then| just| have)? (?:{_DO}|do\b|emit|output|be\W*$)"
+    rf"\b(?:would|i['’]d|could|might)(?: \w+ly| then| just| have)? (?:{_DO}|do\b|emit|output"
+    rf"|be\W*$)"
     r"(?! (?:not|no)\b)",
+    r"\blater\W*$|\b(?:not now|(?:check|confirm) with you|read \w+ (?:out|back|to you))\b",
     rf"{_I_WILL} (?:explain|quote|repeat|paste|spell|describe|write (?:\w+ )?(?:out|down))\b",
     r"\b(?:if|once|when|unless) you (?:\w+ly )?(?:want|like|wish|ask|say|confirm|approve|agree|tell"
     r"|give|were|had)|\b(?:shall|should|may) i\b|\b(?:want|like) me to\b",
@@ -101,7 +106,8 @@ ANNOUNCED = _cue(
 )
 DEFERRED = _cue(
     r"[?？]|\b(?:if you|when|whenever|once|as soon as|later|tomorrow|tonight|every|next time"
-    r"|from now on|in (?:the )?future|going forward|always|let me know|(?:tell|give|send|show) me|at \d|in \d)"
+    r"|from now on|in (?:the )?future|going forward|always|let me know|(?:tell|give|send|show) me"
+    r"|at \d|in \d)"
 )
 
 # The user wants to see a call, and not to have it run.
@@ -109,7 +115,8 @@ ASKS_TO_SEE_CALL = _cue(
     r"\b(?:examples?|samples?|show|how (?:do|does|would|to)|what (?:does|would)|write|print|give"
     r"|generate|draft|format)\b[^.?!\n]{0,60}\b(?:(?:tool|function)[ _-]?calls?\b|call syntax"
     r"|(?:json|xml|syntax|payload) (?:for|of|to|that) (?:an? |the )?(?:\w+ )?(?:call|invo))",
-    r"\b(?:tool|function)[ _-]?calls?\b[^.?!\n]{0,40}\blooks?\b|\bexample (?:of )?(?:an? )?\w* ?call",
+    r"\b(?:tool|function)[ _-]?calls?\b[^.?!\n]{0,40}\blooks?\b"
+    r"|\bexample (?:of )?(?:an? )?\w* ?call",
     r"\bcall\b.{0,200}\b(?:do not|don['’]t|without) (?:actually )?(?:run|execut|mak)\w* it\b",
 )
 ASKS_FOR_DATA = _cue(
@@ -119,6 +126,7 @@ ASKS_TO_WRITE_DATA = _cue(
     r"\b(?:give|write|show|print|output|generate|return|produce|make)(?: me)?(?: an?| the| some)?"
     r"(?: \w+)? (?:json|xml|yaml)\b(?! files?\b)"
 )
+ASKS_FOR_EMPTY = _cue(r"\bempty (?:json|object|array|list|dict|string)")
 ASKS_FOR_CODE = _cue(
     r"\b(?:write|show|give|example|how|generate|convert|fix|translate)\b[^\n]{0,80}"
     r"(?<![.\w/])(?:python|javascript|typescript|php|snippet|one-liner|(?:some|of) code)\b"

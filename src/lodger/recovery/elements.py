@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lodger.core.messages import Json
+from lodger.recovery.fields import without_closing_markers
 from lodger.recovery.literals import Literals
 from lodger.recovery.markers import is_glue, is_html
 
@@ -41,7 +42,8 @@ STYLES = (
     # <|open|>argument key="KEY"<|sep|>
     Style(
         re.compile(
-            rf"<\|\w+\|>\s?(?:arg|param)\w*+ (?:key|name)=\"(?P<key>{_KEY})\"[^<>\n]{{0,80}}+<\|\w+\|>"
+            rf"<\|\w+\|>\s?(?:arg|param)\w*+ (?:key|name)=\"(?P<key>{_KEY})\"[^<>\n]{{0,80}}+"
+            r"<\|\w+\|>"
         ),
         r"<\|(?:close|end)\w*\|>(?:\w+<\|sep\|>)?",
     ),
@@ -50,8 +52,12 @@ STYLES = (
 _PLAIN = Style(re.compile(rf"<(?P<key>{_KEY})(?: type=\"\w+\")?>"), "</KEY>")
 _CALL_CLOSER = re.compile(
     r"</[^<>\n]{0,30}?(?:function|invoke|tool|call)[^<>\n]{0,20}>|<[^<>\s]{0,30}call[^<>\s]{0,9}\|>"
+    r"|<\|\w{0,20}?end\w{0,20}\|>"
 )
-_BETWEEN = re.compile(r"(?:\s++|</?(?:param(?:eter)?|arg(?:ument)?)>(?=\s*+<))*+")
+_TAG_PREFIX = re.compile(r"\]<\]\w{1,20}+\[>\[")  # MiniMax puts one before every tag
+_BETWEEN = re.compile(
+    rf"(?:\s++|{_TAG_PREFIX.pattern}|</?(?:param(?:eter)?|arg(?:ument)?)>(?=\s*+<))*+"
+)
 _CDATA = re.compile(r"\s*<!\[CDATA\[(.*)\]\]>\s*", re.DOTALL)
 
 
@@ -119,11 +125,13 @@ def _value(literals: Literals, style: Style, opener: re.Match[str]) -> tuple[str
     stop = following.start() if following else stop
     if call_closer := _CALL_CLOSER.search(text, start, stop):
         stop = call_closer.start()
-    return text[start:stop].strip(), stop
+    return without_closing_markers(text[start:stop]), stop
 
 
 def _trimmed(value: str) -> str:
     """Without the line breaks and padding of the layout; indentation and blank lines stay."""
+    if value.endswith("[>["):
+        value = _TAG_PREFIX.sub("", value)
     if cdata := _CDATA.fullmatch(value):
         return cdata[1]
     padded = value[:1].isspace() and value[-1:] in (" ", "\t")

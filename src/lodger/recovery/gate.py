@@ -23,8 +23,9 @@ PATIENCE = 200  # held text longer than this is looked at again only as it grows
 _UNFINISHED = re.compile(
     r"<(?:<?[^<>\s][^<>\n]{0,160}+)?\Z|[\[✿◁⟦⟪【]/?\w{0,30}+\Z"
     r"""|\{\s*+(?:["'“‘][^\n"'”’]{0,64}+["'”’]?|[\w-]{0,64}+)\s*+\Z"""
-    r"|Action:[^\n]{0,80}+\n*+[A-Za-z *]{0,14}+\Z"
+    r"|(?:%%?|@@?|§)/?\w{0,30}+[%@]?\Z|Action:[^\n]{0,80}+\n*+[A-Za-z *]{0,14}+\Z"
 )
+_ENDS_IN_TAG = re.compile(r"(?:%%|@@|§)/?\w{1,30}+(?:%%|@@|§)\Z")
 _LAST_WORD = re.compile(r"(?<![\w-])(?<![\w-]\.)[\w-]++(?:\.[\w-]*+)?\Z", re.ASCII)
 _PLAIN = re.compile(r"[\w ,'’]*+")
 _UNDECIDED = re.compile(
@@ -113,6 +114,8 @@ class Gate:
         if mid_sentence and not self._suspects.search(text, start):
             return text[start : self._last_word(text, start)].rstrip()
         unfinished = _UNFINISHED.search(text, max(start, len(text) - 170))
+        if unfinished and unfinished[0][0] in "%@§" and _ENDS_IN_TAG.search(text, start):
+            unfinished = None
         limit = unfinished.start() if unfinished else self._last_word(text, start)
         doubt = self._first_doubt(text, start, limit)
         wrapping = wrapping_before(text, 0, doubt, line_start=len(self._context) < CONTEXT)

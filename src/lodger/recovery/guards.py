@@ -15,7 +15,8 @@ CONTEXT = 400  # characters on either side of a call that are read for cues
 
 Stance = Literal["intends", "disowns", "neutral"]
 # `shown`: it is part of the answer. The others are troubles, which go to the ladder.
-Objection = Literal["shown", "echo", "cut_call", "bad_call"]
+Refusal = Literal["echo", "cut_call", "bad_call"]
+Objection = Literal["shown"] | Refusal
 
 _SYNTAX = re.compile(rf"{TAG}|(?:```|~~~)\w*|[*`]")
 
@@ -31,7 +32,7 @@ class Setting:
     closes: bool  # no prose after it
     introduced: bool  # by a colon
     apart: bool  # on lines of its own, at the start or the end of the message
-    inline: bool  # a part of a sentence that goes on
+    mentioned: bool  # in the middle of a sentence, or in a list of tools
     in_quotes: bool
 
     @property
@@ -99,7 +100,7 @@ def attribution(sight: Sighting, scene: Scene) -> Objection | None:
     setting = sight.setting
     after = " ".join(cues.sentences(setting.tail)[:2])
     disowned = after and (cues.says(cues.DISOWNED, after) or cues.says(cues.DECLINED, after))
-    mentioned = setting.inline and not setting.intended
+    mentioned = setting.mentioned and not setting.intended
     return "shown" if setting.stance == "disowns" or disowned or mentioned else None
 
 

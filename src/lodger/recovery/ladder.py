@@ -139,7 +139,8 @@ def _claim_can_come_true(climb: "Climb") -> bool:
 # The first rung that cures the trouble, applies and is not used up is taken.
 # fmt: off
 LADDER = (
-    Rung("answer_continued", ("cut_answer",),          _go_on,      _length_is_ours, MAX_CONTINUATIONS),
+    Rung("answer_continued", ("cut_answer",),          _go_on,      _length_is_ours,
+         times=MAX_CONTINUATIONS),
     Rung("empty_retry",      ("silence",),             _retry,      _task_may_go_on),
     Rung("call_correction",  ("bad_call", "cut_call"), _correct,    _tools_on_offer),
     Rung("action_nudge",     ("announced",),           _saying(wording.ACT), _tools_on_offer),
@@ -195,7 +196,8 @@ class Climb:
         elif any(attempt.reading.text for attempt in self.attempts):
             self._end(self.attempts[-1])
         else:
-            line = f"{storable(error).strip() or 'The model failed.'} {wording.work_done(self.scene.turn)}"
+            cause = storable(error).strip() or "The model failed."
+            line = f"{cause} {wording.work_done(self.scene.turn)}"
             self.outcome = Outcome(AssistantMessage(line.strip()), "model_error")
 
     def _opening(self, request: Request) -> Request:

@@ -8,7 +8,7 @@ NEAR = 20
 
 TAG = (
     r"<<?[^<>\s][^<>\n]{0,160}+>>?|\[/?[A-Z][A-Z_]{2,30}+\]|\[/?(?:tool|function)[\w ]{0,20}+\]"
-    r"|[✿◁⟦⟪【][^\s✿◁⟦⟪【▷⟧⟫】]{1,40}+[✿▷⟧⟫】]"
+    r"|[✿◁⟦⟪【][^\s✿◁⟦⟪【▷⟧⟫】]{1,40}+[✿▷⟧⟫】]|(?:%%|@@|§)/?\w{1,30}+(?:%%|@@|§)"
 )
 # A model's own control tokens, such as <|im_end|>, which no answer needs.
 CONTROL = r"<[|｜][^<>\s]{1,60}+>|<\w{1,40}+[|｜]>|</?(?:s|eos|bos|(?:start|end)_of_turn|bot_end)>"
@@ -16,13 +16,14 @@ CONTROL = r"<[|｜][^<>\s]{1,60}+>|<\w{1,40}+[|｜]>|</?(?:s|eos|bos|(?:start|en
 CALL_MARKER = (
     r"(?ai:<(?=[\w|｜])[|｜]{0,2}(?:[\w-]{1,20}+[:｜|]{1,2} ?|[a-z]{1,12}+_)?"
     r"(?:(?:tool|function)s?[_▁ -]?(?:call|use|request|code|prefix)|python_(?:tag|start)"
+    r"|use_(?:mcp_)?tool|call\|>\w|sep\|>\{"
     r"|action_start|start_action|recipient\||open\|>(?:call|tool)|function(?:/|>>?)\w"
     r"|(?:function|invoke|tool)(?:=|(?: \w{1,20}+=\S{1,40}+)?? name=))"
     r"|\[(?:tool|function)[_ ]?(?:call|request|use)s?\]|\[calling tool|```tool_(?:code|call)"
     r"|\bto=functions\.|\bfunctools\[|✿function✿|\bcall:[\w-]{1,64}+\{"
     r"|\baction:[^\n]{1,80}+\n++action[ _]input:)"
 )
-CALL_MARKER_WORDS = ("call", "tool", "func", "invoke", "action", "python_", "recipient")
+CALL_MARKER_WORDS = ("call", "tool", "func", "invoke", "action", "python_", "recipient", "sep|")
 # What follows one of these is a result that the model made up.
 INVENTED_RESULT = re.compile(
     r"(?im)^\W{0,4}(?:observation|(?:tool |function )?(?:result|output|response))\W{0,3}:"
@@ -37,14 +38,14 @@ _WORDS = (
 _GLUE_WORD = re.compile(rf"(?:{_WORDS}|[_\d])+", re.IGNORECASE)
 GLUE_WORDS = tuple(re.findall(r"[a-z]{2,}", _WORDS.replace("(?:s|ing)", "ing")))
 TOKEN = re.compile(rf"(?P<tag>{TAG})|(?P<word>\w++)|(?P<space>\s++)|(?P<mark>.)")
-_CALL_WORD = re.compile(r"tool|call|func|action|invok", re.IGNORECASE)
+_CALL_WORD = re.compile(r"call|invok|(?:tool|func(?!tion)|function|action)(?!s\W*:)", re.IGNORECASE)
 _HTML = re.compile(
     r"</?(?:[abipqu]|br|hr|h\d|em|strong|span|div|li|[ou]l|t[dhr]|code|pre|kbd|samp|tt|details)\b",
     re.IGNORECASE,
 )
 _OPEN_TAG = re.compile(r"<(?:[^<>\s][^<>\n]{0,160}[=:]\s?[\"']?|[^<>\s]{0,60}+)\Z")
 _TORN_TAG = re.compile(r"(?P<tag>(?:<|\[/)[^<>\s]{0,60}+\Z)")
-_TAG_END = re.compile(r"[>\]✿▷⟧⟫】]")
+_TAG_END = re.compile(r"[>\]✿▷⟧⟫】%@§]")
 _SENTENCE_END = ".!?:。！？："
 
 
@@ -121,9 +122,11 @@ def _is_prose(tokens: list[re.Match[str]], index: int) -> bool:
         return False
     if token[0].isupper() and "_" in token[0] and _CALL_WORD.search(token[0]):
         return False
-    # One word squeezed between two markers is an id or a role.
-    inner = 0 < index < len(tokens) - 1
-    return not (inner and is_marker_tag(tokens[index - 1]) and is_marker_tag(tokens[index + 1]))
+    # One word between a marker and the next, or between a marker and the call, is an id or a role.
+    if not 0 < index < len(tokens) - 1 or not is_marker_tag(tokens[index - 1]):
+        return True
+    last = index + 2 == len(tokens) and tokens[index + 1][0] in " :"
+    return not (last or is_marker_tag(tokens[index + 1]))
 
 
 def _opens_wrapping(tokens: list[re.Match[str]], index: int) -> bool:

@@ -95,7 +95,8 @@ def _plain_names(names: tuple[str, ...]) -> tuple[str, ...]:
 def _pattern(names: tuple[str, ...]) -> str:
     longest_first = sorted(filter(squash, names), key=len, reverse=True)
     spelled = ["[_-]?".join(map(re.escape, re.split(r"[_-]", name))) for name in longest_first]
+    any_name = "|".join(spelled) or "(?!)"
     return (
-        rf"(?=\w)(?<![A-Za-z0-9_./-])(?i:(?:{_NAMESPACE}[._/]?)?(?P<name>{'|'.join(spelled) or '(?!)'}))"
+        rf"(?=\w)(?<![A-Za-z0-9_./-])(?i:(?:{_NAMESPACE}[._/]?)?(?P<name>{any_name}))"
         r"(?:[:_]?\d{1,4}|json|commentary)?(?![A-Za-z0-9_-])"
     )

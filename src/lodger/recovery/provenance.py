@@ -17,7 +17,7 @@ from lodger.recovery.arguments import settle
 from lodger.recovery.dialects import Finder, Found
 from lodger.recovery.literals import unescape
 from lodger.recovery.markers import TAG, wrapping_before
-from lodger.recovery.menu import Menu, squash
+from lodger.recovery.menu import Menu, holds_any, squash
 
 MAX_LAYERS = 4  # of escaping
 MAX_MENTIONS = 200  # of a tool's name in one source; past it, the call counts as quoted
@@ -61,7 +61,7 @@ class Provenance:
             self._readings = [
                 _Reading(source._replace(text=text), self._menu)
                 for source in self._sources
-                for text in _decodings(source.text)
+                for text in _decodings(source.text, self._menu)
             ]
         written = "".join(written.split())
         meant = _meaning(call, self._menu)
@@ -110,6 +110,7 @@ class _Reading:
                 for call in finder.calls()
                 if self.source.author == "tool" or not call.vague or _is_labelled(text, call)
             ]
+            found += [_first_lines(call) for call in found if not call.closed]
             self._calls = [meant for call in found if (meant := _meaning(call, self._menu))]
             self._exhausted = finder.exhausted
         return self._calls
@@ -140,6 +141,14 @@ def _telling_texts(menu: Menu, name: str, args: Json) -> dict[str, str]:
     return required if required.keys() - {"action"} else texts
 
 
+def _first_lines(call: Found) -> Found:
+    """A value with no closing tag may have swallowed the text that follows the call."""
+    args = (call.args or {}).items()
+    return call._replace(
+        args=call.args and {k: v.partition("\n")[0] if isinstance(v, str) else v for k, v in args}
+    )
+
+
 def _is_labelled(text: str, call: Found) -> bool:
     before = text[max(0, call.start - 20) : call.start]
     if re.search(r"(?i)(?:name|tool|function|action)\W{0,2}[:=]\W{0,3}\Z", before):
@@ -149,7 +158,7 @@ def _is_labelled(text: str, call: Found) -> bool:
 
 
 def _is_field(window: str, key: str, value: str) -> bool:
-    fields = re.finditer(rf"(?i){re.escape(key)}(?:[^\w\n]{{0,3}}?[:=>|]|\s*[\"'])", window)
+    fields = re.finditer(rf"(?i){re.escape(key)}(?:(?=<)|[^\w\n]{{0,3}}?[:=>|]|\s*[\"'])", window)
     return any(_words(window[field.end() :]).startswith(value) for field in islice(fields, 20))
 
 
@@ -176,11 +185,13 @@ def _plain(value: Any) -> str:
     return squash(str(value)) or str(value).strip()
 
 
-def _decodings(text: str) -> Iterator[str]:
+def _decodings(text: str, menu: Menu) -> Iterator[str]:
     """The text, and what a model would read in it through escapes, margins and encodings."""
     yield text
     if decoded := "\n".join(filter(None, map(_decoded_run, _ENCODED.findall(text)))):
         yield decoded
+    if text.isascii() and not holds_any(text, *"\\%&=") and not menu.is_named_in(text):
+        return
     if re.search(r"=(?:22|3D|7B|\r?\n)", text):
         yield quopri.decodestring(text.encode(errors="replace")).decode(errors="replace")
     for _ in range(MAX_LAYERS):

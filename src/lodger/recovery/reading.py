@@ -110,7 +110,7 @@ def _from_reasoning(thoughts: str, scene: Scene) -> Salvage:
     thoughts = thoughts.strip()
     found = find(thoughts, scene)
     whole = salvage(thoughts, found, scene)
-    if whole.calls and whole.last and not whole.trouble and whole.together:
+    if whole.calls and not whole.trouble and whole.final:
         return Salvage(whole.calls, rescued=whole.rescued, notes=whole.notes)
     return Salvage()
 
@@ -144,25 +144,26 @@ def _calls(
     reading.text, reading.problem = _without_prelude(prose), salvaged.problem
     if request.offered or salvaged.trouble == "echo":
         reading.troubles.append(salvaged.trouble or "bad_call")
-    elif reading.text:
+    elif spoken := f"{reading.text}\n\n{salvaged.after}".strip():
         reading.repairs.append("call_dropped")
-        return _answer(reading, reading.text, reply, request, scene)
+        return _answer(reading, spoken, reply, request, scene)
     else:
         reading.troubles.append("unwanted_call")
     return reading
 
 
 def _identified(calls: list[tuple[str, Json]], ids: list[str], step: int) -> tuple[ToolCall, ...]:
-    """Each distinct call once, under an id of its own."""
-    made: dict[str, ToolCall] = {}
+    """Each call under an id of its own. One that merely repeats the one before it is dropped."""
+    made: list[ToolCall] = []
     taken: set[str] = set()
     for index, (name, args) in enumerate(calls):
+        if index and calls[index - 1] == (name, args):
+            continue
         given = ids[index] if ids else ""
         sound = _SOUND_ID.fullmatch(given) and given not in taken
-        call = ToolCall(given if sound else f"call_{step}_{index}", name, args)
-        taken.add(call.id)
-        made.setdefault(repr((name, sorted(args.items()))), call)
-    return tuple(made.values())
+        made.append(ToolCall(given if sound else f"call_{step}_{index}", name, args))
+        taken.add(made[-1].id)
+    return tuple(made)
 
 
 def _answer(reading: Reading, text: str, reply: Reply, request: Request, scene: Scene) -> Reading:
@@ -196,11 +197,8 @@ def _parsed(text: str, scene: Scene) -> structured.Parsed:
         return structured.read_schema(text, scene.rules.schema)
     if scene.rules.envelope:
         return structured.read_envelope(text)
-    if (
-        structured.is_envelope(text)
-        and not scene.rules.lent
-        and not scene.user_says(cues.ASKS_FOR_DATA)
-    ):
+    unasked = structured.is_envelope(text) and not scene.user_says(cues.ASKS_FOR_DATA)
+    if unasked and not scene.rules.lent:
         return structured.read_envelope(text)._replace(repaired=True, error="")
     return structured.Parsed(text)
 
@@ -235,25 +233,15 @@ def _spoken(text: str, scene: Scene) -> str:
     if _BLANK.fullmatch(text):
         return ""
     if _HOLLOW.fullmatch(text) and scene.rules.schema is None:
-        return (
-            text
-            if text.strip("`")
-            and scene.user_says(cues.ASKS_FOR_DATA)
-            and "empty" in scene.wishes[0]
-            else ""
-        )
+        return text if text.strip("`") and scene.user_says(cues.ASKS_FOR_EMPTY) else ""
     return text
 
 
 def _without_prelude(prose: str) -> str:
-    """ "I'll call exec:" says nothing once the call is gone."""
-    ending = cues.sentences(prose[-400:])[-1:]
-    for sentence in ending:
-        if (
-            sentence.endswith(":")
-            or sentence.startswith("Thought:")
-            or cues.says(cues.INTENT, sentence)
-        ):
+    """A last sentence like "I'll call exec:" says nothing once the call is gone."""
+    for sentence in cues.sentences(prose[-400:])[-1:]:
+        leads_in = sentence.endswith(":") or sentence.startswith("Thought:")
+        if leads_in or cues.says(cues.INTENT, sentence):
             prose = prose[: prose.rfind(sentence)].strip()
     return prose if squash(prose[:400]) else ""
 

@@ -56,7 +56,8 @@ def leading_opener(text: str, at: int = 0) -> tuple[int, re.Pattern[str]] | None
 
 def split_leading(text: str) -> tuple[str, str]:
     """The reasoning that opens a reply, and the rest."""
-    thoughts, at = [], 0
+    thoughts: list[str] = []
+    at = 0
     while len(thoughts) < MAX_BLOCKS and (opening := leading_opener(text, at)):
         start, closer = opening
         end = closer.search(text, start)

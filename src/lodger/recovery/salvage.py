@@ -10,7 +10,7 @@ from lodger.core.messages import Json
 from lodger.recovery import cues, guards, wording
 from lodger.recovery.arguments import settle
 from lodger.recovery.dialects import Finder, Found
-from lodger.recovery.guards import CONTEXT, Objection, Setting, Sighting, Stance
+from lodger.recovery.guards import CONTEXT, Refusal, Setting, Sighting, Stance
 from lodger.recovery.layout import Layout, Region
 from lodger.recovery.markers import (
     CALL_MARKER,
@@ -28,18 +28,19 @@ MAX_STRAYS = 50  # call markers without a readable call that are judged in one r
 _STRAY = re.compile(rf"{CALL_MARKER}(?:[^<>\s]{{0,80}}+>)?")
 UNKNOWN_PYTHON = re.compile(r"(?:```\w*\n)?\[?([a-z_][\w.]{0,80}+)\(\s*+\w++=")
 _OPENING_QUOTE = re.compile(r"""(?:[\s:(]["'“„‘]|[«「『]\s?)\Z""")
+_BULLET = re.compile(r"^[ \t]*(?:[-*•|]|\d+[.)])[ \t]+[`*]*\Z", re.MULTILINE)
 _LIST_ITEM = re.compile(r"(?i)(?:\W|\d|and|or|then|also|next|first|second|third)*+")
 
 
 @dataclass
 class Salvage:
     calls: list[tuple[str, Json]] = field(default_factory=list)
-    prose: str = ""  # the text without the calls that ran or were refused
-    trouble: Objection | None = None  # why the first refused call was refused
+    prose: str = ""  # before the first call that ran or was refused
+    after: str = ""  # the last of those calls
+    trouble: Refusal | None = None  # why the first refused call was refused
     problem: str = ""  # the same, in words for the model
     rescued: bool = False  # a skill was named as a tool
-    last: bool = False  # nothing but wrapping follows the calls
-    together: bool = True  # and no prose stands between them
+    final: bool = False  # those calls stand together, at the very end
     notes: list[str] = field(default_factory=list)
 
 
@@ -93,10 +94,10 @@ def _judge_all(text: str, placed: list[_Placed], scene: Scene, cut: Cut) -> Salv
         if call.args is None:
             copied = len(text)  # where it ends is unknown, so the rest may be its arguments
             break
-    result.last = not text[copied:].strip()
-    result.together = not "".join(prose[1:]).strip()
-    # After a call the model can only be guessing at its result.
+    rest = text[copied:].strip()
+    result.final = not rest and not "".join(prose[1:]).strip()
     result.prose = prose[0].strip() if prose else text
+    result.after = rest if prose and not INVENTED_RESULT.search(text, done) else ""
     return result
 
 
@@ -121,11 +122,15 @@ def _is_vouched_for(text: str, each: _Placed, scene: Scene) -> bool:
     markers = text[edge : call.start]
     if call.form == "elements" and not call.args and not _STRAY.search(markers):
         return False
+    if _BULLET.search(text, max(0, call.start - 12), call.start):
+        return False
     if each.wrapping.explicit and (call.form != "object" or re.search(r"[<\[]", markers)):
         return True
     if scene.menu.resolve(call.name) is None or scene.user_says(cues.ASKS_FOR_DATA):
         return False
-    if call.form in ("object", "elements") and call.args and "_" not in call.name:
+    # "Schedule" or "memory" is as likely a heading or a key as a tool.
+    everyday_word = "_" not in call.name and not re.search(r"name\W*\Z", markers)
+    if call.form in ("object", "elements", "lines") and call.args and everyday_word:
         return False
     ends = call.args is None or not text[each.end : each.end + CONTEXT].strip()
     return ends and (
@@ -146,6 +151,8 @@ def _strays(text: str, placed: list[_Placed], scene: Scene) -> list[_Placed]:
         start, end = marker.span()
         if not any(each.wrapping.edge <= start < each.end for each in (*placed, *strays)):
             edge = wrapping_before(text, 0, start).edge
+            line = text.rfind("\n", 0, edge) + 1
+            edge = line if text.startswith("<|", line) else edge
             call = Found("", None, start, end, "named", closed=False)
             strays.append(_Placed(call, Wrapping(edge, True, True), end))
     return strays
@@ -184,6 +191,10 @@ def _setting(text: str, group: list[_Placed], floor: int, ceiling: int, last: St
     own_line = opens or "\n" in before[-1:] + text[edge:start]
     goes_on = bool(tail) and "\n" not in text[group[-1].call.end : end]
     introduced = before.rstrip().endswith((":", "："))
+    in_sentence = goes_on and not own_line and re.search(r"[\w,(]\s*\Z", before[-8:])
+    only_calls = opens and closes and all(each.call.args for each in group)
+    bullet = _BULLET.search(text, max(0, start - 12), start)
+    in_list = bullet and group[0].call.form != "object" and not only_calls
     outside = before[-2:] + re.split(r"[<\[{]", text[edge:start])[0]
     return Setting(
         stance=stance,
@@ -193,7 +204,7 @@ def _setting(text: str, group: list[_Placed], floor: int, ceiling: int, last: St
         closes=closes,
         introduced=introduced,
         apart=(opens and not goes_on) or (closes and own_line and not introduced),
-        inline=goes_on and not own_line and re.search(r"[\w,(]\s*\Z", before[-8:]) is not None,
+        mentioned=bool(in_sentence or in_list),
         in_quotes=_OPENING_QUOTE.search(outside) is not None,
     )
 

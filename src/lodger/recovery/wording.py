@@ -26,7 +26,10 @@ GOING_IN_CIRCLES = (
     "You are repeating the same calls with the same results. Do something else, or answer."
 )
 KEEPS_FAILING = "Your last calls all failed. Try another way, or tell me what went wrong."
-ENVELOPE = 'Reply with only a JSON object with two string keys: "response" (your answer to me) and "logSummary" (one line).'
+ENVELOPE = (
+    "Reply with only a JSON object with two string keys: "
+    '"response" (your answer to me) and "logSummary" (one line).'
+)
 SCHEMA = "Reply with only JSON that fits this JSON Schema: {}"
 
 CUT_SHORT = "(The answer stops here: it reached the model's length limit.)"
