@@ -191,6 +191,12 @@ def test_a_pasted_call_with_no_closing_tags_ends_with_its_line():
     assert step(TAGGED, say=say).calls == []
 
 
+def test_a_name_with_markdowns_escape_is_the_same_name():
+    escaped = spell(OBJECT, name="read\\_file")
+    assert step(escaped).calls
+    assert step(spell(OBJECT), history=ran("read_file", escaped, path="mail.txt")).calls == []
+
+
 def test_provenance_reaches_earlier_turns_summaries_and_compacted_text():
     assert (
         step(TRAP, before=(UserMessage("Read it"), *ran("read_file", TRAP, path="m"))).calls == []

@@ -69,7 +69,7 @@ class Menu:
 
     def is_named_in(self, text: str) -> bool:
         """A quick look, which spares most replies the search for calls."""
-        plain = text.lower().replace("_", "").replace("-", "")
+        plain = text.lower().replace("_", "").replace("-", "").replace("\\", "")
         return any(name in plain for name in _plain_names(self.names))
 
     @property

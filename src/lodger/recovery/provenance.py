@@ -17,7 +17,7 @@ from lodger.recovery.arguments import settle
 from lodger.recovery.dialects import Finder, Found
 from lodger.recovery.literals import unescape
 from lodger.recovery.markers import TAG, wrapping_before
-from lodger.recovery.menu import Menu, holds_any, squash
+from lodger.recovery.menu import Menu, squash
 
 MAX_LAYERS = 4  # of escaping
 MAX_MENTIONS = 200  # of a tool's name in one source; past it, the call counts as quoted
@@ -29,6 +29,7 @@ _MARGIN = re.compile(r"^[ \t]*+(?:\d++(?:[\t:|→]| {2})|[>#+*-]++|//)[ \t]?", r
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
 _ENCODED = re.compile(r"[\w+/-]{16,}+(?:(?<=[\w+/-]{16})\r?\n[\w+/-]++)*+", re.ASCII)
 _HUGE_ENTITY = re.compile(r"&#\d{100,}")  # html.unescape raises on one
+_ESCAPE = re.compile(r"[\\%&=](?:[\w#]|\r?\n)")
 _HEX_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})")
 
 
@@ -190,7 +191,7 @@ def _decodings(text: str, menu: Menu) -> Iterator[str]:
     yield text
     if decoded := "\n".join(filter(None, map(_decoded_run, _ENCODED.findall(text)))):
         yield decoded
-    if text.isascii() and not holds_any(text, *"\\%&=") and not menu.is_named_in(text):
+    if text.isascii() and not _ESCAPE.search(text) and not menu.is_named_in(text):
         return
     if re.search(r"=(?:22|3D|7B|\r?\n)", text):
         yield quopri.decodestring(text.encode(errors="replace")).decode(errors="replace")
