@@ -189,11 +189,13 @@ async def test_the_steps_of_an_instructions_skill_are_followed(home, model):
     assert "Paint the shed." in model.requests[-1].last
 
 
-async def test_the_model_decides_a_close_case(home, model):
+async def test_the_model_decides_what_resembles_no_example(home, model):
     for label, tools in (("chat", []), ("list_dir", ["list_dir"])):
-        odds = {label[:4]: -0.01, "other": -12.0}
-        model.play([Say(label[:4], logprobs=[odds]), "Mercury."])
-        record = await home.ask(f"List the planets{'.' * len(tools)}", session=label)
+        odds = {label[:4]: -0.01, "other": -20.0}
+        model.play([Say(label[:4], logprobs=[odds]), "Keine."])
+        record = await home.ask(
+            f"Welche Dateien liegen dort herum{'?' * len(tools)}", session=label
+        )
         assert [name for name, _ in calls(record)] == tools
 
 

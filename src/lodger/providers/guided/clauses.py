@@ -32,7 +32,7 @@ _READ_BACK = re.compile(r"(?i)(?<=\w)[.,]? (?:and )?then (read it(?: back)?(?: t
 _THEN_REPORT = re.compile(
     r"(?i)[^\n\"?]+ and (?:then )?((?:tell me|give me|let me know|find out) [^\n\"]+)"
 )
-_LIST_ITEM = re.compile(r"^\s*(?:\d[.)]|[-*])\s+", re.MULTILINE)
+_LIST_ITEM = re.compile(r"^[ \t]*(?:\d[.)]|[-*])[ \t]+", re.MULTILINE)
 
 
 def split(text: str, openers: Set[str]) -> list[str]:

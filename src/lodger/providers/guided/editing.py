@@ -8,6 +8,7 @@ from lodger.providers.guided.referents import is_pronoun
 from lodger.providers.guided.words import QUOTE, mentions, topics, without_places
 
 _SETTING = re.compile(r"""(\s*["']?[\w .-]+?["']?\s*[=:]\s*)(["']?)(.*?)\2(,?\s*)""")
+_LONGEST_SETTING = 200
 _AROUND_KEY = " \t\"'=:"
 _ARTICLE = re.compile(r"(?i)^(?:the|my) (?:value of )?| (?:value|setting|number)$")
 
@@ -22,7 +23,7 @@ def planned(text: str, clause: str, args: Json, earlier: str) -> Json:
         return args
     if old and is_pronoun(old):  # "change it to 99", after a question about the port
         old = likeliest_line(text, earlier) or (text.strip() if "\n" not in text.strip() else "")
-        setting = _SETTING.fullmatch(old)
+        setting = _setting(old)
         old = setting[1].strip(_AROUND_KEY) if setting else old
     if old and new is not None and (edit := fitted(text, old, new, opening(clause) == "set")):
         return {"old": edit[0], "new": edit[1]}
@@ -39,7 +40,7 @@ def fitted(text: str, old: str, new: str, sets: bool = False) -> tuple[str, str]
     """
     key = _ARTICLE.sub("", old).casefold()
     for line in text.splitlines():
-        setting = _SETTING.fullmatch(line)
+        setting = _setting(line)
         if new and setting and setting[1].strip(_AROUND_KEY).casefold() == key:
             return line, f"{setting[1]}{setting[2]}{new}{setting[2]}{setting[4]}"
     if sets:
@@ -53,6 +54,11 @@ def fitted(text: str, old: str, new: str, sets: bool = False) -> tuple[str, str]
                 start, end = text.rfind("\n", 0, start) + 1, (text + "\n").index("\n", end - 1)
             return text[start:end], re.sub(pattern, lambda _: new, text[start:end])
     return None
+
+
+def _setting(line: str) -> re.Match[str] | None:
+    """The key with its separator, a quotation mark, the value, and what trails it."""
+    return _SETTING.fullmatch(line) if len(line) <= _LONGEST_SETTING else None
 
 
 def likeliest_line(text: str, clause: str) -> str:

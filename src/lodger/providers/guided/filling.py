@@ -8,7 +8,7 @@ from lodger.core.model import Reply
 from lodger.providers.guided import borrowing, clauses, describe, editing, referents
 from lodger.providers.guided.bank import Span, Worked
 from lodger.providers.guided.consult import Consultation
-from lodger.providers.guided.options import DISPATCH, Option, names_a_tool
+from lodger.providers.guided.options import DISPATCH, FINDER, Option, names_a_tool
 from lodger.providers.guided.plan import Step
 from lodger.providers.guided.router import Router
 from lodger.providers.guided.scene import Turn
@@ -56,6 +56,8 @@ class Filler:
         option = self._option
         if option.tool == DISPATCH and _takes_the_request(option):
             return option.fixed | {"args": self._whole_request()}
+        if option.tool == FINDER and option.examples:
+            return {"query": clauses.instruction(self._clause)}
         if not option.taught and option.tool != DISPATCH:
             return await self._from_schema() | option.fixed
         args = await self._from_words()

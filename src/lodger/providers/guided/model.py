@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections import OrderedDict
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
@@ -25,6 +26,7 @@ from lodger.providers.layer import Layer
 
 TEMPERATURE = 0.2  # unless the owner sets one; an answer from a tool's result is given at 0
 LONGEST_ANSWER = 768  # tokens; a tiny model can ramble until its context is full
+_FORMAT = re.compile(r"\bJSON\b|\breply with\b")  # an envelope, a schema, or a quiet watch job
 _ROUTERS_KEPT = 8
 _routers: OrderedDict[bytes, Router] = OrderedDict()  # by set of tools, whichever model uses it
 
@@ -152,8 +154,8 @@ def _repaired(step: Step) -> Json:
 def _wants_prose(consultation: Consultation) -> bool:
     """Whether words that code writes may stand in the reply."""
     request, turn = consultation.request, consultation.turn
-    formats = "\n".join([request.system, *turn.notes])
-    return request.schema is None and "JSON" not in formats and not turn.nudged
+    has_format = _FORMAT.search("\n".join([request.system, *turn.notes]))
+    return request.schema is None and not has_format and not turn.nudged
 
 
 def _evidence(consultation: Consultation, reply: Reply) -> str:

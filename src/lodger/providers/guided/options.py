@@ -8,7 +8,7 @@ from lodger.core.messages import Json, ToolCall
 from lodger.core.model import Example, SkillSpec, ToolSpec
 from lodger.providers.guided.bank import Worked, bundled, located
 
-DISPATCH = "dispatch_skill"
+DISPATCH, FINDER = "dispatch_skill", "find_tools"
 WELL_TAUGHT = 5  # examples; with fewer, an option is found by its description
 _SKILL_ARGS = {"type": "object", "properties": {"args": {"type": "string"}}, "required": ["args"]}
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from lodger.providers.guided import clauses, referents
 from lodger.providers.guided.consult import Consultation
-from lodger.providers.guided.options import DISPATCH, Option
+from lodger.providers.guided.options import DISPATCH, FINDER, Option
 from lodger.providers.guided.router import Router, Scores
 from lodger.providers.guided.scene import Done, Turn
 from lodger.providers.guided.words import (
@@ -28,7 +28,6 @@ _POSTPONING = frozenset({"schedule", "spawn_subagent"})  # what follows belongs 
 _LOOSE_FILE = re.compile(r"\b(?:file|folder|directory)\b")
 _ONLY_NAMES = topics("create make edit update modify new file called named text")
 _ATTACHED = "(Attached: "
-_FINDER = "find_tools"
 _INSTRUCTIONS = "Follow these instructions now."
 
 
@@ -119,7 +118,7 @@ class Planner:
         words = [token.key for token in tokens(clauses.instruction(clause))]
         verbs = words[:1] if words[:1] in _SUBJECTS else words
         only_names = FILE in words and topics(without_places(clause)) <= _ONLY_NAMES
-        return only_names or ("?" not in clause and orders.isdisjoint(verbs))
+        return only_names or ("?" not in clause and URL not in words and orders.isdisjoint(verbs))
 
     def _scores(self, clause: str) -> Scores:
         scores = self._router.scores(clause)
@@ -130,8 +129,8 @@ class Planner:
                 for o, s in spelt.items()
                 if "path" in o.properties and s > scores.get(o, s - 1)
             }
-        if any(done.call.name == _FINDER for done in self._turn.done):
-            scores = {option: score for option, score in scores.items() if option.tool != _FINDER}
+        if any(done.call.name == FINDER for done in self._turn.done):
+            scores = {option: score for option, score in scores.items() if option.tool != FINDER}
         if self._consultation.request.tool_choice == "required":
             return self._router.without_chat(clause, scores)
         return scores

@@ -2,7 +2,7 @@
 
 import re
 
-from lodger.providers.guided.options import Option
+from lodger.providers.guided.options import FINDER, Option
 from lodger.providers.guided.words import topics
 
 _NUMBER = re.compile(
@@ -10,12 +10,15 @@ _NUMBER = re.compile(
     r"|\w+teen|twenty|thirty|forty|fifty|hundred|thousand|million|twice|half|dozen)\b",
     re.IGNORECASE,
 )
+_NAMES_A_HIDDEN_TOOL = 2.0
 _NAMES = re.compile(r"(?<=\s)[A-Z]\w*")  # values to pass on, which no description holds
 
 
 def relevance(text: str, option: Option) -> float:
     """Log-odds that the tool serves the request. The weights are rounded from a logistic fit."""
     asked, common = topics(text), topics(_NAMES.sub("", text))
+    if option.tool == FINDER and asked & topics(option.description.partition(":")[2]):
+        return _NAMES_A_HIDDEN_TOOL
     name = topics(option.name)
     description = topics(option.description[:400])
     known = name | description | topics(" ".join(e.request for e in option.examples))

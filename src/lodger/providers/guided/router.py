@@ -14,10 +14,23 @@ from lodger.providers.guided.describe import is_grounded
 from lodger.providers.guided.options import Option
 from lodger.providers.guided.relevance import relevance
 from lodger.providers.guided.slots import Patterns
-from lodger.providers.guided.words import FUNCTION_WORDS, QUESTION_WORDS, word_set
+from lodger.providers.guided.words import (
+    FILE,
+    FOLDER,
+    FUNCTION_WORDS,
+    QUESTION_WORDS,
+    QUOTE,
+    TIME,
+    URL,
+    tokens,
+    topics,
+    word_set,
+)
 
 CLEAR_LEAD = 1.0  # log-odds by which an option must lead to need no vote
-VOTE_WEIGHT = 0.5
+VOTE_WEIGHT = 0.4
+CHAT_HANDICAP = 1.5  # a tiny model would rather name any tool than none, by about this much
+UNSUPPORTED = 1.5  # taken from an option that a request resembles only in its small words
 MOST_CANDIDATES = 3
 LEAST_EVIDENCE = 2.5  # a score below this is no reason to use a tool
 MAJOR = 20  # examples; a request that resembles none is put to a vote among such options
@@ -25,6 +38,9 @@ DOUBTFUL_FIT, CLEAR_FIT, SURE_FIT = -1.2, 0.8, 2.5  # of `relevance`
 LONGEST_READ = 4000  # characters
 _REMEMBERED = 256
 _NOT_VERBS = word_set("every each tomorrow according using bear")
+_ADVICE = re.compile(
+    r"(?i)(?:how (?:do|can|would|should)|should|can|could) (?:i|one)\b|what (?:would|if)\b"
+)
 _ASKING = QUESTION_WORDS | word_set("is are was were does did has should")
 
 Scores = dict[Option, float]
@@ -40,6 +56,7 @@ class Router:
         learnt = [option for option in options if option.examples]
         self.classifier = Classifier(learnt if len(learnt) > 1 else [])
         self._openings = {o: {opening(e.request) for e in o.examples} for o in options}
+        self._topics = {o: topics(" ".join(e.request for e in o.examples)) for o in options}
         words = set().union(*(self._openings[option] for option in options[1:]))
         # The words with which an order for some tool begins.
         self.openers = frozenset(filter(str.isalpha, words - FUNCTION_WORDS - _NOT_VERBS))
@@ -66,7 +83,11 @@ class Router:
                 o: 9 if _is_named(o, text) else fits[o] for o in fits
             }
         scores = self.classifier.scores(text)
-        scores = {option: score for option, score in scores.items() if self._suits(option, text)}
+        scores = {
+            option: score - UNSUPPORTED * (not self._is_supported(option, text))
+            for option, score in scores.items()
+            if self._suits(option, text)
+        }
         scores[self.chat] = max(scores[self.chat], LEAST_EVIDENCE)
         lead = max(scores.values())
         # What the examples make of a request that is for a tool which they don't know.
@@ -78,9 +99,24 @@ class Router:
                 scores[option] = max(idle + fit, scores.get(option, -math.inf))
         return scores
 
+    def _is_supported(self, option: Option, text: str) -> bool:
+        keys = {token.key for token in tokens(text)}
+        names_a_place = bool(keys & {FILE, FOLDER, URL})
+        if option is self.chat:
+            return not names_a_place
+        if option.tool == "write_file":  # a file's name is no reason to replace it
+            return bool(keys & ((self._openings[option] & self.openers) | {QUOTE, ":", "new"}))
+        if option.tool == "memory" or names_a_place or TIME in keys:
+            return True
+        return not self._topics[option].isdisjoint(topics(text))
+
     def _suits(self, option: Option, text: str) -> bool:
-        """A question never writes, schedules or forgets, and a remark never searches."""
+        """A question never writes, schedules or forgets, advice runs nothing, and a remark
+        never searches.
+        """
         first, openings = opening(text), self._openings[option]
+        if option.tool == "exec" and _ADVICE.match(text):
+            return False
         if option.label == "search_memory":
             return first in openings or "?" in text
         return first not in _ASKING or not option.taught or bool(openings & _ASKING)
@@ -135,7 +171,10 @@ class Router:
         reply = await consultation.ask(
             text, shots, max_tokens=1 if distinct else 12, top_logprobs=20 if distinct else 0
         )
-        return {option: VOTE_WEIGHT * _support(option.label, reply) for option in close}
+        support = {option: _support(option.label, reply) for option in close}
+        if self.chat in support and reply.logprobs:
+            support[self.chat] += CHAT_HANDICAP
+        return {option: VOTE_WEIGHT * odds for option, odds in support.items()}
 
 
 def _is_named(option: Option, text: str) -> bool:
