@@ -65,6 +65,12 @@ async def test_a_request_that_no_tool_fits_gets_prose():
     assert (reply.text, reply.calls) == ("Oslo.", ())
 
 
+async def test_a_call_to_an_invented_tool_gives_way_to_prose():
+    invented = '<tool_call>[{"name": "get_capital", "arguments": {}}]</tool_call>'
+    reply = await ask(Saying(invented, "Oslo."), "What is the capital of Norway?")
+    assert (reply.text, reply.calls) == ("Oslo.", ())
+
+
 async def test_a_loose_fit_is_not_called_on_invented_arguments():
     reply = await ask(Saying('{"code": "ZX9999"}', "Tape it well."), "How do I wrap a parcel?")
     assert (reply.text, reply.calls) == ("Tape it well.", ())

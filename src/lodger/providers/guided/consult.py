@@ -26,11 +26,7 @@ class Consultation:
         *self.earlier, self.turn = turns_of(request.messages)
         self.usage = Usage()
         self.recoveries: list[Recovered] = []
-        # Enough for a capable model to write a call of its own, which recovery then runs. Shown
-        # the arguments too, a tiny model recites them.
-        names = ", ".join(tool.name for tool in request.tools)
-        tools = f"Tools: {names}.\n" if any(tool.examples for tool in request.tools) else ""
-        system = "\n".join(filter(None, [tools, request.system]))
+        system = "\n".join(filter(None, [request.system, _briefing(request)]))
         self._trunk = structs.replace(
             request, system=system, messages=history(self.earlier), tools=(), skills=()
         )
@@ -62,3 +58,15 @@ class Consultation:
                     self.recoveries.append(event)
         self.usage += reply.usage
         return reply
+
+
+def _briefing(request: Request) -> str:
+    """Enough for a capable model to write a call of its own, which recovery then runs.
+
+    Given a bare list, or the arguments too, a tiny model recites it as its answer.
+    """
+    if not any(tool.examples for tool in request.tools):
+        return ""  # a client's prompt is its own
+    names = ", ".join(tool.name for tool in request.tools)
+    manner = "" if "JSON" in request.system else " Be friendly, and answer in plain sentences."
+    return f"The app runs {names} for you when they are needed.{manner}"

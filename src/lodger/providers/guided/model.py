@@ -10,8 +10,8 @@ from contextlib import aclosing
 import msgspec
 from msgspec import structs
 
-from lodger.core.events import Retract, Text
-from lodger.core.messages import AssistantMessage, Json, ToolResult
+from lodger.core.events import Recovered, Retract, Text
+from lodger.core.messages import AssistantMessage, Json, ToolResult, UserMessage
 from lodger.core.model import ModelEvent, RawCall, Reply, Request
 from lodger.providers.guided import referents, report
 from lodger.providers.guided.consult import Consultation
@@ -26,6 +26,7 @@ from lodger.providers.layer import Layer
 
 TEMPERATURE = 0.2  # unless the owner sets one; an answer from a tool's result is given at 0
 LONGEST_ANSWER = 768  # tokens; a tiny model can ramble until its context is full
+IN_WORDS = "Answer in plain sentences."
 _FORMAT = re.compile(r"\bJSON\b|\breply with\b")  # an envelope, a schema, or a quiet watch job
 _ROUTERS_KEPT = 8
 _routers: OrderedDict[bytes, Router] = OrderedDict()  # by set of tools, whichever model uses it
@@ -71,7 +72,7 @@ class GuidedModel(Layer):
         before = f"{told}\n\n" if told else ""
         if before:
             yield Text(before)
-        async with aclosing(until_it_loops(self.inner, request)) as events:
+        async with aclosing(self._prose(request, consultation)) as events:
             async for event in events:
                 if isinstance(event, Reply):
                     text, quoted = before + event.text, _evidence(consultation, event)
@@ -88,6 +89,31 @@ class GuidedModel(Layer):
                 yield event
                 if before and isinstance(event, Retract):
                     yield Text(before)
+
+    async def _prose(
+        self, request: Request, consultation: Consultation
+    ) -> AsyncGenerator[ModelEvent]:
+        """A model trained on calls may invent a tool. Asked to correct that, it invents more."""
+        async with aclosing(until_it_loops(self.inner, request)) as events:
+            async for event in events:
+                if isinstance(event, Reply) and _invents_a_tool(event, consultation.request):
+                    consultation.usage += event.usage
+                    break
+                yield event
+            else:
+                return
+        yield Recovered("invented_tool")
+        yield Retract()
+        again = request.followed_by(UserMessage(IN_WORDS))
+        async with aclosing(until_it_loops(self.inner, again)) as events:
+            async for event in events:
+                yield event
+
+
+def _invents_a_tool(reply: Reply, request: Request) -> bool:
+    text = reply.text.lstrip()
+    known = names_a_tool(text, request.tools) or any(s.name in text for s in request.skills)
+    return text.startswith("<tool_call>") and not known
 
 
 def _involves_tools(request: Request) -> bool:

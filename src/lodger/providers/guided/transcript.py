@@ -21,6 +21,7 @@ _HEADINGS = {
     "list_dir": "Files in",
     "exec": "Output of",
 }
+_ABOUT_NOW = re.compile(r"(?i)\b(today|tomorrow|yesterday|ago|until|next|this (week|month|year))\b")
 _ABOUT_TIME = re.compile(
     r"\b(time|date|day|days|week|weeks|weekday|month|months|year|years|clock|hours?|tomorrow"
     r"|yesterday|ago|until|till|late|old|today['’]s|(what|which)\b.*\btoday)\b",
@@ -41,10 +42,7 @@ def history(turns: list[Turn]) -> tuple[Message, ...]:
 def user_side(turn: Turn) -> UserMessage:
     # A result that the reply repeats in full need not be read twice.
     shown = [done for done in results(turn) if done.result.text.strip() not in turn.reply]
-    said = [
-        _said(message, still_open(message.text) if shown else message.text)
-        for message in turn.messages
-    ]
+    said = [_said(message, bool(shown)) for message in turn.messages]
     if said and shown and shown[-1].ok and shown[-1].call.name in _HEADINGS:
         said[0] += f"\n{CUE}"
     parts = [*map(result_block, shown), *said]
@@ -69,12 +67,13 @@ def result_block(done: Done) -> str:
     return f'{about}:\n"""\n{done.result.text.strip()}\n"""'
 
 
-def _said(message: UserMessage, text: str) -> str:
+def _said(message: UserMessage, has_results: bool) -> str:
     """The time costs 25 tokens and distracts a tiny model, so it is shown where it may matter."""
     start = message.text[:2000]
     words = start.lower().split()
     foreign = len(words) > 2 and FUNCTION_WORDS.isdisjoint(word.split("'")[0] for word in words)
-    timely = foreign or _ABOUT_TIME.search(start)
+    timely = foreign or (_ABOUT_NOW if has_results else _ABOUT_TIME).search(start)
+    text = still_open(message.text) if has_results else message.text
     hidden = (WORKSPACE_NOTE,) if timely else (WORKSPACE_NOTE, TIME_NOTE)
     notes = [line for line in message.note.splitlines() if not line.startswith(hidden)]
     return "\n".join([*map(_in_first_person, notes), text])
