@@ -111,7 +111,8 @@ class _Reading:
                 for call in finder.calls()
                 if self.source.author == "tool" or not call.vague or _is_labelled(text, call)
             ]
-            found += [_first_lines(call) for call in found if not call.closed]
+            unsure = [call for call in found if call.form == "elements" or not call.closed]
+            found += [_cut_at(end, call) for call in unsure for end in ("\n", "</")]
             self._calls = [meant for call in found if (meant := _meaning(call, self._menu))]
             self._exhausted = finder.exhausted
         return self._calls
@@ -142,12 +143,11 @@ def _telling_texts(menu: Menu, name: str, args: Json) -> dict[str, str]:
     return required if required.keys() - {"action"} else texts
 
 
-def _first_lines(call: Found) -> Found:
-    """A value with no closing tag may have swallowed the text that follows the call."""
+def _cut_at(end: str, call: Found) -> Found:
+    """A value whose closing tag is missing may have swallowed the text that follows the call."""
     args = (call.args or {}).items()
-    return call._replace(
-        args=call.args and {k: v.partition("\n")[0] if isinstance(v, str) else v for k, v in args}
-    )
+    cut = {key: value.partition(end)[0] if isinstance(value, str) else value for key, value in args}
+    return call._replace(args=call.args and cut)
 
 
 def _is_labelled(text: str, call: Found) -> bool:
