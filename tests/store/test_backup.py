@@ -138,6 +138,7 @@ async def test_a_bad_backup_changes_nothing(home, file, tmp_path):
         with_members(file, (str(escaped), b"x")),
         with_members(file, ("workspace/out", tmp_path), ("workspace/out/escaped", b"x")),
         with_members(file, ("workspace/out", escaped), ("workspace/out", b"x")),
+        with_members(file, ("home/.env", escaped)),
         good[:-5],
         b"Not a backup.",
         b"SQLite format 3\0" + bytes(5000),

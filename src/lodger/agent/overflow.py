@@ -5,6 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from lodger.safe_files import open_folder, scan_folder, write_atomically
+
 FOLDER = ".results"
 FILES_KEPT = 100
 
@@ -31,29 +33,12 @@ def shorten(text: str, room: int, remark: str = "") -> str:
 
 def _save(text: str, workspace: Path, untrusted: bool) -> Path:
     data = text.encode()
-    name = f"{hashlib.sha256(data).hexdigest()[:8]}.txt"
-    parts = (FOLDER, "untrusted") if untrusted else (FOLDER,)
-    # A sandboxed command can plant links in the workspace; none may lead this write out of it.
-    folder = os.open(workspace, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        for part in parts:
-            with suppress(FileExistsError):
-                os.mkdir(part, dir_fd=folder)
-            inner = os.open(part, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder)
-            os.close(folder)
-            folder = inner
-        _make_way(folder, name)
-        handle = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
-        with open(handle, "wb") as file:
-            file.write(data)
-    finally:
-        os.close(folder)
-    return Path(*parts, name)
-
-
-def _make_way(folder: int, name: str) -> None:
-    with os.scandir(folder) as entries:
+    folder = Path(FOLDER, "untrusted" if untrusted else "")
+    path = folder / f"{hashlib.sha256(data).hexdigest()[:8]}.txt"
+    write_atomically(workspace / path, data)
+    with scan_folder(workspace / folder) as entries:
         files = [(e.stat().st_mtime, e.name) for e in entries if e.is_file(follow_symlinks=False)]
-    for doomed in (name, *(old for _, old in sorted(files)[: 1 - FILES_KEPT])):
-        with suppress(FileNotFoundError):
-            os.unlink(doomed, dir_fd=folder)
+    with open_folder(workspace / folder) as handle, suppress(FileNotFoundError):
+        for _, name in sorted(files)[:-FILES_KEPT]:
+            os.unlink(name, dir_fd=handle)
+    return path

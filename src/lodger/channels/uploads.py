@@ -12,6 +12,7 @@ from lodger.core.errors import TooLargeError
 from lodger.core.messages import Image
 from lodger.core.text import storable
 from lodger.core.turn import Submission
+from lodger.safe_files import open_folder
 
 FOLDER = "uploads"  # what is read from here taints the conversation
 MAX_UPLOAD_BYTES = 25 * 2**20
@@ -34,17 +35,12 @@ def save_upload(workspace: Path, name: str, data: bytes) -> str:
     safe = Path(
         re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", storable(name))[-1]).strip("._-") or "file"
     )
-    with suppress(FileExistsError):
-        (workspace / FOLDER).mkdir()
-    folder = os.open(workspace / FOLDER, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
+    with open_folder(workspace / FOLDER, create=True) as folder:
         for number in itertools.count(1):
             free = f"{safe.stem[:48]}{f'-{number}' if number > 1 else ''}{safe.suffix[:12]}"
             with suppress(FileExistsError):
                 handle = os.open(free, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600, dir_fd=folder)
                 break
-    finally:
-        os.close(folder)
     with open(handle, "wb") as file:
         file.write(data)
         file.flush()

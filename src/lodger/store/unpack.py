@@ -66,4 +66,5 @@ def _is_expected(parts: tuple[str, ...], member: tarfile.TarInfo) -> bool:
     if parts in ((HOME,), (WORKSPACE,)):
         return member.isdir()
     inside = parts[:1] == (WORKSPACE,) or (parts[:1] == (HOME,) and parts[1] in HOME_ENTRIES)
-    return inside and (member.isreg() or member.isdir() or member.issym())
+    may_be_link = parts[:1] == (WORKSPACE,) or len(parts) > 2
+    return inside and (member.isreg() or member.isdir() or (member.issym() and may_be_link))

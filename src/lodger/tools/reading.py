@@ -11,9 +11,9 @@ from msgspec import Struct
 from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES, storable
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.safe_files import open_regular, scan_folder
 from lodger.skills.library import SkillLibrary
 from lodger.tools.paths import Paths, size_in_words
-from lodger.tools.safe_files import open_regular, scan_folder
 from lodger.tools.text_files import read_page, sniff
 from lodger.tools.threads import in_background
 from lodger.tools.typed import TypedTool

@@ -14,9 +14,9 @@ from msgspec import Struct
 from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES, decode_text, storable
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.safe_files import open_regular, write_atomically
 from lodger.skills.skill import SKILL_FILE, SkillError, parse_skill
 from lodger.tools.paths import Paths, size_in_words
-from lodger.tools.safe_files import open_regular, write_atomically
 from lodger.tools.text_files import LINE_END, TextFormat, sniff
 from lodger.tools.typed import TypedTool
 

@@ -8,9 +8,10 @@ from typing import get_args
 
 import click
 
-from lodger.channels.cli.common import json_option, open_store, print_list, printable
+from lodger.channels.cli.common import json_option, open_store, print_list
 from lodger.config import load_settings
 from lodger.core.events import Answer, Approval
+from lodger.core.text import printable
 
 TERMINAL = "/dev/tty"  # standard input may be a pipe that brought the message
 ANSWERS: dict[str, Answer] = {

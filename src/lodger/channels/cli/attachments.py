@@ -7,12 +7,11 @@ from pathlib import Path
 import click
 from msgspec import structs
 
-from lodger.channels.cli.common import printable
 from lodger.channels.uploads import AUDIO_SUFFIXES, MAX_UPLOAD_BYTES, save_upload, with_upload
 from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.core.messages import Json
-from lodger.core.text import decode_text
+from lodger.core.text import decode_text, printable
 from lodger.core.turn import Submission
 
 

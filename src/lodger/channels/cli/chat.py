@@ -17,11 +17,12 @@ from lodger.channels.cli.ask import (
     yes_option,
 )
 from lodger.channels.cli.attachments import attach
-from lodger.channels.cli.common import log_warnings, printable
+from lodger.channels.cli.common import log_warnings
 from lodger.channels.cli.first_run import ensure_model
 from lodger.channels.cli.turn import converse
 from lodger.config import Settings, load_settings
 from lodger.core.errors import LodgerError
+from lodger.core.text import printable
 from lodger.core.turn import Submission, TurnOptions
 from lodger.service.background import cancel_all, surviving
 from lodger.service.commands import COMMANDS

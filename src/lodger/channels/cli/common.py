@@ -10,7 +10,7 @@ import msgspec
 
 from lodger.config import load_settings
 from lodger.core.secrets import Redactor
-from lodger.core.text import printable as printable
+from lodger.core.text import printable
 
 if TYPE_CHECKING:
     from lodger.store.store import Store

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 import click
 from msgspec import Struct
 
-from lodger.channels.cli.common import json_option, open_store, print_json, print_list, printable
+from lodger.channels.cli.common import json_option, open_store, print_json, print_list
 from lodger.config import load_settings
 from lodger.core.record import timestamp
+from lodger.core.text import printable
 
 if TYPE_CHECKING:
     from lodger.store.conversations import Conversation

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import click
 
-from lodger.channels.cli.common import log_warnings, printable
+from lodger.channels.cli.common import log_warnings
 from lodger.config import load_settings
 from lodger.core.errors import ConflictError, StorageError
 from lodger.core.secrets import Redactor
+from lodger.core.text import printable
 
 
 @click.command()

@@ -13,13 +13,14 @@ from msgspec import structs
 from sqlalchemy import text
 
 from lodger.app import App
-from lodger.channels.cli.common import json_option, print_json, printable
+from lodger.channels.cli.common import json_option, print_json
 from lodger.channels.cli.doctor_model import Finding, check_models
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.core.errors import LodgerError
 from lodger.core.ports import State
 from lodger.core.record import TurnRecord
 from lodger.core.secrets import Redactor
+from lodger.core.text import printable
 from lodger.providers.factory import MemoryState
 from lodger.tools.catalogue import ToolCatalogue
 

@@ -7,12 +7,13 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from lodger.channels.cli.common import json_option, print_json, print_list, printable
+from lodger.channels.cli.common import json_option, print_json, print_list
 from lodger.channels.cli.first_run import ensure_model
 from lodger.config import Settings, load_settings
 from lodger.core.errors import ModelError
 from lodger.core.record import headline
 from lodger.core.secrets import Redactor
+from lodger.core.text import printable
 from lodger.evals.errand import Errand, Part, load_errands
 from lodger.evals.runner import Contestant, Mode, Outcome
 from lodger.evals.table import rows

@@ -7,9 +7,10 @@ from datetime import datetime
 import click
 from msgspec import Struct
 
-from lodger.channels.cli.common import json_option, open_store, print_json, print_list, printable
+from lodger.channels.cli.common import json_option, open_store, print_json, print_list
 from lodger.config import load_settings
 from lodger.core.record import TurnRecord, headline
+from lodger.core.text import printable
 
 DEFAULT_TURNS = 20
 

@@ -5,9 +5,10 @@ import logging
 
 import click
 
-from lodger.channels.cli.common import json_option, print_json, printable
+from lodger.channels.cli.common import json_option, print_json
 from lodger.config import Settings, load_settings
 from lodger.core.secrets import Redactor
+from lodger.core.text import printable
 from lodger.tools.mcp.hub import McpHub
 from lodger.tools.mcp.server import ServerStatus
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 import msgspec
 
-from lodger.channels.cli.common import json_option, open_store, print_json, print_list, printable
+from lodger.channels.cli.common import json_option, open_store, print_json, print_list
 from lodger.core.errors import NotFoundError, UsageError
+from lodger.core.text import printable
 from lodger.store.facts import Fact
 from lodger.store.search import Hit
 from lodger.store.store import Store

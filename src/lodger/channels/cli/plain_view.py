@@ -6,9 +6,10 @@ import click
 
 from lodger.agent.checkpoint import describe
 from lodger.channels.append_only import AppendOnly
-from lodger.channels.cli.common import print_json, printable
+from lodger.channels.cli.common import print_json
 from lodger.core.events import Called, Calling, Done, Event, Progress, Retract, Text
 from lodger.core.record import headline
+from lodger.core.text import printable
 
 
 def activity(event: Event) -> str:

@@ -7,10 +7,11 @@ from pathlib import Path
 import click
 import msgspec
 
-from lodger.channels.cli.common import json_option, open_store, print_json, printable
+from lodger.channels.cli.common import json_option, open_store, print_json
 from lodger.core.errors import NotFoundError, UsageError
 from lodger.core.record import TurnRecord, headline
 from lodger.core.step import StepLog
+from lodger.core.text import printable
 from lodger.recovery.replay import Case, Move, Replayed
 from lodger.recovery.replay import replay as replay_step
 

@@ -8,9 +8,9 @@ from rich.markdown import Markdown
 from rich.segment import SegmentLines
 from rich.spinner import Spinner
 
-from lodger.channels.cli.common import printable
 from lodger.channels.cli.plain_view import activity
 from lodger.core.events import Asking, Done, Event, Retract, Text
+from lodger.core.text import printable
 
 FRAMES_PER_SECOND = 4  # drawing competes with the model for the CPU
 

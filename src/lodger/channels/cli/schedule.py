@@ -10,10 +10,11 @@ from typing import Any, Concatenate, ParamSpec
 import click
 
 from lodger.app import App
-from lodger.channels.cli.common import json_option, log_warnings, print_json, print_list, printable
+from lodger.channels.cli.common import json_option, log_warnings, print_json, print_list
 from lodger.config import load_settings
 from lodger.core.errors import UsageError
 from lodger.core.record import headline
+from lodger.core.text import printable
 from lodger.core.turn import TurnOptions
 from lodger.schedules.planner import INBOX, NO_SERVER, Listing
 from lodger.store.schedules import Authority, Firing, Kind, Origin
@@ -154,7 +155,7 @@ async def remove(app: App, schedule_id: int) -> None:
 async def run(app: App, schedule_id: int) -> None:
     """Fire a schedule now, as an extra, and print what comes of it."""
     from lodger.channels.cli.ask import make_view
-    from lodger.channels.cli.turn import _run as see_through
+    from lodger.channels.cli.turn import see_through
 
     if app.store.schedules.get(schedule_id).kind != "reminder":
         app.model_named("")  # wrong settings are refused before anything is stored

@@ -8,11 +8,11 @@ import sys
 import click
 from msgspec import structs
 
-from lodger.channels.cli.common import printable
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
 from lodger.core.errors import ModelError, UsageError
 from lodger.core.secrets import Redactor
+from lodger.core.text import printable
 from lodger.providers.discovery import discover_model, list_models
 from lodger.providers.factory import MemoryState, build_wire
 from lodger.providers.faults import WireError

@@ -2,9 +2,10 @@
 
 import click
 
-from lodger.channels.cli.common import json_option, log_warnings, print_list, printable
+from lodger.channels.cli.common import json_option, log_warnings, print_list
 from lodger.config import load_settings
 from lodger.core.secrets import Redactor
+from lodger.core.text import printable
 from lodger.skills.library import BUNDLED, SkillLibrary
 from lodger.skills.skill import Skill
 

@@ -50,9 +50,6 @@ async def see_through(service: Service, turn: Turn, show: Callable[[Event], None
             loop.remove_signal_handler(number)
 
 
-_run = see_through
-
-
 async def _watch(service: Service, turn: Turn, show: Callable[[Event], None]) -> TurnRecord:
     prompts: list[asyncio.Task[None]] = []
     try:

@@ -4,9 +4,10 @@ import asyncio
 
 import click
 
-from lodger.channels.cli.common import json_option, print_json, printable
+from lodger.channels.cli.common import json_option, print_json
 from lodger.config import load_settings
 from lodger.core.errors import UsageError
+from lodger.core.text import printable
 from lodger.tools.web.engines import configured_engine
 from lodger.tools.web.fetch import Fetcher, parse_url
 from lodger.tools.web.search import as_text, search

@@ -20,8 +20,8 @@ from lodger.core.errors import LodgerError
 from lodger.core.events import Approval
 from lodger.core.record import headline
 from lodger.core.text import storable
+from lodger.safe_files import open_regular
 from lodger.store.store import Store
-from lodger.tools.safe_files import open_regular
 
 MAX_REPLY_CHARS = 100_000  # a longer one goes as a file
 MAX_FILE_BYTES = 50 * 2**20

@@ -22,7 +22,7 @@ from lodger.core.turn import Turn
 from lodger.service.background import Bell, cancel_all
 from lodger.service.claims import Claims
 from lodger.service.postgres.bus import PostgresBus
-from lodger.service.postgres.connections import RETRY_SECONDS, Outage, listen, log
+from lodger.service.postgres.connections import Outage, listen, log
 from lodger.service.postgres.heartbeat import BEAT_SECONDS, STALL_SECONDS, Heartbeat
 from lodger.service.postgres.jobs import QUEUE, Jobs, last_turn
 from lodger.store.faults import TakenOverError
@@ -166,7 +166,7 @@ class PostgresQueue:
                 with outage.weathered():
                     finished = await self._run_job(job, run)
                     return await self._release(job, finished)
-                await asyncio.sleep(BEAT_SECONDS if outage.ongoing else 10 * RETRY_SECONDS)
+                await asyncio.sleep(BEAT_SECONDS)
         finally:
             del self._handling[job.lock]
             self._bell.ring()

@@ -16,10 +16,10 @@ from lodger.core.messages import Json
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 from lodger.core.tools import Tool, ToolOutput
+from lodger.safe_files import write_atomically
 from lodger.tools.mcp.config import ServerConfig
 from lodger.tools.mcp.remote import McpTool, RemoteTool
 from lodger.tools.process import OutputPipe
-from lodger.tools.safe_files import write_atomically
 from lodger.tools.threads import in_background
 
 if TYPE_CHECKING:

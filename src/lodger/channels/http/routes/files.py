@@ -20,7 +20,7 @@ from lodger.channels.http.streams import while_connected
 from lodger.channels.uploads import FOLDER, MAX_UPLOAD_BYTES, save_upload, with_upload
 from lodger.core.errors import NotFoundError, TooLargeError, UsageError
 from lodger.core.turn import Submission
-from lodger.tools.safe_files import open_regular
+from lodger.safe_files import open_regular
 
 FORM_OVERHEAD_BYTES = 65536
 CHUNK_BYTES = 2**18
