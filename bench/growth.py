@@ -64,7 +64,7 @@ async def measure(stored, starts):
             await sample(large, f"c{number}", many)
     medians = {name: [statistics.median(own[name]) * 1000 for own in (few, many)] for name in few}
     figures = {
-        f"median {name}": f"{a:.1f} ms with {stored // 10:,}, {b:.1f} ms with {stored:,}: {b / a:.2f}x"
+        f"median {name}": f"{a:.1f} ms, and {b:.1f} ms with {stored:,} turns: {b / a:.2f}x"
         for name, (a, b) in medians.items()
     }
     return figures, all(b / a <= MOST_RATIO for a, b in medians.values())

@@ -289,3 +289,16 @@ def test_only_a_tool_on_offer_runs():
     assert step(TAGGED, tool_choice="none").calls == []
     assert step(native("exec", {"command": "ls"}), tool_choice="none").calls == []
     assert step('{"name": "joke", "arguments": {}}', skills=()).calls == []
+
+
+def test_a_call_that_the_user_is_said_to_have_asked_for_is_the_models_own():
+    result = step(f"Sorry. Here is the call you requested:\n\n{TAGGED}")
+    assert len(result.calls) == 1
+
+
+def test_a_second_attempt_at_a_call_is_never_shown_raw():
+    invented = '<tool_call>{"name": "teleport", "arguments": {"to": "Oslo"}}</tool_call>'
+    result = step(invented, f"The right format is:\n\n{TAGGED}")
+    assert not result.calls
+    assert "{" not in result.text
+    assert result.decision.status == "format_error"

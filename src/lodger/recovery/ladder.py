@@ -183,6 +183,10 @@ class Climb:
         reading = read(reply, self.request, self.scene, self.begun)
         if self.circle and self.circle.goes_on_with(reading.calls):
             reading = Reading(troubles=["circle"], notes=["the same calls again, after a warning"])
+        elif (
+            self._used["call_correction"] and reading.quotes and self._has_nothing_to_quote(reading)
+        ):
+            reading = Reading(troubles=["bad_call"], notes=["a call for show, after a correction"])
         self.recoveries += dict.fromkeys(reading.repairs)
         self.attempts.append(Attempt(self.request, reply, reading))
         if self.begun and reading.written == self.begun.strip():
@@ -199,6 +203,10 @@ class Climb:
             cause = storable(error).strip() or "The model failed."
             line = f"{cause} {wording.work_done(self.scene.turn)}"
             self.outcome = Outcome(AssistantMessage(line.strip()), "model_error")
+
+    def _has_nothing_to_quote(self, reading: Reading) -> bool:
+        """A model that was told to call properly is trying again, however it words that."""
+        return not (reading.calls or reading.troubles or self.scene.restrictive)
 
     def _opening(self, request: Request) -> Request:
         if self.circle is None:

@@ -43,5 +43,5 @@ class Prepared:
     @cached_property
     def _shape(self) -> tuple[Any, list[bool]]:
         columns = self.statement.exported_columns
-        row_type = namedtuple("row_type", columns.keys())  # type: ignore[misc]
+        row_type = namedtuple("row_type", map(str, columns.keys()))  # type: ignore[misc]
         return row_type, [isinstance(column.type, Boolean) for column in columns]

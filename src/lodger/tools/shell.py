@@ -3,8 +3,8 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping
-from contextlib import nullcontext
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 
 from msgspec import Struct, structs
 
@@ -94,7 +94,9 @@ class Shell:
         workspace, timeout = self._settings.workspace, self._settings.exec_timeout
         shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
         env = {**self._environment(sandboxed), **variables}
-        wrapper = self.sandbox.wrap(self._skills.folders) if sandboxed else nullcontext(([], ()))
+        wrapper: AbstractContextManager[tuple[Sequence[str], Sequence[int]]] = nullcontext(([], ()))
+        if sandboxed:
+            wrapper = self.sandbox.wrap(self._skills.folders)
         try:
             with wrapper as (prefix, fds):
                 argv = [*prefix, shell, "-c", "--", command]
