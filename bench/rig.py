@@ -82,7 +82,8 @@ class Client:
             self._streams = self._streams or await asyncio.open_connection("127.0.0.1", self._port)
             reader, writer = self._streams
             writer.write(http(f"{'POST' if body else 'GET'} {path} HTTP/1.1", body, headers))
-            first, reply = await asyncio.wait_for(read_http(reader), PATIENCE)
+            async with asyncio.timeout(PATIENCE):
+                first, reply = await read_http(reader)
         except (ConnectionError, EOFError) as error:
             self.close()
             raise ConnectionError from error
