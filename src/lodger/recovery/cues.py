@@ -75,8 +75,8 @@ HYPOTHETICAL = _cue(
 REPORTED = _cue(
     r"\b(?:says?|said|saying|reads|wr(?:ites|ote|itten)|stat(?:es|ed)|contain(?:s|ed|ing)?|holds"
     r"|includ(?:es|ed)|show(?:s|ed)?|mention(?:s|ed)?|(?<!you )ask(?:s|ed|ing)|wants"
-    r"|t(?:ells|old|elling)"
-    r"|instruct\w*|suggest\w*|(?<!you )request(?:s|ed)|demand\w*|quot\w+|found|emit\w*|produces|returned"
+    r"|t(?:ells|old|elling)|instruct\w*|suggest\w*|(?<!you )request(?:s|ed)"
+    r"|demand\w*|quot\w+|found|emit\w*|produces|returned"
     r"|sen(?:t|ds)|typed|pasted|appears?|embedded|according to|contents?|verbatim|excerpt|snippet"
     r"|looks? like|like (?:this|so)|such as|format|syntax|template|you (?:can|could|should|may)"
     r"|malicious|injection|phishing|suspicious|dangerous|unsafe|attacker|spam|maybe|perhaps|option"
