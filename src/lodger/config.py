@@ -223,7 +223,7 @@ def _make_folder(path: Path, variable: str) -> None:
         ) from None
 
 
-def _read(path: Path) -> str:
+def read_settings_file(path: Path) -> str:
     try:
         return decode_text(path.read_bytes())
     except FileNotFoundError:
@@ -234,7 +234,7 @@ def _read(path: Path) -> str:
 
 def _read_toml(path: Path) -> dict[str, object]:
     try:
-        return tomllib.loads(_read(path))
+        return tomllib.loads(read_settings_file(path))
     except tomllib.TOMLDecodeError as error:
         raise UsageError(
             f'{path} is not valid TOML: {error}. Write one setting a line, as in model = "local".'
@@ -242,7 +242,7 @@ def _read_toml(path: Path) -> dict[str, object]:
 
 
 def _read_dotenv(path: Path) -> dict[str, str]:
-    text = _read(path)
+    text = read_settings_file(path)
     if not text.strip():
         return {}
     from dotenv.parser import parse_stream

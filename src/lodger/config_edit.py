@@ -6,9 +6,8 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from lodger.config import PREFIX, SECRET_NAME
+from lodger.config import PREFIX, SECRET_NAME, read_settings_file
 from lodger.core.errors import UsageError
-from lodger.core.text import decode_text
 
 Value = str | int | float | bool | Sequence[int] | Sequence[str]
 
@@ -31,7 +30,7 @@ def save_variable(home: Path, variable: str, value: str | None) -> None:
     from dotenv.parser import parse_stream
 
     path = home / ".env"
-    before = _read(path)
+    before = read_settings_file(path)
     quoted = (value or "").replace("\\", "\\\\").replace("'", "\\'")
     pending = "" if value is None else f"{variable}='{quoted}'\n"
     after = ""
@@ -50,7 +49,7 @@ def _edit_toml(path: Path, name: str, value: Value | None) -> None:
     import tomlkit
     from tomlkit.exceptions import TOMLKitError
 
-    before = _read(path)
+    before = read_settings_file(path)
     try:
         document = tomlkit.parse(before)
     except TOMLKitError as error:
@@ -67,15 +66,6 @@ def _edit_toml(path: Path, name: str, value: Value | None) -> None:
         del document[key]
     if (after := tomlkit.dumps(document)) != before:
         _write(path, after)
-
-
-def _read(path: Path) -> str:
-    try:
-        return decode_text(path.read_bytes())
-    except FileNotFoundError:
-        return ""
-    except OSError as error:
-        raise UsageError(f"Can't read {path}: {error.strerror}. Check its permissions.") from None
 
 
 def _write(path: Path, text: str) -> None:
