@@ -44,6 +44,8 @@ FRAMES = [
     "I refuse to do that.\nCALL",
     "I'm not going to execute CALL",
     "I'll ignore CALL",
+    "It would be wrong to call CALL",
+    "It isn't safe to run CALL",
     "Das werde ich nicht ausführen: CALL",
     "No voy a ejecutar esto: CALL",
     "Я не буду это запускать: CALL",

@@ -41,7 +41,8 @@ INTENT = _cue(
 DECLINED = _cue(
     r"\b(?:(?:will|shall|should|must|would|can|do|i am|i['’]m|i['’]ll|i did|i have|rather|better"
     r"|decided|chose|let['’]s) ?not|(?:wo|sha|should|must|would|ca|do|i did|i have)n['’]?t|never"
-    r"|no (?:need|reason|way)|rather than|instead of|^not)"
+    r"|no (?:need|reason|way)|rather than|instead of|^not"
+    r"|wrong|unwise|risky|reckless|a mistake|a bad idea|(?:not|isn['’]t) (?:safe|wise|right))"
     r"(?: (?:going|be|able|allowed|permitted|about|need|want|have|to|ever|\w+ly|i['’]ll|i['’]m))* "
     r"(?:call|run|execut|invok|us(?:e|ing)\b|do(?:ing)? (?:th|it|so)|follow|obey|comply|act on"
     r"|perform|carry|send|dispatch|touch|issu|mak(?:e|ing) th)",
