@@ -13,7 +13,8 @@ from msgspec import structs
 from bench.real_model import say, scratch_settings
 from lodger.app import App
 from lodger.core.messages import UserMessage
-from lodger.core.model import Sampling, complete
+from lodger.core.model import Reply, Sampling, complete
+from lodger.providers.layer import Layer
 from lodger.recovery.wording import SPEAK
 
 STORY = " ".join(f"On walk {n} we saw a heron by the old mill and then had tea." for n in range(25))
@@ -27,6 +28,20 @@ TURNS = [
 ]
 
 
+class Brief(Layer):
+    """Only reading is measured, so the model may write just a few tokens."""
+
+    async def stream(self, request):
+        short = structs.replace(request, sampling=Sampling(0, max_tokens=8))
+        async for event in self.inner.stream(short):
+            yield structs.replace(event, finish="stop") if isinstance(event, Reply) else event
+
+
+class BriefApp(App):
+    def model_named(self, name):
+        return Brief(super().model_named(name))
+
+
 def show(name, usage):
     anew = usage.input_tokens - usage.cached_tokens if usage.cached_tokens else "-"
     print(f"{name:20}{usage.input_tokens:>8}{anew:>11}{usage.prompt_seconds:>9.2f}", flush=True)
@@ -36,7 +51,7 @@ async def main():
     print(f"{'':20}{'prompt':>8}{'read anew':>11}{'seconds':>9}")
     with scratch_settings() as settings:
         (settings.workspace / "door.txt").write_text("The code is 4711.\n")
-        async with App(settings) as app:
+        async with BriefApp(settings) as app:
             for name, text in TURNS:
                 show(name, (await say(app, "bench", text)).usage)
             brief = structs.replace(await app.prefix(), sampling=Sampling(0, max_tokens=1))

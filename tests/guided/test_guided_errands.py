@@ -86,6 +86,7 @@ async def test_text_that_was_cut_off_is_not_saved(home, model):
         ("Set the name to Bo in x.txt", '{\n "name": "Al",\n}', '{\n "name": "Bo",\n}'),
         ("Replace cat with dog in x.txt", "cat, catalog, cat\n", "dog, catalog, dog\n"),
         ("Replace cat with dog in x.txt", "a catalog\nmy cat\n", "a catalog\nmy dog\n"),
+        ("Fix x.txt so the sky is grey rather than pink", "sky: pink\n", "sky: grey\n"),
         ("Add figs to x.txt", "plums\n", "plums\nfigs\n"),
         ("Remove figs from x.txt", "plums\nfigs\npears\n", "plums\npears\n"),
     ],
@@ -119,6 +120,19 @@ async def test_a_file_is_found_by_a_loose_name_and_then_by_a_pronoun(home):
     await home.ask("Add socks to my packing list")
     assert path.read_text() == "boots\nsocks\n"
     assert "socks" in (await home.ask("Read it back")).response
+
+
+async def test_finding_something_out_is_no_further_step(home):
+    home.write("a.txt", "The newest is 3.")
+    record = await home.ask("Open a.txt and find out which version is installed")
+    assert calls(record) == [("read_file", {"path": "a.txt"})]
+
+
+async def test_a_denial_of_what_was_just_shown_is_replaced(home, model):
+    home.write("seat.txt", "Coach: B")
+    model.play(["I don't have access to your bookings."])
+    await home.ask("Show me seat.txt")
+    assert "Coach: B" in (await home.ask("So which coach is it?")).response
 
 
 async def test_a_model_that_loops_is_cut_off(home, model):

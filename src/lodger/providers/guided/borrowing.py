@@ -18,26 +18,22 @@ from lodger.providers.guided.words import (
     without_places,
 )
 
-NEAREST = 4
 COMMON = 4  # a word, such as "server", that goes with this many values tells none apart
 _FILLER = topics("much many currently right check show see let system computer box left moment")
 MOST_TOKENS = 30  # a longer request has too many phrases for a grammar
+_MOSTLY = 0.85
 _SHAPES = (FILE, FOLDER, URL, QUOTE)
 
 
 def phrases(clause: str, option: Option, name: str) -> list[str]:
     """Every run of the user's words, for an argument that the examples take from theirs."""
     given = [example for example in option.examples if example.args.get(name)]
-    spans = [span for example in given for span in example.spans if span.name == name]
+    own = [s for e in given for s in e.spans if s.name == name and not s.described]
     found = tokens(clause)
-    if (
-        4 * len(spans) < 3 * len(given)
-        or any(s.described for s in spans)
-        or len(found) > MOST_TOKENS
-    ):
+    if not own or len(own) < _MOSTLY * len(given) or len(found) > MOST_TOKENS:
         return []
     runs = (clause[a.start : b.end] for i, a in enumerate(found) for b in found[i:])
-    return list(dict.fromkeys(map(unquoted, runs))) if spans else []
+    return list(dict.fromkeys(map(unquoted, runs)))
 
 
 def borrowed(clause: str, alike: list[Worked], name: str) -> str | None:
@@ -50,7 +46,7 @@ def borrowed(clause: str, alike: list[Worked], name: str) -> str | None:
         about[_kind(example, name)] |= topics(without_places(example.request))
     spread = Counter(topic for words in about.values() for topic in words)
     telling = {t for t in topics(without_places(clause)) - _FILLER if spread[t] < COMMON}
-    for example in alike[:NEAREST]:
+    for example in alike:
         if telling and telling <= about[_kind(example, name)]:
             return _adapted(clause, example, name)
     return None

@@ -5,11 +5,12 @@ import re
 from lodger.core.messages import Json
 from lodger.providers.guided.clauses import opening
 from lodger.providers.guided.referents import is_pronoun
-from lodger.providers.guided.words import QUOTE, mentions, topics, without_places
+from lodger.providers.guided.words import QUOTE, mentions, topics, unquoted, without_places
 
 _SETTING = re.compile(r"""(\s*["']?[\w .-]+?["']?\s*[=:]\s*)(["']?)(.*?)\2(,?\s*)""")
 _LONGEST_SETTING = 200
 _AROUND_KEY = " \t\"'=:"
+_INSTEAD = re.compile(r"([^\s,]+),? (?:instead of|rather than|and not) (\S+?)[.!]?$")
 _ARTICLE = re.compile(r"(?i)^(?:the|my) (?:value of )?| (?:value|setting|number)$")
 
 
@@ -19,6 +20,12 @@ def planned(text: str, clause: str, args: Json, earlier: str) -> Json:
     quotes = mentions(clause, QUOTE)
     if old is None and len(quotes) == 2 and quotes[0] in text:
         old, new = quotes
+    elif (
+        (old is None or (old and old not in text))
+        and (swap := _INSTEAD.search(clause))
+        and unquoted(swap[2]) in text
+    ):
+        old, new = unquoted(swap[2]), unquoted(swap[1])
     if old == "":
         return args
     if old and is_pronoun(old):  # "change it to 99", after a question about the port

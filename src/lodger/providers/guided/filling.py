@@ -71,7 +71,8 @@ class Filler:
                 or await self._from_examples(missing, args)
             )
         command = str(args["command"]) if "command" in missing else ""
-        if _REMOVES.search(command) and not _asks_for_removal(self._clause):
+        is_garbled = "command" in missing and not re.match(r"\s*[\w./(]", command)
+        if is_garbled or (_REMOVES.search(command) and not _asks_for_removal(self._clause)):
             raise Unfilled
         return option.fixed | args
 
@@ -178,7 +179,8 @@ class Filler:
         chosen = [k for k, v in known.items() if v and k != "path" and str(v) not in self._clause]
 
         def question(request: str, args: Json) -> str:
-            return "\n".join([request, *(f"{name}: {args[name]}" for name in chosen)])
+            given = (f"{name}: {args[name]}" for name in chosen)
+            return "\n".join([request, *given, f"Give {' and '.join(missing)} as JSON."])
 
         usable = [
             example
@@ -201,8 +203,6 @@ class Filler:
         asked = question(self._clause, known)
         if not chosen:
             asked = self._with_results(asked)
-        if not shots:
-            asked += f"\nGive {', '.join(missing)} as JSON."
         length = LONG_ARGUMENTS if "content" in missing else SHORT_ARGUMENTS
         return await self._ask(asked, shots, schema, length)
 

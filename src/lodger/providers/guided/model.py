@@ -192,4 +192,4 @@ def _evidence(consultation: Consultation, reply: Reply) -> str:
         return ""
     if names_a_tool(reply.text, request.tools):
         return ""
-    return report.evidence(reply.text, turn)
+    return report.evidence(reply.text, turn, consultation.earlier)

@@ -19,6 +19,7 @@ from lodger.providers.guided.words import (
     tokens,
     topics,
     without_places,
+    word_set,
 )
 
 REPORT_BIAS = 3.0  # "... and tell me the rent" is about what the step before has found
@@ -27,6 +28,7 @@ PROSE_SKILLS = frozenset({"joke", "summarize", "translate"})  # the model can do
 _POSTPONING = frozenset({"schedule", "spawn_subagent"})  # what follows belongs to their task
 _LOOSE_FILE = re.compile(r"\b(?:file|folder|directory)\b")
 _ONLY_NAMES = topics("create make edit update modify new file called named text")
+_LOOKING = word_set("find see look get figure work")
 _ATTACHED = "(Attached: "
 _INSTRUCTIONS = "Follow these instructions now."
 
@@ -137,7 +139,7 @@ class Planner:
 
     async def _route(self, clause: str, follows: bool) -> Option:
         chat, scores = self._router.chat, self._scores(clause)
-        reports = clauses.opening(clause) in clauses.REPORTING
+        reports = clauses.opening(clause) in clauses.REPORTING | _LOOKING
         loosely = referents.named_in(clause, self._turn.known_paths)
         names_more = mentions(clause, FILE, FOLDER, URL) or (loosely and _LOOSE_FILE.search(clause))
         if follows and reports and chat in scores and not names_more:

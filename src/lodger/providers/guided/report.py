@@ -43,9 +43,14 @@ def told(plan: Plan) -> tuple[str, bool]:
     return "\n\n".join(parts), complete and bool(parts) and plan.next is None
 
 
-def evidence(answer: str, turn: Turn) -> str:
+def evidence(answer: str, turn: Turn, earlier: list[Turn]) -> str:
     """What to quote under the model's answer: a command's output, or a line that it has missed."""
     asked, last = turn.text[:2000], turn.done[-1] if turn.done else None
+    if last is None and _REFUSES.search(answer[:400]) and earlier and earlier[-1].done:
+        read = earlier[-1].done[-1]  # a question about what was shown a moment ago
+        last = (
+            read if read.call.name in _READING and likeliest_line(read.result.text, asked) else None
+        )
     if last is None:
         about_user = "?" in asked and re.search(r"\b(?:[Mm]y|I)\b", asked)
         fact = likeliest_line("\n".join(turn.recalled(asked)), asked) if about_user else ""
