@@ -124,7 +124,7 @@ async def test_a_file_is_found_by_a_loose_name_and_then_by_a_pronoun(home):
 
 async def test_finding_something_out_is_no_further_step(home):
     home.write("a.txt", "The newest is 3.")
-    record = await home.ask("Open a.txt and find out which version is installed")
+    record = await home.ask("Open a.txt and find out which version is the latest")
     assert calls(record) == [("read_file", {"path": "a.txt"})]
 
 
@@ -133,6 +133,17 @@ async def test_a_denial_of_what_was_just_shown_is_replaced(home, model):
     model.play(["I don't have access to your bookings."])
     await home.ask("Show me seat.txt")
     assert "Coach: B" in (await home.ask("So which coach is it?")).response
+
+
+@pytest.mark.parametrize(
+    ("said", "command"),
+    [
+        ("Is much memory left on the server?", "free -h"),
+        ("Count lines in a.txt", "wc -l a.txt"),
+    ],
+)
+async def test_a_familiar_question_borrows_its_command(home, said, command):
+    assert calls(await home.ask(said)) == [("exec", {"command": command})]
 
 
 async def test_a_model_that_loops_is_cut_off(home, model):

@@ -46,10 +46,8 @@ def borrowed(clause: str, alike: list[Worked], name: str) -> str | None:
         about[_kind(example, name)] |= topics(without_places(example.request))
     spread = Counter(topic for words in about.values() for topic in words)
     telling = {t for t in topics(without_places(clause)) - _FILLER if spread[t] < COMMON}
-    for example in alike:
-        if telling and telling <= about[_kind(example, name)]:
-            return _adapted(clause, example, name)
-    return None
+    same = (example for example in alike if telling and telling <= about[_kind(example, name)])
+    return next(filter(None, (_adapted(clause, example, name) for example in same)), None)
 
 
 def _kind(example: Worked, name: str) -> str:

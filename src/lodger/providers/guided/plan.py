@@ -3,6 +3,7 @@
 Nothing is kept between requests: the plan follows from the message, and progress from the history.
 """
 
+import math
 import re
 from dataclasses import dataclass, field
 
@@ -28,7 +29,7 @@ PROSE_SKILLS = frozenset({"joke", "summarize", "translate"})  # the model can do
 _POSTPONING = frozenset({"schedule", "spawn_subagent"})  # what follows belongs to their task
 _LOOSE_FILE = re.compile(r"\b(?:file|folder|directory)\b")
 _ONLY_NAMES = topics("create make edit update modify new file called named text")
-_LOOKING = word_set("find see look get figure work")
+_LOOKING = word_set("find see look figure work")
 _ATTACHED = "(Attached: "
 _INSTRUCTIONS = "Follow these instructions now."
 
@@ -143,7 +144,7 @@ class Planner:
         loosely = referents.named_in(clause, self._turn.known_paths)
         names_more = mentions(clause, FILE, FOLDER, URL) or (loosely and _LOOSE_FILE.search(clause))
         if follows and reports and chat in scores and not names_more:
-            scores[chat] += REPORT_BIAS
+            scores[chat] += math.inf if clauses.opening(clause) in _LOOKING else REPORT_BIAS
             option = max(scores, key=lambda option: scores[option])
             return chat if option.tool in ("read_file", "memory", "list_dir") else option
         option = await self._router.choose(clause, scores, self._consultation)
