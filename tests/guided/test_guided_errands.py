@@ -140,10 +140,20 @@ async def test_a_denial_of_what_was_just_shown_is_replaced(home, model):
     [
         ("Is much memory left on the server?", "free -h"),
         ("Count lines in a.txt", "wc -l a.txt"),
+        ("Which file mentions Oban?", "grep -ri Oban ."),
+        ("Create a folder called pics", "mkdir -pv pics"),
     ],
 )
 async def test_a_familiar_question_borrows_its_command(home, said, command):
     assert calls(await home.ask(said)) == [("exec", {"command": command})]
+
+
+@pytest.mark.parametrize("written", [":cache=on", '{"cache": "on"}', "cache = on"])
+async def test_a_rewritten_setting_keeps_its_layout(home, model, written):
+    path = home.write("a.ini", "cache = off\n")
+    model.play([json.dumps({"new": written})])
+    await home.ask("Turn cache on in a.ini")
+    assert path.read_text() == "cache = on\n"
 
 
 async def test_a_model_that_loops_is_cut_off(home, model):

@@ -47,7 +47,25 @@ def borrowed(clause: str, alike: list[Worked], name: str) -> str | None:
     spread = Counter(topic for words in about.values() for topic in words)
     telling = {t for t in topics(without_places(clause)) - _FILLER if spread[t] < COMMON}
     same = (example for example in alike if telling and telling <= about[_kind(example, name)])
-    return next(filter(None, (_adapted(clause, example, name) for example in same)), None)
+    adapted = (_adapted(clause, example, name) for example in same)
+    return next(filter(None, adapted), None) or _with_other_word(clause, alike[0], name)
+
+
+def _with_other_word(clause: str, example: Worked, name: str) -> str | None:
+    """For a request that differs from the example in one word, such as what to search for."""
+    theirs, ours = _words(example.request), _words(clause)
+    if not theirs or not ours or mentions(clause, *_SHAPES):
+        return None
+    command, *rest = str(example.args.get(name)).split(" ")
+    if theirs[-1] not in rest or not topics(" ".join(ours[:-1])) <= topics(example.request):
+        return None
+    is_new = len(ours) > 2 and topics(ours[-1]) - topics(example.request)
+    swapped = (ours[-1] if word == theirs[-1] else word for word in rest)
+    return " ".join([command, *swapped]) if is_new else None
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w[\w-]*", text)
 
 
 def _kind(example: Worked, name: str) -> str:

@@ -63,6 +63,16 @@ def fitted(text: str, old: str, new: str, sets: bool = False) -> tuple[str, str]
     return None
 
 
+def restyled(old: str, new: str) -> str:
+    """The model's new line for a setting, with the key and the layout of the old one."""
+    setting = _setting(old)
+    key = re.escape(setting[1].strip(_AROUND_KEY)) if setting else ""
+    value = re.search(rf"""{key}["']?\s*[=:]\s*["']?(.*?)["'}},]*$""", new)
+    if not (setting and value) or "\n" in new:
+        return new
+    return f"{setting[1]}{setting[2]}{value[1]}{setting[2]}{setting[4]}"
+
+
 def _setting(line: str) -> re.Match[str] | None:
     """The key with its separator, a quotation mark, the value, and what trails it."""
     return _SETTING.fullmatch(line) if len(line) <= _LONGEST_SETTING else None

@@ -70,6 +70,8 @@ class Filler:
                 or await self._prose(missing, args)
                 or await self._from_examples(missing, args)
             )
+        if option.tool == "edit_file" and missing == ["new"]:
+            args["new"] = editing.restyled(str(args["old"]), str(args["new"]))
         command = str(args["command"]) if "command" in missing else ""
         is_garbled = "command" in missing and not re.match(r"\s*[\w./(]", command)
         if is_garbled or (_REMOVES.search(command) and not _asks_for_removal(self._clause)):
