@@ -1,6 +1,6 @@
 """Tokens in the first request with the default tools: message text and compact tool JSON.
 
-pip install "tokenizers<1" && python -m bench.prompt_size [TOKENIZER.JSON]
+python -m bench.prompt_size [TOKENIZER.JSON]
 """
 
 import json

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import warnings
 from contextlib import suppress
 
 from lodger.core.text import SAMPLE_BYTES, decode_text, detect_encoding
@@ -37,6 +38,7 @@ def _decoded(body: bytes, charset: str | None) -> str:
 
 
 def _from_html(html: str) -> str:
+    warnings.filterwarnings("ignore", "SOCKS support")  # for a downloader that lodger never uses
     import trafilatura
 
     logging.getLogger("trafilatura").setLevel(logging.CRITICAL)
