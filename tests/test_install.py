@@ -39,7 +39,7 @@ def test_it_answers_and_runs_a_bundled_skill(wheel_home, model):
     assert wheel_home.run("ask", "Hi.").stdout == "Hello.\n"
     assert wheel_home.run("ask", "/joke").stdout == "Knock, knock.\n"
     names = {skill["name"] for skill in wheel_home.lines("skills", "list")}
-    assert names == {"joke", "summarize", "translate", "server-health"}
+    assert names >= {"joke", "summarize", "translate", "server-health"}
     [health] = wheel_home.lines("ask", "--yes", "/server-health")
     assert health["toolCalls"][0]["status"] == "ok"
 

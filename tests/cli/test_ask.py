@@ -30,10 +30,10 @@ RECORD_KEYS = {
 
 @pytest.mark.parametrize("flags", [(), ("--stream",), ("--no-stream",)])
 def test_standard_output_holds_only_the_reply(home, model, flags):
-    model.play([Say(calls=[("list_dir", {"path": "."})]), "**Nothing** here."])
+    model.play([call("write_file", content="tea", path="list.txt"), "**Nothing** here."])
     done = home.run("ask", *flags, "What is here?")
     assert (done.returncode, done.stdout) == (0, "**Nothing** here.\n")
-    assert "list_dir" in done.stderr
+    assert done.stderr == "→ write_file list.txt\n"
     assert model.requests[0].body.get("stream", False) == ("--no-stream" not in flags)
 
 

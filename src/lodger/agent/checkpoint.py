@@ -50,7 +50,8 @@ def written_by_code(transcript: Transcript) -> str:
 
 def describe(call: ToolCall) -> str:
     """A call in words that can't be mistaken for one."""
-    subject = next((value for value in call.args.values() if isinstance(value, str)), "")
+    values = (call.args.get("path"), *call.args.values())
+    subject = next((value for value in values if isinstance(value, str)), "")
     return f"{call.name} {headline(subject, 60)}".strip()
 
 
