@@ -43,7 +43,7 @@ class Run:
         self._state = self._transcript.state
         self._screen = Screen(host.emit, agent.redact, self._state.recoveries)
         self._host = replace(host, emit=self._screen)
-        self._toolbox = Toolbox(agent, self._host, self._transcript, self._tool_context)
+        self._toolbox = Toolbox(agent, self._host, self._transcript)
 
     async def execute(self) -> TurnRecord:
         try:
@@ -62,7 +62,7 @@ class Run:
             self._begin(offer)
         while True:
             if transcript.open_calls():
-                await self._toolbox.run(offer, self._context.room(self._base(offer)))
+                await self._toolbox.run(offer, self._tool_context(offer))
                 offer = await self._offer()  # a call may have found or written a tool
             results = transcript.last_results()
             if results and all(result.final for result in results):
@@ -193,9 +193,9 @@ class Run:
         request = base_request(self._agent, offer)
         return structs.replace(request, stream=options.stream, background=options.background)
 
-    def _tool_context(self, offer: Offer, room: int) -> ToolContext:
+    def _tool_context(self, offer: Offer) -> ToolContext:
         workspace, tainted = self._agent.settings.workspace, self._transcript.tainted
-        names = frozenset(offer.tools)
+        names, room = frozenset(offer.tools), self._context.room(self._base(offer))
         return ToolContext(
             self._turn, workspace, tainted, room, names, self._complete, self._delegate
         )

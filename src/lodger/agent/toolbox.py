@@ -6,7 +6,8 @@ Native, salvaged, rescued, scheduled and MCP calls all come through here.
 import asyncio
 import difflib
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
+from dataclasses import replace
 
 from lodger.agent.overflow import fit
 from lodger.agent.policy import Situation, Verdict, decide
@@ -34,26 +35,21 @@ UNKNOWN = (
 
 
 class Toolbox:
-    def __init__(
-        self,
-        agent: Agent,
-        host: Host,
-        transcript: Transcript,
-        context: Callable[[Offer, int], ToolContext],
-    ) -> None:
-        self._agent, self._host, self._transcript, self._context = agent, host, transcript, context
+    def __init__(self, agent: Agent, host: Host, transcript: Transcript) -> None:
+        self._agent, self._host, self._transcript = agent, host, transcript
 
-    async def run(self, offer: Offer, room: int) -> None:
+    async def run(self, offer: Offer, context: ToolContext) -> None:
         """Answer every open call: neighbouring reads side by side, all else alone and in order."""
         calls = self._transcript.open_calls()
-        room = max(room // len(calls), room // 4)
+        room = context.room // min(len(calls), 4)
+        context = replace(context, room=room)
         reads: list[tuple[ToolCall, Action]] = []
         for call in calls:
-            plan = self._plan(call, offer, room)
+            plan = self._plan(call, offer, context)
             if reads and (len(reads) == PARALLEL_READS or not self._is_free_read(plan)):
                 await self._read_together(reads, room)
                 reads = []
-                plan = self._plan(call, offer, room)  # the reads may have brought taint
+                plan = self._plan(call, offer, context)  # the reads may have brought taint
             self._host.emit(Calling(call))
             if isinstance(plan, ToolResult):
                 self._keep(plan)
@@ -76,7 +72,7 @@ class Toolbox:
             self._transcript.add(result)
             self._host.emit(Called(result))
 
-    def _plan(self, call: ToolCall, offer: Offer, room: int) -> Action | ToolResult:
+    def _plan(self, call: ToolCall, offer: Offer, context: ToolContext) -> Action | ToolResult:
         """The action to take, or the result of a call that goes no further."""
         if call.id == self._transcript.state.started:
             return self._result(call, UNKNOWN, "unknown")
@@ -93,7 +89,7 @@ class Toolbox:
             fix = f"Did you mean {close[0]}?" if close else f"The tools are: {names}."
             return self._result(call, f"There is no tool named {call.name[:80]}. {fix}", "error")
         try:
-            return tool.prepare(call.args, self._context(offer, room))
+            return tool.prepare(call.args, replace(context, tainted=self._transcript.tainted))
         except Exception as error:
             return self._failure(call, error)
 
