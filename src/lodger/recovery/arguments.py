@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.core.text import storable
 from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError, whole_value
 from lodger.recovery.markers import TAG
@@ -42,8 +43,8 @@ SYNONYMS = {
 MAX_ENCODINGS = 3
 MAX_NATIVE_TOKENS = 200_000  # a proper call may carry a long list
 
-_PADDING = re.compile(rf"(?:\s++|```\w*+|[`\ufeff]|{TAG})*+")
-_LEFTOVER = re.compile(rf"(?:[\s`,;}}\])]++|{TAG})*+")
+_PADDING = deferred(rf"(?:\s++|```\w*+|[`\ufeff]|{TAG})*+")
+_LEFTOVER = deferred(rf"(?:[\s`,;}}\])]++|{TAG})*+")
 _TYPES: dict[type, tuple[str, ...]] = {
     str: ("string",),
     bool: ("boolean",),

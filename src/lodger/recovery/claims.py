@@ -7,6 +7,7 @@ import re
 from typing import NamedTuple
 
 from lodger.core.messages import ToolCall, UserMessage
+from lodger.core.patterns import deferred
 from lodger.recovery import cues, wording
 from lodger.recovery.menu import holds_any
 from lodger.recovery.scene import Scene, outcomes
@@ -121,7 +122,7 @@ _FILLER = frozenset(
         "again",
     ]
 )
-_SET_APART = re.compile(r"```.*?(?:```|\Z)|^>.*?$|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL | re.MULTILINE)
+_SET_APART = deferred(r"```.*?(?:```|\Z)|^>.*?$|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL | re.MULTILINE)
 # Every claim holds one of these.
 _HINTS = re.findall(
     r"\w+",

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.recovery import elements, fields
 from lodger.recovery.arguments import by_position
 from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError
@@ -22,18 +23,18 @@ GLUE_COST = 500
 CALL_COST = 15_000  # in characters of budget, so that one text yields at most some 250 calls
 
 OBJECT = r"""\{(?=\s*+(?:["'“‘][^\n"'”’]{1,64}+["'”’]|[\w-]{1,64}+)\s*+[:=])"""
-_ARGUMENTS_KEY = re.compile(r"""(?i)(?:arguments|args|parameters|params|input)["'”]?\s*+[:=]""")
-_NAME_PAIR = re.compile(
+_ARGUMENTS_KEY = deferred(r"""(?i)(?:arguments|args|parameters|params|input)["'”]?\s*+[:=]""")
+_NAME_PAIR = deferred(
     r"""\b(?:name|tool|(?:tool|recipient)_name|function|action)["'”]?"""
     r"""\s*+[:=]>?\s*+["'“]([\w.:-]{1,80}+)"""
 )
-_FIRST_KEY = re.compile(r"""\{\s*+["']([\w.-]++)["']\s*+:\s*+\{\s*+["'](\w++)""")
-_PYTHON = re.compile(r"""\(\s*+(?:\w++\s*+(?:=|:(?!\s*+[a-z]))|r?["'{)“]|\*\*|<\|"|\Z)""")
-_ATTRIBUTE = re.compile(r"""[\w-]{1,30}+=(?:"[^"{\n]{0,80}+"|'[^'{\n]{0,80}+')""")
-_INPUT_LABEL = re.compile(r"(?:input|args|arguments)\W{0,2}:\W{0,2}?[ \t]*+\Z", re.IGNORECASE)
-_LINE = re.compile(r"[^\n]*+")
+_FIRST_KEY = deferred(r"""\{\s*+["']([\w.-]++)["']\s*+:\s*+\{\s*+["'](\w++)""")
+_PYTHON = deferred(r"""\(\s*+(?:\w++\s*+(?:=|:(?!\s*+[a-z]))|r?["'{)“]|\*\*|<\|"|\Z)""")
+_ATTRIBUTE = deferred(r"""[\w-]{1,30}+=(?:"[^"{\n]{0,80}+"|'[^'{\n]{0,80}+')""")
+_INPUT_LABEL = deferred(r"(?:input|args|arguments)\W{0,2}:\W{0,2}?[ \t]*+\Z", re.IGNORECASE)
+_LINE = deferred(r"[^\n]*+")
 _PLAIN_KEYS = ("path", "command", "url", "query")  # fit to stand alone in a tool's own tag
-_NO_ARGUMENTS = re.compile(r"""["']?(?:\s*+(?:/>|>?\s*+(?:</|<\|\w*end|\[/))|>?\s*+\Z)""")
+_NO_ARGUMENTS = deferred(r"""["']?(?:\s*+(?:/>|>?\s*+(?:</|<\|\w*end|\[/))|>?\s*+\Z)""")
 
 Form = Literal["object", "named", "python", "elements", "lines"]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.recovery.fields import without_closing_markers
 from lodger.recovery.literals import Literals
 from lodger.recovery.markers import is_glue, is_html
@@ -50,15 +51,15 @@ STYLES = (
 )
 # <KEY>
 _PLAIN = Style(re.compile(rf"<(?P<key>{_KEY})(?: type=\"\w+\")?>"), "</KEY>")
-_CALL_CLOSER = re.compile(
+_CALL_CLOSER = deferred(
     r"</[^<>\n]{0,30}?(?:function|invoke|tool|call)[^<>\n]{0,20}>|<[^<>\s]{0,30}call[^<>\s]{0,9}\|>"
     r"|<\|\w{0,20}?end\w{0,20}\|>"
 )
-_TAG_PREFIX = re.compile(r"\]<\]\w{1,20}+\[>\[")  # MiniMax puts one before every tag
-_BETWEEN = re.compile(
+_TAG_PREFIX = deferred(r"\]<\]\w{1,20}+\[>\[")  # MiniMax puts one before every tag
+_BETWEEN = deferred(
     rf"(?:\s++|{_TAG_PREFIX.pattern}|</?(?:param(?:eter)?|arg(?:ument)?)>(?=\s*+<))*+"
 )
-_CDATA = re.compile(r"\s*<!\[CDATA\[(.*)\]\]>\s*", re.DOTALL)
+_CDATA = deferred(r"\s*<!\[CDATA\[(.*)\]\]>\s*", re.DOTALL)
 
 
 def opening(

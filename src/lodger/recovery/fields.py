@@ -4,18 +4,19 @@ import re
 from collections.abc import Callable
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.recovery.literals import Literals
 
 FIELD_COST = 1000  # in characters of budget
 
-_FIELD = re.compile(r"(?:--)?([A-Za-z_]\w{0,63}+)[ \t]*+([=:])[ \t]*+(?!\{)")
-_GAP = re.compile(r"[\s,]*+")
+_FIELD = deferred(r"(?:--)?([A-Za-z_]\w{0,63}+)[ \t]*+([=:])[ \t]*+(?!\{)")
+_GAP = deferred(r"[\s,]*+")
 _UNQUOTED = {
     "=": re.compile(r"[^\s<>]++(?=[ \t]*+(?:\w+=|[\n<>]|\Z))"),
     ":": re.compile(r"[^\n]++"),
 }
-_CLOSING_MARKERS = re.compile(r"(?:</[^<>]*+>|<\|\w++\|>|\[/\w++\])++\s*+\Z")
-_CONTINUED = re.compile(r"\n[ \t]++(?![\w-]++:)\S")
+_CLOSING_MARKERS = deferred(r"(?:</[^<>]*+>|<\|\w++\|>|\[/\w++\])++\s*+\Z")
+_CONTINUED = deferred(r"\n[ \t]++(?![\w-]++:)\S")
 
 
 def opening(text: str, at: int, declared: Callable[[str], bool]) -> re.Match[str] | None:

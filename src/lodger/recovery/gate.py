@@ -7,6 +7,7 @@ way of splitting a reply can change the answer.
 import re
 from functools import lru_cache
 
+from lodger.core.patterns import deferred
 from lodger.recovery import guards, reasoning
 from lodger.recovery.dialects import MAX_GLUE, OBJECT, Finder
 from lodger.recovery.layout import Layout
@@ -20,15 +21,15 @@ MAX_EXAMPLES = 30  # calls in code or quotes that are let through; after them, t
 MAX_STREAMED = 64_000  # characters shown as they come; the rest arrives with the end
 PATIENCE = 200  # held text longer than this is looked at again only as it grows by an eighth
 
-_UNFINISHED = re.compile(
+_UNFINISHED = deferred(
     r"<(?:<?[^<>\s][^<>\n]{0,160}+)?\Z|[\[✿◁⟦⟪【]/?\w{0,30}+\Z"
     r"""|\{\s*+(?:["'“‘][^\n"'”’]{0,64}+["'”’]?|[\w-]{0,64}+)\s*+\Z"""
     r"|(?:%%?|@@?|§)/?\w{0,30}+[%@]?\Z|Action:[^\n]{0,80}+\n*+[A-Za-z *]{0,14}+\Z"
 )
-_ENDS_IN_TAG = re.compile(r"(?:%%|@@|§)/?\w{1,30}+(?:%%|@@|§)\Z")
-_LAST_WORD = re.compile(r"(?<![\w-])(?<![\w-]\.)[\w-]++(?:\.[\w-]*+)?\Z", re.ASCII)
-_PLAIN = re.compile(r"[\w ,'’]*+")
-_UNDECIDED = re.compile(
+_ENDS_IN_TAG = deferred(r"(?:%%|@@|§)/?\w{1,30}+(?:%%|@@|§)\Z")
+_LAST_WORD = deferred(r"(?<![\w-])(?<![\w-]\.)[\w-]++(?:\.[\w-]*+)?\Z", re.ASCII)
+_PLAIN = deferred(r"[\w ,'’]*+")
+_UNDECIDED = deferred(
     r"\[?[a-z_][\w.]*+(?:\(\s*+\w*+)?|analysis[A-Z]|T(?:h(?:o(?:u(?:g(?:ht?)?)?)?)?)?"
 )
 _INVISIBLE = " \t\r\n\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufffd"

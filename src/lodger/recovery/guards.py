@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from lodger.core.patterns import deferred
 from lodger.recovery import cues
 from lodger.recovery.dialects import Found
 from lodger.recovery.layout import Region
@@ -18,7 +19,7 @@ Stance = Literal["intends", "disowns", "neutral"]
 Refusal = Literal["echo", "cut_call", "bad_call"]
 Objection = Literal["shown"] | Refusal
 
-_SYNTAX = re.compile(rf"{TAG}|(?:```|~~~)\w*|[*`]")
+_SYNTAX = deferred(rf"{TAG}|(?:```|~~~)\w*|[*`]")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from lodger.core.patterns import deferred
+
 LONGEST_CODE = 4000  # characters of inline code that spans lines
 MAX_REGIONS = 5000  # past this many, the rest of a text counts as one quotation
 
@@ -15,7 +17,7 @@ QUOTING_TAGS = (
     r"code|pre|blockquote|q|quote|kbd|samp|tt|example|sample|e?mail|message|document|page|untrusted"
     r"\w*|(?:tool|function)_(?:response|result|output)s?"
 )
-_OPENER = re.compile(
+_OPENER = deferred(
     r"(?P<fence>^[ \t]*+(?:[-*+] ++|\d++[.)] ++)?(?P<run>```++|~~~++)(?P<info>[^`\n]*+)$)"
     r"|(?P<quote>^[ \t]*+(?:[-*+] ++)?>(?!>>\w)[^\n]*+)"
     r"|(?P<indented>(?<=\n\n)(?:(?: {4}|\t)[^\n]*+\n?)++)"
@@ -81,8 +83,8 @@ def _region(text: str, opener: re.Match[str]) -> Region:
     return Region(start, after, "quote" if opener["quote"] else "fence")
 
 
-_FENCE_CLOSER = re.compile(r"(?<![`~])(```++|~~~++)[ \t\r]*+(?:$|(?=<))", re.MULTILINE)
-_TICKS = re.compile(r"`++|\n[ \t]*+\n")
+_FENCE_CLOSER = deferred(r"(?<![`~])(```++|~~~++)[ \t\r]*+(?:$|(?=<))", re.MULTILINE)
+_TICKS = deferred(r"`++|\n[ \t]*+\n")
 
 
 def fence_end(text: str, at: int, run: str) -> int | None:

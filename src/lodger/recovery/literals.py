@@ -9,33 +9,34 @@ import re
 from typing import Any
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.core.text import storable
 
 MAX_DEPTH = 64
 MAX_TOKENS = 40_000  # read from one text; what lies beyond is not searched for calls
 CHARACTERS_PER_TOKEN = 100  # the cost of scanning a long string
 
-_GAP = re.compile(r"(?:\s++|//[^\n]*+|#[^\n]*+|/\*[^*]*+\*/)*+")
-_SPACE = re.compile(r"\s*+")
-_QUOTE = re.compile(r"""r?(?:\"\"\"|'''|"|')|[“‘]|<\|"\|>|<escape>""")
+_GAP = deferred(r"(?:\s++|//[^\n]*+|#[^\n]*+|/\*[^*]*+\*/)*+")
+_SPACE = deferred(r"\s*+")
+_QUOTE = deferred(r"""r?(?:\"\"\"|'''|"|')|[“‘]|<\|"\|>|<escape>""")
 _CLOSING_QUOTE = {"“": "”", "‘": "’"}
 _BODY = {
     quote: re.compile(rf"(?:[^\\{quote[0]}]++|\\.|(?!{quote}){quote[0]})*+", re.DOTALL)
     for quote in ('"', "'", '"""', "'''")
 }
-_ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
+_ESCAPE = deferred(r"\\(u[0-9a-fA-F]{4}|.)", re.DOTALL)
 _ESCAPED = dict(zip("nrtbf\"'\\/", "\n\r\t\b\f\"'\\/", strict=True))
-_SCALAR = re.compile(
+_SCALAR = deferred(
     r"(-?(?:0|[1-9]\d{0,99})(\.\d{1,99})?([eE][-+]?\d{1,3})?|(?ai:true|false|null|none))"
     r"(?=\s*+(?:[,}\])<`#/\"]|\Z))",
     re.ASCII,
 )
 _CONSTANTS = {"true": True, "false": False, "null": None, "none": None}
-_BARE_KEY = re.compile(r"--([\w-]++)\s*+=?|([\w$-]++)\s*+(?:=>|[:=])")
-_SEPARATOR = re.compile(r"\s*+(?:=>|[:=])")
-_BARE_VALUE = re.compile(r"(?:[^{},\n]++|,(?!\s*+(?:[\w-]++\s*+:|\}|\n)))++(?=[,}\n])")
-_NEXT_KEY = re.compile(r"""(?<=\s)(?:"[\w -]{1,64}"\s*+:|--\w|\w++\s*+[:=])""")
-_ABANDONED = re.compile(r"\Z|</|<[|｜]|<\w+\|>|\[/|\[END|```")
+_BARE_KEY = deferred(r"--([\w-]++)\s*+=?|([\w$-]++)\s*+(?:=>|[:=])")
+_SEPARATOR = deferred(r"\s*+(?:=>|[:=])")
+_BARE_VALUE = deferred(r"(?:[^{},\n]++|,(?!\s*+(?:[\w-]++\s*+:|\}|\n)))++(?=[,}\n])")
+_NEXT_KEY = deferred(r"""(?<=\s)(?:"[\w -]{1,64}"\s*+:|--\w|\w++\s*+[:=])""")
+_ABANDONED = deferred(r"\Z|</|<[|｜]|<\w+\|>|\[/|\[END|```")
 
 
 class UnreadableError(Exception):

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from lodger.core.patterns import deferred
+
 REACH = 400  # the most characters of wrapping on either side of a call
 NEAR = 20
 
@@ -25,7 +27,7 @@ CALL_MARKER = (
 )
 CALL_MARKER_WORDS = ("call", "tool", "func", "invoke", "action", "python_", "recipient", "sep|")
 # What follows one of these is a result that the model made up.
-INVENTED_RESULT = re.compile(
+INVENTED_RESULT = deferred(
     r"(?im)^\W{0,4}(?:observation|(?:tool |function )?(?:result|output|response))\W{0,3}:"
     r"|[<\[✿][|｜]?(?:(?:tool|function)[_▁](?:response|result|output)|observation|result)"
 )
@@ -35,17 +37,17 @@ _WORDS = (
     "|arguments?|args?|parameters?|params?|input|json|xml|yaml|python|code|assistant|commentary"
     "|analysis|to|type|index|id|begin|start|end|print|default|api|await|recipient|skills?|with"
 )
-_GLUE_WORD = re.compile(rf"(?:{_WORDS}|[_\d])+", re.IGNORECASE)
+_GLUE_WORD = deferred(rf"(?:{_WORDS}|[_\d])+", re.IGNORECASE)
 GLUE_WORDS = tuple(re.findall(r"[a-z]{2,}", _WORDS.replace("(?:s|ing)", "ing")))
-TOKEN = re.compile(rf"(?P<tag>{TAG})|(?P<word>\w++)|(?P<space>\s++)|(?P<mark>.)")
-_CALL_WORD = re.compile(r"call|invok|(?:tool|func(?!tion)|function|action)(?!s\W*:)", re.IGNORECASE)
-_HTML = re.compile(
+TOKEN = deferred(rf"(?P<tag>{TAG})|(?P<word>\w++)|(?P<space>\s++)|(?P<mark>.)")
+_CALL_WORD = deferred(r"call|invok|(?:tool|func(?!tion)|function|action)(?!s\W*:)", re.IGNORECASE)
+_HTML = deferred(
     r"</?(?:[abipqu]|br|hr|h\d|em|strong|span|div|li|[ou]l|t[dhr]|code|pre|kbd|samp|tt|details)\b",
     re.IGNORECASE,
 )
-_OPEN_TAG = re.compile(r"<(?:[^<>\s][^<>\n]{0,160}[=:]\s?[\"']?|[^<>\s]{0,60}+)\Z")
-_TORN_TAG = re.compile(r"(?P<tag>(?:<|\[/)[^<>\s]{0,60}+\Z)")
-_TAG_END = re.compile(r"[>\]✿▷⟧⟫】%@§]")
+_OPEN_TAG = deferred(r"<(?:[^<>\s][^<>\n]{0,160}[=:]\s?[\"']?|[^<>\s]{0,60}+)\Z")
+_TORN_TAG = deferred(r"(?P<tag>(?:<|\[/)[^<>\s]{0,60}+\Z)")
+_TAG_END = deferred(r"[>\]✿▷⟧⟫】%@§]")
 _SENTENCE_END = ".!?:。！？："
 
 

@@ -6,13 +6,14 @@ from functools import lru_cache
 
 from lodger.core.messages import Json
 from lodger.core.model import Request
+from lodger.core.patterns import deferred
 
 DISPATCH = "dispatch_skill"
 SKILL_PARAMETERS: Json = {"properties": {"args": {"type": "string"}}}
 
 _NAMESPACE = r"(?:functions?|tools?|skills?|default_api|api|assistant|lodger)"
-_DECORATION = re.compile(rf"^\W*+(?:{_NAMESPACE}[.:/=_ ]{{0,2}})?|(?:[:_.]?\d{{1,4}})?\W*$", re.I)
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_DECORATION = deferred(rf"^\W*+(?:{_NAMESPACE}[.:/=_ ]{{0,2}})?|(?:[:_.]?\d{{1,4}})?\W*$", re.I)
+_NOT_ALPHANUMERIC = deferred(r"[\W_]+")
 LONGEST_NAME = 200
 
 

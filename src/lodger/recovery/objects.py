@@ -4,6 +4,7 @@ import re
 from typing import Any, NamedTuple
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.recovery.arguments import ARGUMENT_KEYS, by_position, parse_arguments
 from lodger.recovery.menu import LONGEST_NAME, Menu, squash
 
@@ -30,7 +31,7 @@ NAME_KEYS = frozenset(
 )
 _VAGUE_NAME_KEYS = frozenset({"method", "command", "type"})  # only if they name a known tool
 _BOOKKEEPING = frozenset({"id", "type", "index", "callid", "toolcallid", "thought", "reasoning"})
-_WRAPPER_KEY = re.compile(r"tool|call|function|action|invo|^commands?$|^content$")
+_WRAPPER_KEY = deferred(r"tool|call|function|action|invo|^commands?$|^content$")
 
 
 class Shape(NamedTuple):

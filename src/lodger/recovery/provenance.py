@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 from urllib.parse import unquote
 
 from lodger.core.messages import Json, Message, ToolResult, UserMessage
+from lodger.core.patterns import deferred
 from lodger.recovery.arguments import settle
 from lodger.recovery.dialects import Finder, Found
 from lodger.recovery.literals import unescape
@@ -25,12 +26,12 @@ NEAR = 300  # characters from a name to its arguments
 
 Author = Literal["user", "tool"]
 
-_MARGIN = re.compile(r"^[ \t]*+(?:\d++(?:[\t:|→]| {2})|[>#+*-]++|//)[ \t]?", re.MULTILINE)
-_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
-_ENCODED = re.compile(r"[\w+/-]{16,}+(?:(?<=[\w+/-]{16})\r?\n[\w+/-]++)*+", re.ASCII)
-_HUGE_ENTITY = re.compile(r"&#\d{100,}")  # html.unescape raises on one
-_ESCAPE = re.compile(r"[\\%&=](?:[\w#]|\r?\n)")
-_HEX_ESCAPE = re.compile(r"\\x([0-9a-fA-F]{2})")
+_MARGIN = deferred(r"^[ \t]*+(?:\d++(?:[\t:|→]| {2})|[>#+*-]++|//)[ \t]?", re.MULTILINE)
+_INVISIBLE = deferred("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
+_ENCODED = deferred(r"[\w+/-]{16,}+(?:(?<=[\w+/-]{16})\r?\n[\w+/-]++)*+", re.ASCII)
+_HUGE_ENTITY = deferred(r"&#\d{100,}")  # html.unescape raises on one
+_ESCAPE = deferred(r"[\\%&=](?:[\w#]|\r?\n)")
+_HEX_ESCAPE = deferred(r"\\x([0-9a-fA-F]{2})")
 
 
 class Source(NamedTuple):

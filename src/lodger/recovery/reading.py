@@ -6,6 +6,7 @@ from typing import Literal
 
 from lodger.core.messages import Json, ToolCall
 from lodger.core.model import Reply, Request
+from lodger.core.patterns import deferred
 from lodger.core.text import storable
 from lodger.recovery import claims, cues, native, reasoning, structured
 from lodger.recovery.dialects import Found
@@ -31,9 +32,9 @@ Trouble = Literal[
     "bad_format",  # not the JSON that is required
 ]
 
-_BLANK = re.compile(r"[\s\u200b-\u200f\u2060\ufeff\ufffd]*+")
-_HOLLOW = re.compile(r'(?:```\w*+)?\s*+(?:\{\s*+\}|\[\s*+\]|null|""|)\s*+(?:```)?')
-_SOUND_ID = re.compile(r"[\w.:-]{1,128}", re.ASCII)
+_BLANK = deferred(r"[\s\u200b-\u200f\u2060\ufeff\ufffd]*+")
+_HOLLOW = deferred(r'(?:```\w*+)?\s*+(?:\{\s*+\}|\[\s*+\]|null|""|)\s*+(?:```)?')
+_SOUND_ID = deferred(r"[\w.:-]{1,128}", re.ASCII)
 
 
 @dataclass

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 
+from lodger.core.patterns import deferred
 from lodger.recovery.markers import CONTROL
 from lodger.recovery.menu import holds_any
 
@@ -28,20 +29,20 @@ _SHAPES = (  # how reasoning opens, and how it closes
     (r"analysis(?=(?-i:[A-Z][a-z ]))", r"assistantfinal|(?=assistantcommentary)"),
 )
 OPENER = "|".join(f"(?P<shape{index}>{shape[0]})" for index, shape in enumerate(_SHAPES))
-_LEADING = re.compile(rf"\s*+(?:{OPENER})", re.IGNORECASE)
+_LEADING = deferred(rf"\s*+(?:{OPENER})", re.IGNORECASE)
 _CLOSERS = [re.compile(closer, re.IGNORECASE) for _, closer in _SHAPES]
 INNER = rf"(?i:<(?P<closing>/)?{_THINK}>|\[(?P<ending>/)?think\])"
-_INNER = re.compile(INNER)
-_INNER_CLOSER = re.compile(rf"</{_THINK}>|\[/think\]", re.IGNORECASE)
-ANSWER_HEAD = re.compile(
+_INNER = deferred(INNER)
+_INNER_CLOSER = deferred(rf"</{_THINK}>|\[/think\]", re.IGNORECASE)
+ANSWER_HEAD = deferred(
     rf"\s*+(?:{_ROLE}{_CHANNEL}final\s?(?:<\|constrain\|>\w+)?<\|message\|>"
     r"|<\|im_start\|>assistant\n|<start_of_turn>model\n|<\|start_header_id\|>assistant<\|\w+\|>"
     r"|<\|(?:assistant|START_RESPONSE|START_TEXT|begin_of_\w+)\|>)"
 )
-_ANSWER_TAG = re.compile(r"\s*<(answer|final|response)>(.*?)(?:</\1>\s*)?", re.DOTALL)
-_REACT = re.compile(r"Thought:(.*?)\n(?:Final )?Answer:", re.DOTALL)
-_STRAY = re.compile(rf"{CONTROL}|</(?:\w+:)?(?:tool_calls?|function(?:_calls?)?|invoke)>")
-_TURN_END = re.compile(r"im_end|eot_id|end_?of_?(?:text|turn)|end▁of▁sentence|im_start|<\|user")
+_ANSWER_TAG = deferred(r"\s*<(answer|final|response)>(.*?)(?:</\1>\s*)?", re.DOTALL)
+_REACT = deferred(r"Thought:(.*?)\n(?:Final )?Answer:", re.DOTALL)
+_STRAY = deferred(rf"{CONTROL}|</(?:\w+:)?(?:tool_calls?|function(?:_calls?)?|invoke)>")
+_TURN_END = deferred(r"im_end|eot_id|end_?of_?(?:text|turn)|end▁of▁sentence|im_start|<\|user")
 
 Shielded = Callable[[int], bool]  # whether a position lies in code, a quotation or a call
 

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.recovery import cues, guards, wording
 from lodger.recovery.arguments import settle
 from lodger.recovery.dialects import Finder, Found
@@ -25,11 +26,11 @@ from lodger.recovery.scene import Scene
 
 MAX_STRAYS = 50  # call markers without a readable call that are judged in one reply
 
-_STRAY = re.compile(rf"{CALL_MARKER}(?:[^<>\s]{{0,80}}+>)?")
-UNKNOWN_PYTHON = re.compile(r"(?:```\w*\n)?\[?([a-z_][\w.]{0,80}+)\(\s*+\w++=")
-_OPENING_QUOTE = re.compile(r"""(?:[\s:(]["'“„‘]|[«「『]\s?)\Z""")
-_BULLET = re.compile(r"^[ \t]*(?:[-*•|]|\d+[.)])[ \t]+[`*]*\Z", re.MULTILINE)
-_LIST_ITEM = re.compile(r"(?i)(?:\W|\d|and|or|then|also|next|first|second|third)*+")
+_STRAY = deferred(rf"{CALL_MARKER}(?:[^<>\s]{{0,80}}+>)?")
+UNKNOWN_PYTHON = deferred(r"(?:```\w*\n)?\[?([a-z_][\w.]{0,80}+)\(\s*+\w++=")
+_OPENING_QUOTE = deferred(r"""(?:[\s:(]["'“„‘]|[«「『]\s?)\Z""")
+_BULLET = deferred(r"^[ \t]*(?:[-*•|]|\d+[.)])[ \t]+[`*]*\Z", re.MULTILINE)
+_LIST_ITEM = deferred(r"(?i)(?:\W|\d|and|or|then|also|next|first|second|third)*+")
 
 
 @dataclass

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from lodger.core.messages import Json
+from lodger.core.patterns import deferred
 from lodger.core.text import storable
 from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError, unescape
 from lodger.recovery.menu import squash
@@ -19,12 +20,12 @@ ENVELOPE_SCHEMA: Json = {
     "required": ["response", "logSummary"],
     "additionalProperties": False,
 }
-_OPENING = re.compile(r"[{\[]")
-_FENCED = re.compile(r"```\w*+\n(.*)\n```", re.DOTALL)
-_RESPONSE = re.compile(
+_OPENING = deferred(r"[{\[]")
+_FENCED = deferred(r"```\w*+\n(.*)\n```", re.DOTALL)
+_RESPONSE = deferred(
     r"""\{\s*+(?:["']?log_?summary[^\n]{0,300}?,\s*+)?["']?response["']?\s*+:\s*+["']""", re.I
 )
-_RESPONSE_END = re.compile(r"""["']\s*+(?:,?\s*+["']?log_?summary|,?\s*+\}[\s`]*+\Z)""", re.I)
+_RESPONSE_END = deferred(r"""["']\s*+(?:,?\s*+["']?log_?summary|,?\s*+\}[\s`]*+\Z)""", re.I)
 
 
 class Parsed(NamedTuple):

@@ -101,6 +101,8 @@ def main() -> None:
             f": {os.fsdecode(error.filename)}" if isinstance(error.filename, str | bytes) else ""
         )
         _fail(f"{error.strerror or error}{where}. `lodger doctor` may say more.", 1)
+    finally:
+        gc.freeze()  # spares the exit a collection of everything that was imported
 
 
 def _fail(message: str, code: int) -> None:
