@@ -61,6 +61,10 @@ def test_a_mistake_is_named_with_its_fix(load, files, says):
         load(**files)
 
 
+def test_settings_pasted_from_a_web_page(load):
+    assert load("```toml\nnum_ctx\xa0=\xa04096\n```\n").num_ctx == 4096
+
+
 def test_a_bad_secret_is_not_shown(load):
     with pytest.raises(UsageError) as refusal:
         load(LODGER_API_KEY="sk-abc def-ghi")

@@ -225,7 +225,9 @@ def _make_folder(path: Path, variable: str) -> None:
 
 def read_settings_file(path: Path) -> str:
     try:
-        return decode_text(path.read_bytes())
+        # Text pasted from a web page brings its code fence and its no-break spaces.
+        text = re.sub(r"(?m)^```\w*$", "", decode_text(path.read_bytes()))
+        return re.sub(r"(?m)^[^=\n]*=[ \xa0]*", lambda key: key[0].replace("\xa0", " "), text)
     except FileNotFoundError:
         return ""
     except OSError as error:
