@@ -100,9 +100,12 @@ async def _wait(process: asyncio.subprocess.Process, timeout: float) -> int | No
         await process.wait()
 
 
-def _groups_under(leader: int) -> set[int]:
-    """The leader's process group and, on Linux, those that its session or offspring started."""
-    family, groups, others = [], {leader}, []
+def _groups_under(leader: int) -> list[int]:
+    """The leader's process group and, on Linux, those that its session or offspring started.
+
+    Parents come first, so that no shell lives to react to its child's death.
+    """
+    family, groups, others = [], [leader], []
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError, ValueError):
             parent, group, session = map(int, stat.read_bytes().rpartition(b")")[2].split()[1:4])
@@ -111,6 +114,6 @@ def _groups_under(leader: int) -> set[int]:
             else:
                 others.append((int(stat.parent.name), group, parent))
     for member, group in family:
-        groups.add(group)
+        groups.append(group)
         family += [(pid, its_group) for pid, its_group, parent in others if parent == member]
-    return groups - {0}  # to `killpg`, 0 is lodger's own group
+    return [group for group in dict.fromkeys(groups) if group]  # 0 would be lodger's own
