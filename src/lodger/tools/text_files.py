@@ -74,3 +74,9 @@ def read_page(file: BinaryIO, form: TextFormat, first: int, room: int) -> tuple[
                 return storable("".join(page)), first + len(page)
             page.append(line)
     return storable("".join(page)), None
+
+
+def read_start(file: BinaryIO, form: TextFormat, most: int) -> str:
+    file.seek(len(form.bom))
+    with io.TextIOWrapper(file, form.codec, "replace") as text:
+        return storable(text.read(most))

@@ -21,13 +21,13 @@ def readable(body: bytes, media_type: str, charset: str | None) -> str:
     is_binary = not charset and detect_encoding(body[:SAMPLE_BYTES]) is None
     if is_binary or _NOT_TEXT.match(media_type) or body.startswith(b"%PDF-"):
         raise WebError("That address holds a file that is not text, such as a PDF or a picture.")
-    text = _decoded(body, charset)
+    text = decode_page(body, charset)
     if "html" in media_type or (media_type != "text/plain" and _LOOKS_LIKE_HTML.match(text)):
-        text = _from_html(text)
+        text = html_text(text)
     return text.strip() or "The page has no readable text. It may need JavaScript."
 
 
-def _decoded(body: bytes, charset: str | None) -> str:
+def decode_page(body: bytes, charset: str | None) -> str:
     declared = _DECLARED.search(body[:2048])
     if name := charset or (declared[1].decode() if declared else None):
         # As in a browser: pages that claim Latin-1 use Windows' additions to it.
@@ -37,7 +37,7 @@ def _decoded(body: bytes, charset: str | None) -> str:
     return decode_text(body)
 
 
-def _from_html(html: str) -> str:
+def html_text(html: str) -> str:
     warnings.filterwarnings("ignore", "SOCKS support")  # for a downloader that lodger never uses
     import trafilatura
 
