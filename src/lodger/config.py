@@ -45,6 +45,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     tool_mode: Literal["auto", "native", "guided"] = "auto"
     temperature: Annotated[float, Meta(ge=0, le=2)] | None = None
     think: bool | None = None
+    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
     reply_format: Literal["text", "envelope"] = "text"
     timezone: str = ""
@@ -55,6 +56,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     approval_timeout: Seconds = 3600
     sandbox: bool = True
     exec_timeout: Seconds = 120
+    offline: bool = False
     fetch_allow: tuple[str, ...] = ()
     search_url: str = ""
     whisper_model: str = "base"
@@ -127,6 +129,14 @@ def load_settings(environ: Mapping[str, str] | None = None, **flags: object) -> 
         )
     _make_folder(settings.workspace, "LODGER_WORKSPACE")
     return settings
+
+
+def cache_folder(env: Mapping[str, str]) -> Path:
+    """For downloads, which all of a user's homes share."""
+    import platformdirs
+
+    own = env.get("XDG_CACHE_HOME", "").strip()
+    return Path(own, "lodger") if own else platformdirs.user_cache_path("lodger")
 
 
 def check_model_name(name: str) -> str:

@@ -15,10 +15,12 @@ class Image(Struct, frozen=True):
     data: bytes
 
 
-class ToolCall(Struct, frozen=True):
+class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
     args: Json
+    # `guided`: a model's step in guided mode. `glance`: code looked, before the model was asked.
+    origin: Literal["native", "guided", "glance"] = "native"
 
 
 class UserMessage(Struct, frozen=True, omit_defaults=True, tag="user", tag_field="role"):

@@ -15,9 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TypeVar
 
-import platformdirs
-
-from lodger.config import PREFIX, SECRET_NAME, Settings
+from lodger.config import PREFIX, SECRET_NAME, Settings, cache_folder
 from lodger.core.errors import LodgerError, TooLargeError, UsageError, missing_extra
 from lodger.core.record import headline
 from lodger.core.text import storable
@@ -80,8 +78,7 @@ async def in_background(
 def _run(
     job: str, model: str, data: bytes, settings: Settings, cancel: threading.Event | None
 ) -> bytes:
-    cache = settings.env.get("XDG_CACHE_HOME", "").strip()
-    folder = (Path(cache, "lodger") if cache else platformdirs.user_cache_path("lodger")) / "voice"
+    folder = cache_folder(settings.env) / "voice"
     env = NO_TELEMETRY | {
         name: value
         for name, value in settings.env.items()

@@ -17,9 +17,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import platformdirs
-
-from lodger.config import PREFIX, SECRET_NAME
+from lodger.config import PREFIX, SECRET_NAME, cache_folder
 from lodger.core.errors import LodgerError, UsageError
 
 START_SECONDS = 60
@@ -31,8 +29,7 @@ MAC_APP = "/Applications/Ollama.app/Contents/Resources"
 class Runtime:
     def __init__(self, env: Mapping[str, str] = os.environ) -> None:
         self._env = env
-        cache = env.get("XDG_CACHE_HOME", "").strip()
-        self.folder = Path(cache, "lodger") if cache else platformdirs.user_cache_path("lodger")
+        self.folder = cache_folder(env)
         self.prefix = self.folder / "ollama"
         self.installed_mark = self.prefix / ".complete"
         self.models = self.folder / "models"

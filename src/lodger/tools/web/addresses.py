@@ -49,6 +49,12 @@ async def checked_addresses(
     return [str(address) for address in addresses]
 
 
+def check_offline(host: str, port: int, allowed: Sequence[str]) -> None:
+    """Offline, a name that the owner did not list is not even looked up."""
+    if not any(_lists(entry, host, port, _literal(host)) for entry in allowed):
+        raise WebError(f"Can't reach {host}: lodger is offline (LODGER_OFFLINE).")
+
+
 def _literal(host: str) -> Address | None:
     """Also the old spellings of IPv4, such as one number, octal or hexadecimal."""
     with suppress(ValueError):
@@ -74,13 +80,15 @@ def _is_public(address: Address) -> bool:
     return address.is_global and not internal
 
 
-def _lists(entry: str, host: str, port: int, address: Address) -> bool:
+def _lists(entry: str, host: str, port: int, address: Address | None) -> bool:
     """An entry is a network, an address or a name; the last two may have a port."""
     with suppress(ValueError):
-        return address in ip_network(entry, strict=False)
+        network = ip_network(entry, strict=False)
+        if address is not None:
+            return address in network
     try:
         parts = urlsplit(entry if "//" in entry else f"//{entry}")
-        names = (host, str(address))
+        names = (host, str(address or host))
         return (parts.hostname or "").rstrip(".") in names and parts.port in (None, port)
     except ValueError:
         return False

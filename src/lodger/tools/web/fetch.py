@@ -11,7 +11,13 @@ import httpx2
 from lodger import __version__
 from lodger.core.errors import UsageError
 from lodger.tools.threads import in_background
-from lodger.tools.web.addresses import Resolver, WebError, checked_addresses, resolve
+from lodger.tools.web.addresses import (
+    Resolver,
+    WebError,
+    check_offline,
+    checked_addresses,
+    resolve,
+)
 from lodger.tools.web.readable import readable
 
 MAX_URL_CHARS = 4000
@@ -73,6 +79,7 @@ class Fetcher:
     resolver: Resolver = resolve
     transport: Callable[[bool], httpx2.AsyncBaseTransport] = _new_transport
     seconds: float = FETCH_SECONDS
+    offline: bool = False
 
     async def text(self, url: httpx2.URL, stay_on_host: bool = False) -> str:
         trail = [url]
@@ -98,6 +105,8 @@ class Fetcher:
         """The page's text, or where it has moved."""
         secure = url.scheme == "https"
         port = url.port or (443 if secure else 80)
+        if self.offline:
+            check_offline(host_of(url), port, self.allowed)
         addresses = await checked_addresses(host_of(url), port, self.allowed, self.resolver)
         async with self.transport(secure) as transport:
             response = await _request(transport, url, addresses)

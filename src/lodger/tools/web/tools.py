@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from lodger.config import Settings
+from lodger.core.errors import ToolError
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.tools.typed import TypedTool
 from lodger.tools.web.engines import Engine, configured_engine
@@ -25,7 +26,7 @@ class SearchArgs(Struct):
 
 def web_tools(settings: Settings) -> list[Tool]:
     engine = configured_engine(settings)
-    return [web_fetch(settings), *([web_search(engine)] if engine else [])]
+    return [web_fetch(settings), *([web_search(engine, settings.offline)] if engine else [])]
 
 
 def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
@@ -34,11 +35,12 @@ def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
         from lodger.tools.web.fetch import Fetcher, host_of, parse_url
 
         url = parse_url(args.url)
+        client = fetcher or Fetcher(settings.fetch_allow, offline=settings.offline)
 
         async def run() -> ToolOutput:
             try:
                 # While tainted, each host needs the policy's consent, and a redirect has none.
-                text = await (fetcher or Fetcher(settings.fetch_allow)).text(url, context.tainted)
+                text = await client.text(url, context.tainted)
             except WebError as error:
                 return ToolOutput(str(error), failed=True, untrusted=error.untrusted)
             return ToolOutput(text, untrusted=True)
@@ -53,8 +55,11 @@ def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
     return TypedTool("web_fetch", "Read a web page.", FetchArgs, prepare, examples)
 
 
-def web_search(engine: Engine) -> Tool:
+def web_search(engine: Engine, offline: bool = False) -> Tool:
     def prepare(args: SearchArgs, context: ToolContext) -> Action:
+        if offline:
+            raise ToolError("Can't search the web: lodger is offline (LODGER_OFFLINE).")
+
         async def run() -> ToolOutput:
             from lodger.tools.web.search import as_text, search
 

@@ -1,0 +1,1 @@
+"""Compares texts by meaning where an embedding model is at hand, and by spelling otherwise."""
