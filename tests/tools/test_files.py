@@ -4,8 +4,10 @@ import re
 import pytest
 
 from lodger.core.errors import ToolError
+from lodger.core.text import SAMPLE_BYTES
+from lodger.tools.listing import MOST_ENTRIES
 from lodger.tools.paths import LONGEST_PATH
-from lodger.tools.reading import LARGEST_SENT, MOST_ENTRIES
+from lodger.tools.reading import LARGEST_SENT
 from lodger.tools.writing import LARGEST_EDITED
 from tests.support.workbench import Workbench, put
 
@@ -77,12 +79,71 @@ async def test_pages_fit_and_add_up_to_the_file(bench, text):
         await bench.call("read_file", path="long", offset=5000)
 
 
-@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"%PDF-1.7\n", b"\1\2\3" * 9])
+@pytest.mark.parametrize("data", [b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\1\2\3" * 9])
 async def test_a_binary_file_is_described_and_never_edited(bench, data):
     put(bench.workspace / "a", data)
     assert "binary file" in await bench.text("read_file", path="a")
     with pytest.raises(ToolError, match="binary"):
         await bench.call("edit_file", path="a", old="", new="x")
+
+
+@pytest.mark.parametrize(
+    ("text", "codec"),
+    [
+        ("Встреча в пятницу в десять утра.", "cp1251"),
+        ("The server was restarted at noon.\n" * 90 + "Встреча в пятницу.", "cp1251"),
+        ("会议定在星期五上午十点。", "gbk"),
+        ("会議は金曜日の午前十時です。", "shift_jis"),
+        ("1,田中太郎,東京都,t@a.example,2024-01-02", "shift_jis"),
+        ("café", "cp1252"),
+        ("2024-01-02,£5.00,£7.20", "cp1252"),
+        ("We don’t know if it’s 12 €.", "cp1252"),
+        ("20°C", "utf-8"),
+        ("€", "utf-8"),
+        ("# coding: cp1252\ncafé", "utf-8"),
+    ],
+    ids=lambda value: value[-9:],
+)
+async def test_an_unmarked_encoding_is_read_and_kept(bench, text, codec):
+    file = put(bench.workspace / "a", f"{text}\n".encode(codec))
+    assert await bench.text("read_file", path="a") == f"{text}\n"
+    await bench.call("edit_file", path="a", old="", new=text)
+    assert file.read_bytes() == f"{text}\n{text}\n".encode(codec)
+
+
+async def test_a_sample_that_ends_inside_a_character_is_still_utf_8(bench):
+    put(bench.workspace / "a", "汤汤\n" * (SAMPLE_BYTES // 6))
+    assert (await bench.text("read_file", path="a")).startswith("汤汤\n汤汤\n")
+
+
+@pytest.mark.parametrize(("bom", "codec", "newline"), FORMS)
+@pytest.mark.parametrize("length", [2, 9000])
+async def test_a_negative_offset_reads_the_last_lines(bench, bom, codec, newline, length):
+    lines = [f"café {number}\n" for number in range(length)]
+    put(bench.workspace / "log", (bom + "".join(lines).replace("\n", newline)).encode(codec))
+    assert await bench.text("read_file", path="log", offset=-3) == "".join(lines[-3:])
+
+
+async def test_the_end_of_a_huge_log_is_cut_to_its_newest_lines(bench):
+    lines = "".join(f"line {number}\n" for number in range(200_000))
+    with put(bench.workspace / "log", lines).open("r+b") as file:
+        file.seek(2**40)
+        file.write(lines.encode())
+    page = await bench.text("read_file", path="log", offset=-5000)
+    assert len(page) <= bench.room
+    assert page.startswith("[The last 5000 lines are too long. This is their end.]\nline 199")
+    assert page.endswith("line 199999\n")
+
+
+async def test_a_listing_counts_and_compares(bench):
+    os.utime(put(bench.workspace / "a.log", "x" * 1024), (1, 1))
+    put(bench.workspace / "b.log", "ok")
+    put(bench.workspace / "old/c.log", "")
+    (bench.workspace / "keys").symlink_to(put(bench.home / ".env", "#" * 5000))
+    assert await bench.text("list_dir") == (
+        "a.log (1 KiB)\nb.log (2 bytes)\nkeys\nold/\n"
+        "3 files and 1 folder. Largest: a.log (1 KiB). Newest: b.log."
+    )
 
 
 async def test_a_stray_nul_does_not_make_a_log_binary(bench):
@@ -93,8 +154,9 @@ async def test_a_stray_nul_does_not_make_a_log_binary(bench):
 async def test_the_wrong_tool_still_helps(bench):
     put(bench.workspace / "docs/Budget-2024.txt", "")
     put(bench.workspace / "docs/old/a.md", "")
-    assert await bench.text("read_file", path="docs") == "docs is a folder.\nBudget-2024.txt\nold/"
-    assert await bench.text("list_dir", path="docs/*.TXT") == "Budget-2024.txt"
+    listed = "docs is a folder.\nBudget-2024.txt (0 bytes)\nold/\n1 file and 1 folder."
+    assert await bench.text("read_file", path="docs") == listed
+    assert await bench.text("list_dir", path="docs/*.TXT") == "Budget-2024.txt (0 bytes)\n1 file."
     assert "read_file" in await bench.text("list_dir", path="docs/old/a.md")
     assert await bench.text("read_file", path="docs/old/a.md") == "docs/old/a.md is empty."
     with pytest.raises(ToolError, match="web address"):

@@ -1,44 +1,65 @@
 """Text as people, editors and models really produce it."""
 
 import codecs
+import math
 import re
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-SAMPLE_BYTES = 65536
+SAMPLE_BYTES = 2**20
+# A short text fits many encodings equally well, so each has a handicap, the larger the rarer it is.
+_ENCODINGS = {
+    **dict.fromkeys(("utf_8", "utf_16", "utf_32"), -math.inf),
+    "cp1252": 0.0,
+    **dict.fromkeys(("gb18030", "cp932"), 0.65),
+    **dict.fromkeys(("cp949", "big5", "euc_jp"), 0.69),
+    # These have letters where cp1252 has £ or €, and letters always look tidier than signs.
+    "cp1251": 0.7,
+    **dict.fromkeys(("koi8_r", "cp1253", "cp1254", "cp1255", "cp1256"), 0.73),
+    "cp1250": 0.8,
+}
+_ENCODINGS_WITH_NULS = {
+    **dict.fromkeys(("utf_16", "utf_32"), -math.inf),
+    "utf_8": 0.0,
+    "utf_16_le": 1.0,
+    "utf_16_be": 1.01,
+}
+_WORST_SCORE = 1.5
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 def detect_encoding(head: bytes) -> str | None:
-    """The encoding of a file that starts with `head`, or None if it is binary."""
-    for bom, encoding in _BOMS:
-        if head.startswith(bom):
-            return encoding
-    if b"\0" in head:
-        pairs = len(head) // 2
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        if odd > pairs * 0.3 and even <= pairs * 0.02:
-            return "utf-16-le"
-        if even > pairs * 0.3 and odd <= pairs * 0.02:
-            return "utf-16-be"
-        return None
-    for encoding in ("utf-8", "cp1252"):
-        try:
-            codecs.getincrementaldecoder(encoding)().decode(head, len(head) < SAMPLE_BYTES)
-        except UnicodeDecodeError:
-            continue
-        return encoding
-    return "latin-1"
+    """The encoding of a file that starts with `head`, or None if none fits."""
+    from charset_normalizer import from_bytes
+
+    sample = _sample(head)
+    handicaps = _ENCODINGS_WITH_NULS if b"\0" in sample else _ENCODINGS
+    # With a threshold, valid UTF-8 that looks untidy, such as "20°C", would be dropped.
+    # With ASCII as a candidate, the library stops early, and takes "200°C" for Japanese.
+    matches = from_bytes(
+        sample, cp_isolation=list(handicaps), threshold=math.inf, preemptive_behaviour=False
+    )
+    scores = [
+        (match.chaos - match.coherence / 10 + handicaps[encoding], encoding)
+        for match in matches
+        for encoding in match.could_be_from_charset
+    ]
+    score, encoding = min(scores, default=(math.inf, ""))
+    return None if score > _WORST_SCORE else encoding.replace("_", "-")
+
+
+def _sample(head: bytes) -> bytes:
+    if len(head) >= SAMPLE_BYTES:  # cut inside a character, it would fit no multi-byte encoding
+        ends = (end for end in range(SAMPLE_BYTES, 0, -4) if head[end - 1] < ord("0"))
+        head = head[: next(ends, 0)]
+    if b"\0" in head or head.startswith((codecs.BOM_LE, codecs.BOM_BE)):
+        return head
+    # ASCII fits every encoding, and would drown the few lines and fields that tell them apart.
+    fields = head.replace(b",", b"\n").replace(b";", b"\n").splitlines()
+    return b"\n".join(field for field in fields if not field.isascii())
 
 
 def decode_text(data: bytes) -> str:
     """A settings or skill file as text with Unix line ends, whatever editor saved it."""
-    text = data.decode(detect_encoding(data[:SAMPLE_BYTES]) or "utf-8", "replace")
+    text = data.decode(detect_encoding(data) or "utf-8", "replace")
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -82,15 +82,17 @@ def _word_lines(parent: "BaseOxmlElement") -> Iterator[str]:
 
 
 def _sheets(file: BinaryIO) -> Iterator[str]:
-    from python_calamine import CalamineWorkbook, PasswordError, SheetTypeEnum
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum
 
     _check_office_file(file)
     try:
         book = CalamineWorkbook.from_filelike(file)
+        names = (s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
+        filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
     except PasswordError:
         raise _RefusedError(_LOCKED) from None
-    names = (sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
-    filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
+    except CalamineError as error:
+        raise _RefusedError(TOO_LARGE if "limit exceeded" in str(error) else _BROKEN) from None
     for sheet in filled:
         if len(filled) > 1:
             yield f"# {sheet.name}\n"

@@ -14,7 +14,7 @@ from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES, storable
 from lodger.safe_files import open_regular
 from lodger.tools.document_formats import REFUSED, TOO_LARGE, Kind
-from lodger.tools.text_files import read_start, sniff
+from lodger.tools.text_files import as_text, sniff
 
 MOST_SECONDS = 30
 _PARSERS = threading.BoundedSemaphore(2)  # each may use all of its memory limit
@@ -40,7 +40,8 @@ def file_text(path: Path, most: int) -> str:
             if kind := document_kind(path, head):
                 return document_text(file, kind, name, most)[:most]
             if form := sniff(head):
-                return read_start(file, form, most)
+                with as_text(file, form) as text:
+                    return storable(text.read(most))
     except OSError as error:
         raise ToolError(f"Can't read {name}: {(error.strerror or str(error)).lower()}.") from None
     raise ToolError(f"{name} is a binary file, so it has no text to show.")

@@ -1,27 +1,31 @@
 """`read_file`, `list_dir` and `send_file`."""
 
-import fnmatch
+import io
 import os
 from collections.abc import Callable
-from itertools import islice
 from pathlib import Path
+from typing import TextIO
 
 from msgspec import Struct
 
 from lodger.core.errors import ToolError
-from lodger.core.text import SAMPLE_BYTES, storable
+from lodger.core.text import SAMPLE_BYTES
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
-from lodger.safe_files import open_regular, scan_folder
+from lodger.safe_files import open_regular
 from lodger.skills.library import SkillLibrary
+from lodger.tools.document_formats import LONGEST_TEXT
+from lodger.tools.documents import document_kind, document_text, is_mail
+from lodger.tools.listing import listing
 from lodger.tools.paths import Paths, size_in_words
-from lodger.tools.text_files import read_page, sniff
+from lodger.tools.text_files import as_text, read_end, read_page, sniff
 from lodger.tools.threads import in_background
 from lodger.tools.typed import TypedTool
 
-MOST_ENTRIES = 5000
 LARGEST_SENT = 50_000_000  # the most that a Telegram bot may send
 MORE = "For more, read it again with offset"
 _FOOTER_ROOM = 100
+_SOURCE = "view-source:"  # as in a browser; an argument would cost tokens in every prompt
+_WIDEST_CHARACTER = 8  # bytes: CR LF in UTF-32
 
 
 class ReadArgs(Struct):
@@ -43,7 +47,7 @@ class Reading:
         self._skills = skills
         self.read_file: Tool = TypedTool(
             "read_file",
-            "Read a text file. offset is the first line.",
+            "Read a text, PDF or Office file. offset is the first line; -9: the last 9.",
             ReadArgs,
             self._prepare_read,
             {
@@ -75,10 +79,12 @@ class Reading:
         )
 
     def _prepare_read(self, args: ReadArgs, context: ToolContext) -> Action:
-        if not 0 <= args.offset < 2**31:
+        if abs(args.offset) >= 2**31:
             raise ToolError("offset is a line number, counted from 1. Leave it out to start there.")
-        path = self._paths.resolve_existing(args.path, context)
-        return self._action("read", path, lambda: self._read(path, args.offset, context.room))
+        given = args.path.strip()
+        path = self._paths.resolve_existing(given.removeprefix(_SOURCE), context)
+        offset, source = args.offset or 1, given.startswith(_SOURCE)
+        return self._action("read", path, lambda: self._read(path, offset, context.room, source))
 
     def _prepare_list(self, args: ListArgs, context: ToolContext) -> Action:
         path, pattern = self._paths.resolve_existing(args.path, context), "*"
@@ -100,22 +106,29 @@ class Reading:
         effects = () if free else (Effect("read", str(path)),)
         return Action(f"{verb} {path}", effects, lambda: in_background(explained))
 
-    def _read(self, path: Path, offset: int, room: int) -> ToolOutput:
+    def _read(self, path: Path, offset: int, room: int, source: bool) -> ToolOutput:
         name, untrusted = self._paths.show(path), self._paths.is_untrusted(path)
         if path.is_dir():
-            listing = self._list(path, "*")
-            return ToolOutput(f"{name} is a folder.\n{listing.text}", untrusted=untrusted)
+            entries = self._list(path, "*").text
+            return ToolOutput(f"{name} is a folder.\n{entries}", untrusted=untrusted)
         with open_regular(path) as file:
-            form = sniff(file.read(SAMPLE_BYTES))
+            head = file.read(SAMPLE_BYTES)
             size = size_in_words(os.fstat(file.fileno()).st_size)
-            if form is None:
+            kind = None if source else document_kind(path, head)
+            note = f"[For the HTML, read {_SOURCE}{name}]\n" if kind == "html" else ""
+            room = max(1, room - _FOOTER_ROOM - len(note))
+            text: TextIO
+            if kind:
+                most = LONGEST_TEXT + 1 if offset < 0 else room + 1
+                text = io.StringIO(document_text(file, kind, name, most, offset - 1))
+            elif form := sniff(head):
+                # More than can be shown, so the line that the seek cuts never appears.
+                text = as_text(file, form, (room + 9) * _WIDEST_CHARACTER if offset < 0 else None)
+            else:
                 return ToolOutput(f"{name} is a binary file of {size}, so it has no text to show.")
-            text, following = read_page(file, form, max(offset, 1), room - _FOOTER_ROOM)
-        if following:
-            text += f"\n[The file is {size}. {MORE} {following}.]"
-        elif not text and offset > 1:
-            raise ToolError(f"{name} ends before line {offset}. Leave offset out to read it all.")
-        return ToolOutput(text if text.strip() else f"{name} is empty.", untrusted=untrusted)
+            with text:
+                page = _page(text, offset, room, name, size)
+        return ToolOutput(note + page, untrusted=untrusted or is_mail(path))
 
     def _list(self, path: Path, pattern: str) -> ToolOutput:
         name = self._paths.show(path)
@@ -123,17 +136,7 @@ class Reading:
             size = size_in_words(path.stat().st_size)
             return ToolOutput(f"{name} is a file of {size}. Use the read_file tool to read it.")
         own = ".results" if path == self._paths.workspace else None
-        with scan_folder(path) as entries:
-            wanted = (
-                entry
-                for entry in entries
-                if entry.name != own and fnmatch.fnmatch(entry.name.lower(), pattern.lower())
-            )
-            lines = sorted(map(_entry_line, islice(wanted, MOST_ENTRIES + 1)), key=str.casefold)
-        if len(lines) > MOST_ENTRIES:
-            lines[MOST_ENTRIES:] = [f"[Only {MOST_ENTRIES} entries are shown. There are more.]"]
-        nothing = "The folder is empty." if pattern == "*" else f"Nothing matches {pattern}."
-        return ToolOutput("\n".join(lines) or nothing, untrusted=self._paths.is_untrusted(path))
+        return ToolOutput(listing(path, pattern, own), untrusted=self._paths.is_untrusted(path))
 
     def _send(self, path: Path) -> ToolOutput:
         name = self._paths.show(path)
@@ -145,9 +148,17 @@ class Reading:
         return ToolOutput(f"{name} is attached to your reply.", files=(str(path),))
 
 
-def _entry_line(entry: os.DirEntry[str]) -> str:
-    name = storable(entry.name).replace("\n", "\\n")
-    try:
-        return f"{name}/" if entry.is_dir() else name
-    except OSError:
-        return name
+def _page(text: TextIO, offset: int, room: int, name: str, size: str) -> str:
+    if offset < 0:
+        page, is_whole = read_end(text, -offset, room)
+        if not is_whole:
+            page = f"[The last {-offset} lines are too long. This is their end.]\n{page}"
+    else:
+        page, following = read_page(text, offset, room)
+        if following:
+            page += f"\n[The file is {size}. {MORE} {following}.]"
+        elif not page and offset > 1:
+            raise ToolError(f"{name} ends before line {offset}. Leave offset out to read it all.")
+    if page.strip():
+        return page
+    return f"{name} is empty." if offset == 1 or not page else f"Those lines of {name} are blank."

@@ -5,24 +5,14 @@ import io
 import re
 from dataclasses import dataclass
 from itertools import islice
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
-from lodger.core.text import SAMPLE_BYTES, detect_encoding, storable
+from lodger.core.text import detect_encoding, storable
 
 LONGEST_LINE = 500  # a longer line counts as several, so that any file can be paged by line
 LINE_END = re.compile(r"\r\n|\r|\n")
 _CONTROL = re.compile(r"[\x00-\x06\x0e-\x19\x1c-\x1f]")
-_STRAY_BYTES = "lodger-stray-bytes"
-_MARKED = ("utf-8", "utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
-
-
-def _as_windows_text(error: UnicodeError) -> tuple[str, int]:
-    """For a file whose first non-ASCII byte comes after the sample that gave its encoding."""
-    assert isinstance(error, UnicodeDecodeError)
-    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
-
-
-codecs.register_error(_STRAY_BYTES, _as_windows_text)
+_BLOCK = 65536
 
 
 @dataclass(frozen=True)
@@ -48,35 +38,45 @@ class TextFormat:
 
 def sniff(head: bytes) -> TextFormat | None:
     """The format of a file that starts with `head`, or None if it is binary."""
-    marks = ((codec, "\ufeff".encode(codec)) for codec in _MARKED)
-    marked = next((mark for mark in marks if head.startswith(mark[1])), None)
-    codec, bom = marked or (detect_encoding(head[:SAMPLE_BYTES]), b"")
-    if codec is None and detect_encoding(head[:SAMPLE_BYTES].replace(b"\0", b" ")) == "utf-8":
-        codec = "utf-8"  # logs and exports hold stray NULs; many of them are caught below
+    codec = detect_encoding(head)
     if codec is None or head.startswith(b"%PDF-"):
         return None
-    sample = head[len(bom) : SAMPLE_BYTES].decode(codec, "replace")
+    if codec in ("utf-16", "utf-32"):  # these would write this machine's byte order
+        codec += "-le" if head.startswith(codecs.BOM_LE) else "-be"
+    mark = "\ufeff".encode(codec, "ignore")
+    bom = mark if head.startswith(mark) else b""
+    sample = head[len(bom) : _BLOCK].decode(codec, "replace")
     if len(_CONTROL.findall(sample)) > max(1, len(sample) // 20):
         return None
     line_end = LINE_END.search(sample)
     return TextFormat(codec, bom, line_end.group() if line_end else "\n")
 
 
-def read_page(file: BinaryIO, form: TextFormat, first: int, room: int) -> tuple[str, int | None]:
+def as_text(file: BinaryIO, form: TextFormat, last_bytes: int | None = None) -> TextIO:
+    """The file with Unix line ends: all of it, or only its end."""
+    start = len(form.bom)
+    if last_bytes is not None:
+        skipped = max(0, file.seek(0, io.SEEK_END) - start - last_bytes)
+        start += skipped - skipped % 4  # keeps UTF-16 and UTF-32 in step
+    file.seek(start)
+    return io.TextIOWrapper(file, form.codec, "replace")
+
+
+def read_page(text: TextIO, first: int, room: int) -> tuple[str, int | None]:
     """The lines from number `first` that fit, and the number of the next, if there are more."""
-    file.seek(len(form.bom))
-    errors = _STRAY_BYTES if form.codec == "utf-8" else "replace"
-    with io.TextIOWrapper(file, form.codec, errors) as text:
-        page: list[str] = []
-        for line in islice(iter(lambda: text.readline(LONGEST_LINE), ""), first - 1, None):
-            room -= len(line)
-            if room < 0 and page:
-                return storable("".join(page)), first + len(page)
-            page.append(line)
+    page: list[str] = []
+    for line in islice(iter(lambda: text.readline(LONGEST_LINE), ""), first - 1, None):
+        room -= len(line)
+        if room < 0 and page:
+            return storable("".join(page)), first + len(page)
+        page.append(line)
     return storable("".join(page)), None
 
 
-def read_start(file: BinaryIO, form: TextFormat, most: int) -> str:
-    file.seek(len(form.bom))
-    with io.TextIOWrapper(file, form.codec, "replace") as text:
-        return storable(text.read(most))
+def read_end(text: TextIO, count: int, room: int) -> tuple[str, bool]:
+    """As much of the last `count` lines as fits, and whether that is all of them."""
+    end = "".join(text.readlines()[-count:])
+    if len(end) <= room:
+        return storable(end), True
+    whole_lines = end[-room - 1 :].partition("\n")[2]
+    return storable(whole_lines if whole_lines.strip() else end[-room:]), False

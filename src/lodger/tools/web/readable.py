@@ -5,7 +5,8 @@ import re
 import warnings
 from contextlib import suppress
 
-from lodger.core.text import SAMPLE_BYTES, decode_text, detect_encoding
+from lodger.core.text import decode_text
+from lodger.tools.text_files import sniff
 from lodger.tools.web.addresses import WebError
 
 SHORT_ARTICLE = 250  # characters; less than this may be a scrap of a page that is no article
@@ -18,7 +19,7 @@ _BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "pre", "section
 
 
 def readable(body: bytes, media_type: str, charset: str | None) -> str:
-    is_binary = not charset and detect_encoding(body[:SAMPLE_BYTES]) is None
+    is_binary = not charset and sniff(body) is None
     if is_binary or _NOT_TEXT.match(media_type) or body.startswith(b"%PDF-"):
         raise WebError("That address holds a file that is not text, such as a PDF or a picture.")
     text = decode_page(body, charset)
