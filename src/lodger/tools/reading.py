@@ -47,7 +47,7 @@ class Reading:
         self._skills = skills
         self.read_file: Tool = TypedTool(
             "read_file",
-            "Read a text, PDF or Office file. offset is the first line; -9: the last 9.",
+            "Read a file or document. offset: first line, or -N for last N.",
             ReadArgs,
             self._prepare_read,
             {
