@@ -5,6 +5,7 @@ Each path arrives with its symlinks resolved, so a symlink met now was put there
 
 import errno
 import os
+import shutil
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -58,24 +59,88 @@ def open_regular(path: Path) -> BinaryIO:
 
 def write_atomically(path: Path, data: bytes) -> None:
     """The file is whole, old or new, whenever the process dies. It keeps its mode and owner."""
-    temporary = f".{os.urandom(6).hex()}.tmp"
     with open_folder(path.parent, create=True) as folder:
         old = _replaceable(path.name or ".", folder)
-        flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-        descriptor = os.open(temporary, flags, 0o600 if old else 0o666, dir_fd=folder)
-        try:
-            with os.fdopen(descriptor, "wb") as file:
-                file.write(data)
-                file.flush()
-                if old:
-                    with suppress(PermissionError):
-                        os.fchown(descriptor, old.st_uid, old.st_gid)
-                    os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
-                os.fsync(descriptor)
+        with _temporary_file(folder, 0o600 if old else 0o666) as (temporary, file):
+            file.write(data)
+            file.flush()
+            if old:
+                with suppress(PermissionError):
+                    os.fchown(file.fileno(), old.st_uid, old.st_gid)
+                os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
+            os.fsync(file.fileno())
             os.replace(temporary, path.name, src_dir_fd=folder, dst_dir_fd=folder)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(temporary, dir_fd=folder)
+
+
+def remove_entry(path: Path) -> None:
+    """A file, a link or an empty folder."""
+    with open_folder(path.parent) as folder:
+        is_folder = stat.S_ISDIR(os.lstat(path.name, dir_fd=folder).st_mode)
+        (os.rmdir if is_folder else os.unlink)(path.name, dir_fd=folder)
+
+
+def move_entry(source: Path, target: Path) -> None:
+    """A file, a link or a folder. Never replaces anything."""
+    with open_folder(source.parent) as origin:
+        info = os.lstat(source.name, dir_fd=origin)
+        try:
+            with open_folder(target.parent, create=True) as folder:
+                _rename_to_free_name(source.name, origin, target.name, folder)
+        except OSError as error:
+            if error.errno != errno.EXDEV or stat.S_ISDIR(info.st_mode):
+                raise
+            copy_entry(source, target)
+            os.unlink(source.name, dir_fd=origin)
+
+
+def copy_entry(source: Path, target: Path) -> None:
+    """A file with its permissions and times, or a link. Never replaces anything."""
+    with open_folder(source.parent) as origin:
+        info = os.lstat(source.name, dir_fd=origin)
+        if stat.S_ISLNK(info.st_mode):
+            with open_folder(target.parent, create=True) as folder:
+                os.symlink(os.readlink(source.name, dir_fd=origin), target.name, dir_fd=folder)
+            return
+    with (
+        open_regular(source) as original,
+        open_folder(target.parent, create=True) as folder,
+        _temporary_file(folder, 0o600) as (temporary, file),
+    ):
+        shutil.copyfileobj(original, file)
+        file.flush()
+        os.fchmod(file.fileno(), info.st_mode & 0o777)
+        os.utime(file.fileno(), ns=(info.st_atime_ns, info.st_mtime_ns))
+        os.fsync(file.fileno())
+        _rename_to_free_name(temporary, folder, target.name, folder)
+
+
+@contextmanager
+def _temporary_file(folder: int, mode: int) -> Iterator[tuple[str, BinaryIO]]:
+    name = f".{os.urandom(6).hex()}.tmp"
+    descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            yield name, file
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(name, dir_fd=folder)
+
+
+def _rename_to_free_name(name: str, origin: int, new_name: str, folder: int) -> None:
+    """A hard link fails on a taken name, where a rename would replace it."""
+    try:
+        os.link(name, new_name, src_dir_fd=origin, dst_dir_fd=folder, follow_symlinks=False)
+    except OSError:  # also for a folder, and on a file system with no hard links
+        with suppress(FileNotFoundError):
+            os.lstat(new_name, dir_fd=folder)
+            raise OSError(errno.EEXIST, "the new name is taken, so choose another") from None
+        os.rename(name, new_name, src_dir_fd=origin, dst_dir_fd=folder)
+        return
+    try:
+        os.unlink(name, dir_fd=origin)
+    except PermissionError:
+        os.unlink(new_name, dir_fd=folder)
+        raise
 
 
 def _replaceable(name: str, folder: int) -> os.stat_result | None:

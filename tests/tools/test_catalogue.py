@@ -8,6 +8,8 @@ from tests.support.workbench import put
 
 
 async def test_every_tool_and_skill_has_examples_that_validate(bench):
+    for name in ("draft.txt", "a.jpg", "lease.md", "scratch.txt", "drafts/a.bak"):
+        put(bench.workspace / name, "")  # a move or a delete lists its files before it runs
     offer = await bench.catalogue.offer(())
     assert "find_tools" not in offer.tools
     for spec in offer.listed:

@@ -16,12 +16,13 @@ DESPITE_TAINT = "+untrusted"
 TAINT_REASON = "This conversation holds text from outside, which may be steering the agent."
 
 # A rule for these would cover any content at all, so they are approved one call at a time.
-_NO_RULE = frozenset({"memory", "schedule", "skill"})
+_NO_RULE = frozenset({"memory", "schedule", "skill", "destroy"})
 _PROCESS_FILES = re.compile(r"/proc/(\d+|self|thread-self|kcore)(/|$)")  # these hold keys
 _LETTER = "0-9a-z_\u00c0-\u07ff"  # not CJK, which is written against a host with no space
 _NEEDS = {
     "read": "It reads outside the workspace.",
     "write": "It writes outside the workspace.",
+    "destroy": "It changes or removes files, and there is no undo.",
     "exec": "It runs outside the sandbox, with your rights.",
     "skill": "It changes a skill, which later conversations will follow.",
     "external": "This tool may change something outside lodger.",
@@ -62,6 +63,8 @@ def decide(effects: Sequence[Effect], situation: Situation) -> Verdict:
     if not asks or situation.never_ask:
         return ALLOW
     reason = " ".join(dict.fromkeys(ask.reason for ask in asks))
+    if any(effect.kind == "destroy" for effect in effects):
+        return Verdict("ask", reason)  # nor may its other effects leave a rule
     return Verdict("ask", reason, tuple(dict.fromkeys(r for ask in asks for r in ask.rules)))
 
 

@@ -88,8 +88,11 @@ class Toolbox:
             names = ", ".join(spec.name for spec in offer.listed) or "none"
             fix = f"Did you mean {close[0]}?" if close else f"The tools are: {names}."
             return self._result(call, f"There is no tool named {call.name[:80]}. {fix}", "error")
+        context = replace(
+            context, tainted=self._transcript.tainted, careful=call.origin == "guided"
+        )
         try:
-            return tool.prepare(call.args, replace(context, tainted=self._transcript.tainted))
+            return tool.prepare(call.args, context)
         except Exception as error:
             return self._failure(call, error)
 
@@ -133,15 +136,21 @@ class Toolbox:
                 return self._result(call, REFUSALS[consent], "denied")
         if not action.read_only:
             # Saved first: after a crash, this mark is what keeps the effect from happening twice.
-            self._transcript.state.started = call.id
-            self._transcript.save()
+            self._mark_started(call.id)
         return await self._perform(call, action, room)
+
+    def _mark_started(self, call_id: str) -> None:
+        self._transcript.state.started = call_id
+        self._transcript.save()
 
     async def _perform(self, call: ToolCall, action: Action, room: int) -> ToolResult:
         try:
             output = await action.run()
         except Exception as error:
             return self._failure(call, error)
+        if output.follow_up:
+            self._mark_started("")  # nothing has changed, so a restart may take up the question
+            return await self._act(call, output.follow_up, room)
         text = self._agent.redact(storable(output.text))
         if not text.strip():
             text = "(No output.)"

@@ -14,6 +14,7 @@ from lodger.core.turn import Turn, TurnOptions
 EffectKind = Literal[
     "read",  # target: a path, symlinks resolved
     "write",  # the same
+    "destroy",  # target: a path or a command that deletes, moves or overwrites
     "sandboxed",  # target: a command, run in the sandbox
     "exec",  # target: a command, run with the owner's rights
     "fetch",  # target: a host
@@ -39,6 +40,8 @@ class ToolOutput(Struct, frozen=True):
     untrusted: bool = False
     final: bool = False
     files: tuple[str, ...] = ()
+    # The run changed nothing and needs more rights: this is judged and run in its place.
+    follow_up: "Action | None" = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,8 @@ class ToolContext:
     complete: Callable[[str, str], Awaitable[str]]
     # Runs a task in a subagent's own context.
     delegate: Callable[[str], Awaitable[ToolOutput]]
+    # The call is a guided model's, which errs often: what can't be taken back must ask first.
+    careful: bool = False
 
 
 class Tool(Protocol):

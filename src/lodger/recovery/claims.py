@@ -68,7 +68,7 @@ KINDS = (
     Kind(
         "written",
         "write_file",
-        ("edit_file", "memory"),
+        ("edit_file", "move_file", "memory"),
         _PLEASE + rf"(?:save|store|write|put|create|add|append|update|edit|change)\b[^\n]*{_FILE}",
         rf"(?i){_I_HAVE}(?:saved|written|wrote|appended)\b[^.]{{0,80}}\b(?:to|in"
         rf"|as) [^.]{{0,20}}{_FILE}",
@@ -83,6 +83,8 @@ _KNOWN_EFFECTS = frozenset(
         "schedule",
         "write_file",
         "edit_file",
+        "move_file",
+        "delete_file",
         "read_file",
         "list_dir",
         "web_fetch",

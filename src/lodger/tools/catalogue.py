@@ -16,6 +16,7 @@ from lodger.tools.dispatch import Dispatcher, skill_line
 from lodger.tools.finding import FIND_TOOLS, finder, found_names
 from lodger.tools.mcp.hub import McpHub
 from lodger.tools.mcp.server import ServerStatus
+from lodger.tools.moving import Moving
 from lodger.tools.paths import Paths
 from lodger.tools.python_tools import PythonTools
 from lodger.tools.reading import Reading
@@ -40,12 +41,14 @@ class ToolCatalogue:
         self.closed = closed_paths(settings)
         paths = Paths(settings)
         reading, writing = Reading(paths, self.skills), Writing(paths)
+        moving = Moving(paths, self.closed)
         shell = Shell(settings, redact, self.skills)
         self.sandbox = shell.sandbox
         self._redact = redact
         self._dispatcher = Dispatcher(self.skills, shell, reading.read_file)
         self._built_in: list[Tool] = [
             *(reading.read_file, writing.write_file, writing.edit_file, reading.list_dir),
+            *(moving.move_file, moving.delete_file),
             *(shell.exec, *extra, spawn_subagent, reading.send_file),
         ]
         self._python = PythonTools(settings.home / "tools", settings.exec_timeout)

@@ -55,7 +55,9 @@ class Sandbox:
         return None
 
     @contextmanager
-    def wrap(self, readable: Iterable[Path]) -> Iterator[tuple[list[str], tuple[int, ...]]]:
+    def wrap(
+        self, readable: Iterable[Path], read_only: bool = False
+    ) -> Iterator[tuple[list[str], tuple[int, ...]]]:
         """The words to put before a command, and the descriptors to pass with them."""
         assert self._program
         assert self._filter
@@ -64,11 +66,12 @@ class Sandbox:
             with open(writer, "wb") as pipe:
                 pipe.write(self._filter)
             start = ("--seccomp", str(reader), "--chdir", str(self._settings.workspace), "--")
-            yield [self._program, *_ISOLATION, *self._mounts(readable), *start], (reader,)
+            mounts = self._mounts(readable, read_only)
+            yield [self._program, *_ISOLATION, *mounts, *start], (reader,)
         finally:
             os.close(reader)
 
-    def _mounts(self, readable: Iterable[Path]) -> list[str]:
+    def _mounts(self, readable: Iterable[Path], read_only: bool) -> list[str]:
         """Outer folders come first, so that whatever lies deeper decides. At a tie, the last."""
         workspace = self._settings.workspace
         closed = [p for p in (self._settings.home, *closed_paths(self._settings)) if p.exists()]
@@ -77,10 +80,11 @@ class Sandbox:
             for path in _existing("/run", *owner_homes(self._settings))
             if not path.is_relative_to(workspace)
         ]
+        bind = "--ro-bind" if read_only else "--bind"
         mounts: list[Mount] = [
             (Path("/"), ("--ro-bind", "/")),
             *((path, ("--tmpfs",)) for path in (*_existing(*_SCRATCH), *private)),
-            *((path, ("--bind", str(path))) for path in (workspace, *_pins(closed, workspace))),
+            *((path, (bind, str(path))) for path in (workspace, *_pins(closed, workspace))),
             (Path("/dev"), ("--dev",)),
             (Path("/proc"), ("--proc",)),
             *((Path(name), ("--ro-bind", name)) for name in _FIGURES if os.path.ismount(name)),

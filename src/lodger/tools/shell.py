@@ -34,6 +34,9 @@ _BLOCKED = re.compile(
 _PARTIAL_VIEW = re.compile(
     r"(?:^|[|;&(]\s*)(?:ps|top|pgrep|pidof|ss|netstat|ip|lsof)\b|(?<![\w/])~|\$HOME|/tmp\b"
 )
+_WRITE_REFUSED = re.compile(r"read-only file system|readonly database", re.IGNORECASE)
+_HIDES_ERRORS = re.compile(r"2>(?!&1)|&>|>\s*/dev/null\s+2>&1")
+_UNCHANGED_NOTE = "[This ran with the workspace read-only, so it changed no file.]"
 _SANDBOX_NOTE = (
     "[This ran in a sandbox with no network, no other processes, no home folder and an empty "
     "/tmp. If it needs those, run it again with outside set to true.]"
@@ -53,14 +56,13 @@ class Shell:
         self.sandbox = Sandbox(settings)
         self.exec: Tool = TypedTool(
             "exec",
-            "Run a shell command. outside: leave the sandbox.",
+            "Run a shell command. outside: no sandbox.",
             ExecArgs,
             self._prepare,
             {
                 "how much disk space is left?": {"command": "df -h /"},
                 "which kernel is this machine running?": {"command": "uname -r"},
                 "count the lines in access.log": {"command": "wc -l access.log"},
-                "rename draft.txt to final.txt": {"command": "mv draft.txt final.txt"},
             },
         )
 
@@ -82,21 +84,37 @@ class Shell:
         if first and (correction := self._correction(first[1], context)):
             raise ToolError(correction)
         action = self.action(args.command, args.outside, {})
+        (effect,) = action.effects
+
+        def advised(output: ToolOutput) -> ToolOutput:
+            return _with_note(output, self._advice(effect, output, context))
 
         async def run() -> ToolOutput:
-            output = await action.run()
-            advice = self._advice(action.effects[0], output, context)
-            return structs.replace(output, text=f"{output.text}\n{advice}".rstrip())
+            return advised(await action.run())
 
-        return Action(action.summary, action.effects, run)
+        async def try_read_only() -> ToolOutput:
+            output = await self._run(args.command, True, {}, read_only=True)
+            is_muted = _HIDES_ERRORS.search(args.command) is not None
+            # Whatever the exit code: in `rm a; echo done` only the message shows the failure.
+            if _WRITE_REFUSED.search(output.text) or (is_muted and output.failed):
+                writing = Action(action.summary, (effect, Effect("destroy", args.command)), run)
+                return ToolOutput("", follow_up=writing)
+            return _with_note(advised(output), _UNCHANGED_NOTE if is_muted else "")
 
-    async def _run(self, command: str, sandboxed: bool, variables: Mapping[str, str]) -> ToolOutput:
+        is_trial = context.careful and effect.kind == "sandboxed"
+        return Action(action.summary, action.effects, try_read_only if is_trial else run)
+
+    async def _run(
+        self, command: str, sandboxed: bool, variables: Mapping[str, str], read_only: bool = False
+    ) -> ToolOutput:
         workspace, timeout = self._settings.workspace, self._settings.exec_timeout
         shell = "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
         env = {**self._environment(sandboxed), **variables}
+        if read_only:
+            env = _with_english_errors(env)
         wrapper: AbstractContextManager[tuple[Sequence[str], Sequence[int]]] = nullcontext(([], ()))
         if sandboxed:
-            wrapper = self.sandbox.wrap(self._skills.folders)
+            wrapper = self.sandbox.wrap(self._skills.folders, read_only)
         try:
             with wrapper as (prefix, fds):
                 argv = [*prefix, shell, "-c", "--", command]
@@ -138,6 +156,18 @@ class Shell:
         hidden = any(home in command for home in owner_homes(self._settings))
         blocked = output.failed and _BLOCKED.search(ending)
         return _SANDBOX_NOTE if hidden or blocked or _PARTIAL_VIEW.search(command) else ""
+
+
+def _with_note(output: ToolOutput, note: str) -> ToolOutput:
+    return structs.replace(output, text=f"{output.text}\n{note}".rstrip())
+
+
+def _with_english_errors(env: dict[str, str]) -> dict[str, str]:
+    """LC_ALL would outrank LC_MESSAGES, so LANG takes over its job."""
+    if everything := env.get("LC_ALL"):
+        env = {name: value for name, value in env.items() if not name.startswith("LC_")}
+        env["LANG"] = everything
+    return env | {"LC_MESSAGES": "C", "LANGUAGE": "C"}
 
 
 def _report(finished: Finished, timeout: float) -> str:

@@ -1,12 +1,11 @@
 """`write_file` and `edit_file`. A write into the skills folder is how the agent makes a skill."""
 
 import asyncio
-import difflib
-import re
+import os
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,8 +15,11 @@ from lodger.core.text import SAMPLE_BYTES, decode_text, storable
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.safe_files import open_regular, write_atomically
 from lodger.skills.skill import SKILL_FILE, SkillError, parse_skill
+from lodger.tools import text_edits
 from lodger.tools.paths import Paths, size_in_words
-from lodger.tools.text_files import LINE_END, TextFormat, sniff
+from lodger.tools.setting_edits import set_value
+from lodger.tools.text_edits import Document, Edit
+from lodger.tools.text_files import TextFormat, sniff
 from lodger.tools.typed import TypedTool
 
 LARGEST_EDITED = 10 * 2**20
@@ -31,8 +33,9 @@ class WriteArgs(Struct):
 
 class EditArgs(Struct):
     path: str
-    old: str
-    new: str
+    old: str = ""
+    new: str = ""
+    key: str = ""
 
 
 class Writing:
@@ -42,7 +45,7 @@ class Writing:
         self._lock = threading.Lock()  # two conversations may edit one file
         self.write_file: Tool = TypedTool(
             "write_file",
-            "Create or overwrite a file.",
+            "Create or overwrite.",
             WriteArgs,
             self._prepare_write,
             {
@@ -58,7 +61,7 @@ class Writing:
         )
         self.edit_file: Tool = TypedTool(
             "edit_file",
-            "Replace old text with new in a file. Empty old appends.",
+            "Replace old or key's value with new. Empty old appends.",
             EditArgs,
             self._prepare_edit,
             {
@@ -72,6 +75,16 @@ class Writing:
                     "old": "",
                     "new": "lentils",
                 },
+                "take candles off the list in party.md": {
+                    "path": "party.md",
+                    "old": "candles",
+                    "new": "",
+                },
+                "set retries to 5 in backup.conf": {
+                    "path": "backup.conf",
+                    "key": "retries",
+                    "new": "5",
+                },
             },
         )
 
@@ -81,31 +94,49 @@ class Writing:
         path = self._paths.resolve(args.path, context)
         content = _encodable(args.content)
         self._check_skill(path, content)
-        return self._action("write", path, content, lambda: self._write(path, content))
+
+        def overwrite() -> ToolOutput:
+            return ToolOutput(self._write(path, content))
+
+        def create() -> ToolOutput:
+            # The file may have been filled since the verdict.
+            return ToolOutput("", follow_up=asking) if _has_content(path) else overwrite()
+
+        if not context.careful:
+            return self._action("write", path, content, overwrite)
+        asking = self._action("overwrite", path, content, overwrite, Effect("destroy", str(path)))
+        return asking if _has_content(path) else self._action("write", path, content, create)
 
     def _prepare_edit(self, args: EditArgs, context: ToolContext) -> Action:
         path = self._paths.resolve_existing(args.path, context)
-        old, new = _encodable(args.old), _encodable(args.new)
-        if old == new:
-            raise ToolError("old and new are the same, so nothing would change.")
-        change = "\n".join(
+        old, new, key = _encodable(args.old), _encodable(args.new), _encodable(args.key).strip()
+        change = _change(old, new, key)
+        shown = "\n".join(
             f"{sign} {line}"
             for sign, text in (("-", old), ("+", new))
             for line in text.splitlines()
         )
-        return self._action("edit", path, change, lambda: self._edit(path, old, new))
+        may_create = not (old or key or args.path.rstrip().endswith("/"))
 
-    def _action(self, verb: str, path: Path, shown: str, work: Callable[[], str]) -> Action:
+        def work() -> ToolOutput:
+            return ToolOutput(self._edit(path, change, may_create))
+
+        return self._action("edit", path, f"set {key} to {new}" if key else shown, work)
+
+    def _action(
+        self, verb: str, path: Path, shown: str, work: Callable[[], ToolOutput], *more: Effect
+    ) -> Action:
         def explained() -> ToolOutput:
             with self._lock, self._paths.explained(verb, path):
-                return ToolOutput(work())
+                return work()
 
         effect = Effect("write", str(path))
         if self._skills in path.parents:
             effect = Effect("skill", path.relative_to(self._skills).parts[0])
         elif len(shown) > _PREVIEW:
             shown = f"{shown[:_PREVIEW]}\n[and {len(shown) - _PREVIEW} more characters]"
-        return Action(f"{verb} {path}\n{shown}", (effect,), lambda: asyncio.to_thread(explained))
+        summary = f"{verb} {path}\n{shown}"
+        return Action(summary, (effect, *more), lambda: asyncio.to_thread(explained))
 
     def _write(self, path: Path, content: str) -> str:
         form, existed = TextFormat(), False
@@ -119,10 +150,20 @@ class Writing:
         write_atomically(path, data)
         return f"{'Overwrote' if existed else 'Created'} {self._paths.show(path)}."
 
-    def _edit(self, path: Path, old: str, new: str) -> str:
-        name = self._paths.show(path)
-        with open_regular(path) as file:
-            data = file.read(LARGEST_EDITED + 1)
+    def _edit(self, path: Path, change: Callable[[Document], Edit], may_create: bool) -> str:
+        name, data, note = self._paths.show(path), b"", ""
+        try:
+            with open_regular(path) as file:
+                data = file.read(LARGEST_EDITED + 1)
+        except FileNotFoundError:
+            if not may_create:
+                raise
+            if near := self._paths._near_misses(path, cutoff=0.7):
+                raise ToolError(
+                    f"{name} does not exist. Did you mean {' or '.join(near)}? "
+                    "If not, create it with write_file."
+                ) from None
+            note = " The file is new."
         if len(data) > LARGEST_EDITED:
             limit = size_in_words(LARGEST_EDITED)
             raise ToolError(f"{name} is over {limit}, too large to edit. Use a shell command.")
@@ -130,18 +171,18 @@ class Writing:
         if form is None:
             raise ToolError(f"{name} is a binary file, so it can't be edited.")
         try:
-            text = form.decode(data)
-            quote = not self._paths.is_untrusted(path)  # an error carries no taint
-            text = _replace(text, old, new, form, quote) if old else _append(text, new, form)
-            data = form.encode(text)
+            document = Document(name, form.decode(data), form, not self._paths.is_untrusted(path))
+            edit = change(document)
+            data = form.encode(edit.text)
         except UnicodeError:
             raise ToolError(
                 f"{name} is saved as {form.codec}, which can't hold this text. "
                 "Use plainer characters, or write the whole file again."
             ) from None
         self._check_skill(path, decode_text(data))
-        write_atomically(path, data)
-        return f"Edited {name}." if old else f"Added the text to the end of {name}."
+        if edit.text != document.text:
+            write_atomically(path, data)
+        return edit.receipt + note
 
     def _check_skill(self, path: Path, text: str) -> None:
         if path.parent == self._skills:
@@ -157,30 +198,23 @@ def _encodable(text: str) -> str:
     return "\0".join(map(storable, text.split("\0")))
 
 
-def _append(text: str, new: str, form: TextFormat) -> str:
-    """As a line of its own."""
-    gap = form.newline if text and not text.endswith(("\n", "\r")) else ""
-    if gap:
-        new = new.removeprefix("\n")
-    return text + gap + form.with_line_ends(new if new.endswith("\n") else new + "\n")
+def _has_content(path: Path) -> bool:
+    with suppress(OSError):
+        return os.path.isfile(path) and os.path.getsize(path) > 0
+    return False
 
 
-def _replace(text: str, old: str, new: str, form: TextFormat, quote: bool) -> str:
-    # `read_file` shows every line end as \n, so any line end matches any other.
-    pattern = r"(?:\r\n|\r(?!\n)|(?<!\r)\n)".join(map(re.escape, LINE_END.split(old)))
-    matches = list(islice(re.finditer(pattern, text), 2))
-    if len(matches) > 1:
-        raise ToolError("The old text occurs more than once. Include more of the text around it.")
-    if not matches:
-        near = _nearest_line(text, old) if quote else ""
-        fix = f"The nearest line is: {near}" if near else "Read the file and copy the text exactly."
-        raise ToolError(f"The old text is not in the file. {fix}")
-    return text[: matches[0].start()] + form.with_line_ends(new) + text[matches[0].end() :]
-
-
-def _nearest_line(text: str, old: str) -> str:
-    wanted = old.strip().partition("\n")[0][:200].casefold()
-    lines = {line[:200].casefold(): line[:200] for line in text.splitlines()[:5000]}
-    holding = [line for line in lines if wanted in line]
-    near = holding or difflib.get_close_matches(wanted, lines, n=1)
-    return storable(lines[near[0]]) if near else ""
+def _change(old: str, new: str, key: str) -> Callable[[Document], Edit]:
+    if key and not new.strip():
+        raise ToolError('Give the value for that key as new, or "" in quotes for an empty one.')
+    if key:
+        return partial(set_value, key=key, new=new)
+    if not old and not new:
+        raise ToolError("Give new to add a line, old to remove one, or both to replace text.")
+    if old == new:
+        raise ToolError("old and new are the same, so nothing would change.")
+    if not old:
+        return partial(text_edits.add, new=new)
+    if not new:
+        return partial(text_edits.remove, old=old)
+    return partial(text_edits.replace, old=old, new=new)
