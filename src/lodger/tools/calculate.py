@@ -1,0 +1,69 @@
+"""`calculate`: arithmetic, or a count or total over a file."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from lodger.core.errors import ToolError
+from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.tools.arithmetic import LONGEST, calculation
+from lodger.tools.documents import is_mail
+from lodger.tools.paths import Paths
+from lodger.tools.tables.answers import answer, parse_question
+from lodger.tools.tables.layout import read_tables
+from lodger.tools.threads import in_background
+from lodger.tools.typed import TypedTool
+
+
+class CalculateArgs(Struct):
+    expression: str
+    path: str = ""
+    where: str = ""
+
+
+def calculate_tool(paths: Paths) -> Tool:
+    def over_file(path: Path, args: CalculateArgs, room: int) -> ToolOutput:
+        untrusted = paths.is_untrusted(path) or is_mail(path)
+        with paths.explained("read", path):
+            path.lstat()  # for the hint at a similar name
+        try:
+            question = parse_question(args.expression, args.where)
+            text = answer(read_tables(path, paths.show(path)), question, room)
+        except ToolError as error:
+            if not untrusted:
+                raise
+            return ToolOutput(str(error), failed=True, untrusted=True)  # it may quote the file
+        return ToolOutput(text, untrusted=untrusted)
+
+    def prepare(args: CalculateArgs, context: ToolContext) -> Action:
+        if len(args.expression) > LONGEST or len(args.where) > LONGEST:
+            raise ToolError(f"That is too long. The limit is {LONGEST} characters.")
+        if not args.path.strip():
+            return Action(
+                f"calculate {args.expression}",
+                (),
+                lambda: in_background(lambda: ToolOutput(calculation(args.expression))),
+            )
+        path = paths.resolve_existing(args.path, context)
+        return Action(
+            f"calculate {args.expression} over {path}",
+            (Effect("read", str(path)),),
+            lambda: in_background(lambda: over_file(path, args, context.room)),
+        )
+
+    examples = {
+        "what is 12% of 350?": {"expression": "12% of 350"},
+        "add up the cost column of orders.csv": {"expression": "sum(cost)", "path": "orders.csv"},
+        "how much went on train tickets in trips.csv?": {
+            "expression": "sum(price)",
+            "path": "trips.csv",
+            "where": "train",
+        },
+        "how many lines of app.log say timeout?": {
+            "expression": "count",
+            "path": "app.log",
+            "where": "timeout",
+        },
+    }
+    description = "Math, or a file's count or sum(column)."
+    return TypedTool("calculate", description, CalculateArgs, prepare, examples)

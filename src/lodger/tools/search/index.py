@@ -1,0 +1,128 @@
+"""Searches the workspace by words and meaning, from an index that keeps itself current."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import partial
+from sqlite3 import Connection
+from typing import TYPE_CHECKING, Protocol
+
+from lodger.config import Settings
+from lodger.tools.search.cache import Cache
+from lodger.tools.search.passages import Passage, with_path
+from lodger.tools.search.refresh import refresh
+from lodger.tools.search.scan import scan
+from lodger.tools.search.words import best_by_words, term_shares
+
+if TYPE_CHECKING:
+    from lodger.meaning.encoder import Vectors
+    from lodger.tools.search.vectors import PassageVectors
+
+__all__ = ["FileIndex", "Passage"]
+
+READING_SECONDS = 20  # within one search
+EMBEDDING_SECONDS = 1.7  # the same; the batch that is under way comes on top
+_CANDIDATES = 40  # by words, and as many by meaning
+_BATCH = 4
+
+
+class Embedder(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def ready(self) -> bool: ...
+
+    def vectors(self, texts: Sequence[str]) -> Vectors: ...
+
+
+class FileIndex:
+    """Its methods block, and any thread may call them. They raise ToolError if the disk fails."""
+
+    def __init__(self, settings: Settings, meaning: Embedder) -> None:
+        self.workspace = settings.workspace
+        self.unread = 0  # files that the latest search or catching up had no time for
+        self._settings = settings
+        self._meaning = meaning
+        self._cache = Cache(settings.home)
+        self._vectors: PassageVectors | None = None
+
+    def search(self, query: str, limit: int = 4, trusted_only: bool = False) -> list[Passage]:
+        """Best first. Weak matches are included, for the caller to judge by their scores."""
+        most = max(_CANDIDATES, limit)
+
+        def by_words(db: Connection) -> tuple[dict[str, float], list[int]]:
+            self._refresh(db, READING_SECONDS)
+            shares = term_shares(db, query)
+            return shares, best_by_words(db, list(shares), most, trusted_only)
+
+        shares, rows = self._cache.use(by_words)
+        cosines = dict.fromkeys(rows, 0.0)
+        if query.strip() and (vectors := self._usable_vectors()):
+            deadline = time.monotonic() + EMBEDDING_SECONDS
+            wanted = self._meaning.vectors([query])[0]
+            self._embed(vectors, rows, deadline)
+            cosines |= self._cache.use(
+                lambda db: vectors.cosines(db, wanted, rows, most, trusted_only)
+            )
+        found = self._cache.use(lambda db: _passages(db, shares, cosines))
+        allowed = (each for each in found if not (trusted_only and each.untrusted))
+        matches = (each for each in allowed if each.words or each.meaning > 0)
+        return sorted(matches, key=lambda each: (-each.score, -each.meaning))[:limit]
+
+    def names(self) -> list[str]:
+        """Every trusted file, with text or without, shallowest first."""
+        trusted = (path for path, file in scan(self._settings).items() if not file.untrusted)
+        return sorted(trusted, key=lambda path: (path.count("/"), path))
+
+    def catch_up(self, seconds: float) -> bool:
+        """Reads and embeds for about that long. True if more is left."""
+        deadline = time.monotonic() + seconds
+        if self._cache.use(lambda db: self._refresh(db, seconds)):
+            return True
+        vectors = self._usable_vectors()
+        return vectors is not None and self._embed(vectors, (), deadline)
+
+    def close(self) -> None:
+        """Frees the memory. No file stays open between calls."""
+        self._vectors = None
+
+    def _refresh(self, db: Connection, seconds: float) -> int:
+        self.unread = unread = refresh(db, self._settings, seconds)
+        return unread
+
+    def _usable_vectors(self) -> PassageVectors | None:
+        if self._vectors is None and self._meaning.ready:
+            from lodger.tools.search.vectors import PassageVectors  # numpy is slow, and optional
+
+            self._vectors = PassageVectors(self._meaning.name)
+        return self._vectors
+
+    def _embed(self, vectors: PassageVectors, preferred: Sequence[int], deadline: float) -> bool:
+        """Does at least one batch, and frees the cache while the model runs. True if more waits."""
+        next_batch = partial(vectors.waiting, preferred=preferred, most=_BATCH)
+        batch = self._cache.use(next_batch)
+        while batch:
+            made = self._meaning.vectors([with_path(path, text) for _, path, text in batch])
+            self._cache.use(partial(vectors.save, passages=batch, vectors=made))
+            batch = self._cache.use(next_batch)
+            if time.monotonic() > deadline:
+                break
+        return bool(batch)
+
+
+def _passages(
+    db: Connection, shares: Mapping[str, float], cosines: Mapping[int, float]
+) -> list[Passage]:
+    select = """
+        SELECT path, line, text, untrusted, terms
+        FROM passages JOIN words ON words.rowid = id WHERE id = ?
+    """
+    passages = []
+    for row, cosine in cosines.items():
+        for path, line, text, untrusted, terms in db.execute(select, (row,)):
+            held = set(terms.split())
+            words = round(sum((share for term, share in shares.items() if term in held), 0.0), 6)
+            passages.append(Passage(path, line, text, bool(untrusted), words, cosine))
+    return passages
