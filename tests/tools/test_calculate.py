@@ -7,6 +7,7 @@ from lodger.tools.calculate import calculate_tool
 from lodger.tools.paths import Paths
 from lodger.tools.tables.layout import MOST_CHARACTERS
 from tests.support.workbench import put
+from tests.tools.test_documents import cell, row, xlsx
 
 SPENDING = """date,category,shop,Amount
 2026-02-27,fuel,Shell,60
@@ -120,6 +121,7 @@ async def test_a_table_is_counted_totalled_and_filtered(bench, expression, where
         ("My costs,\n\nitem,amount\na,1\n,\nb,2\n", "3."),
         ("Account,123\nitem,amount\na,1\nb,2\n", "3."),
         ("a,1\nb,2\n", "3."),
+        ("```csv\nitem,amount\n,(EUR)\na,１．５\nb,2\n```\n", "3.5."),
         ("amount\n1,5\n2,25\n", "3.75."),
         ("item,amount\na,1\nb,2\nTotal,3\n", "3, leaving out 1 row of totals."),
         ("tag,was,amount\nmo,a,1\ndi,b,2\nSumme,,3\n", "3, leaving out 1 row of totals."),
@@ -181,3 +183,11 @@ async def test_a_file_keeps_its_trust_even_in_an_error(bench):
     assert (refusal.failed, refusal.untrusted) == (True, True)
     with pytest.raises(ToolError, match="does not exist"):
         await prepare(bench, "count", path="absent.csv").run()
+
+
+async def test_the_sheet_with_the_column_is_used_and_named(bench):
+    costs = row(cell("cost")) + row(cell(1.125, "A2")) + row(cell(2, "A3"))
+    book = xlsx(Notes=row(cell("hello")), May=costs)
+    assert await over(bench, book, "sum(cost)", name="a.xlsx") == (
+        "The sum of cost over the 2 rows of a.xlsx (sheet May) is 3.125."
+    )

@@ -164,6 +164,23 @@ def test_several_users_share_one_index(bench):
         assert list(pool.map(write_and_find, range(12))) == [f"{n}.txt" for n in range(12)]
 
 
+def test_the_index_survives_a_kill_in_the_middle_of_a_write(bench, index):
+    put(bench.workspace / "a.txt", "quince")
+    index.catch_up(1)
+    script = """
+import os
+from lodger.config import load_settings
+from lodger.tools.search.cache import Cache
+def die(db):
+    db.execute("PRAGMA cache_size = 1")
+    db.execute("UPDATE passages SET text = hex(randomblob(99999))")
+    os.kill(os.getpid(), 9)
+Cache(load_settings().home).use(die)
+"""
+    assert subprocess.run([sys.executable, "-c", script], env=bench.environ).returncode == -9
+    assert [passage.text for passage in index.search("quince")] == ["quince"]
+
+
 def test_without_a_model_numpy_is_never_imported(bench):
     put(bench.workspace / "a.txt", "quince")
     script = """

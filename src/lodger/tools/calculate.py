@@ -65,5 +65,5 @@ def calculate_tool(paths: Paths) -> Tool:
             "where": "timeout",
         },
     }
-    description = "Math, or a file's count or sum(column)."
+    description = "Math, count or sum(column)"
     return TypedTool("calculate", description, CalculateArgs, prepare, examples)

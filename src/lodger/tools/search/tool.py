@@ -13,7 +13,7 @@ from lodger.tools.typed import TypedTool
 MOST_SHOWN = 4
 # A passage is related if it reaches either of these.
 LEAST_WORDS = 0.25
-LEAST_MEANING = 0.3
+LEAST_MEANING = 0.33
 LEAST_OF_BEST = 0.6
 NOTHING = "Nothing in the files matches."
 
@@ -42,7 +42,7 @@ def search_tool(index: FileIndex) -> Tool:
         "which file mentions the boiler warranty?": {"query": "boiler warranty"},
         "what do my notes say about pruning roses?": {"query": "pruning roses"},
     }
-    return TypedTool("search_files", "Search my files.", SearchArgs, prepare, examples)
+    return TypedTool("search_files", "Search file contents", SearchArgs, prepare, examples)
 
 
 def strong_matches(ranked: Sequence[Passage]) -> list[Passage]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lodger.core.errors import ToolError
 from lodger.tools.documents import file_text
-from lodger.tools.tables.numbers import written_number
+from lodger.tools.tables.numbers import CURRENCY, written_number
 from lodger.tools.tables.table import Row, Table
 
 MOST_CHARACTERS = 5_000_000
@@ -20,6 +20,7 @@ _SEPARATORS = "\t;,|"  # on a tie the first wins, since commas also stand in num
 _SAMPLE_ROWS = 200
 _DATE = re.compile(r"\d{1,4}[-./]\d{1,2}[-./]\d{1,4}")
 _YEAR = re.compile(r"(?:19|20)\d\d")
+_UNIT = re.compile(rf"[(\[]\D*[)\]]|[-%{CURRENCY}]")  # in a row under the header
 _TOTAL = re.compile(r"(?:sub-?|grand )?totals?:?", re.IGNORECASE)
 
 
@@ -38,8 +39,10 @@ def read_tables(path: Path, name: str) -> list[Table]:
 
 
 def _table(name: str, text: str, is_expected: bool) -> Table:
-    text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint
+    text = re.sub(r"(?m)\Asep=.$|^```\w*$", "", text)  # Excel's hint, and a chat's fences
     separator = max(_SEPARATORS, key=lambda each: _regularity(text, each))
+    if "," not in text and not _regularity(text, separator):
+        separator = ","  # a lone column, as from a sheet, has decimal points
     if is_expected:
         return _with_columns(name, text, separator)
     if _regularity(text, separator) > 0.9:
@@ -97,6 +100,8 @@ def _with_columns(name: str, text: str, separator: str) -> Table:
     if header:
         names = header.cells
         data = [row for row in rows if row.line > header.line and row.cells != names]
+        if data and all(_UNIT.fullmatch(cell) for cell in data[0].cells if cell):
+            del data[0]
     else:
         data = rows[rows.index(full[0]) :]
         names = [""] * max(len(row.cells) for row in data)

@@ -1,6 +1,7 @@
 """Numbers as people and spreadsheets write them."""
 
 import re
+import unicodedata
 from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
@@ -13,6 +14,7 @@ _WRITTEN = re.compile(
     (?P<after>[%{CURRENCY}]|[^\W\d_]{{1,3}})?(?P<close>[-)])?""",
     re.VERBOSE,
 )
+_FULL_WIDTH = re.compile("[\uff01-\uff5e\uffe0-\uffe6]+")
 _BY_MARK = {
     mark: re.compile(rf"(\d*|[1-9]\d{{0,2}}(?:{gap}\d{{2,3}})*{gap}\d{{3}})(?:[{mark}](\d+))?")
     for mark, gap in ((".", "[, '’]"), (",", "[. '’]"))
@@ -26,7 +28,8 @@ class Written(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def written_number(cell: str) -> Written | None:
-    parts = _WRITTEN.fullmatch(" ".join(cell.replace("−", "-").lstrip("'").split()))
+    plain = _FULL_WIDTH.sub(lambda wide: unicodedata.normalize("NFKC", wide[0]), cell)
+    parts = _WRITTEN.fullmatch(" ".join(plain.replace("−", "-").lstrip("'").split()))
     if not parts or (parts["close"] == ")") != ("(" in (parts["open"], parts["inner"])):
         return None
     sign = "-" if parts["sign"] == "-" or parts["inner"] or parts["close"] else ""
