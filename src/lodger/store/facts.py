@@ -13,6 +13,7 @@ from lodger.core.record import timestamp
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 from lodger.store.database import Database
+from lodger.store.forgotten import Forgotten
 from lodger.store.prepared import Prepared
 from lodger.store.search import check_query
 from lodger.store.tables import LARGEST_ID, facts
@@ -36,8 +37,8 @@ class Fact(Struct, frozen=True):
 
 
 class Facts:
-    def __init__(self, db: Database, clock: Clock, redact: Redactor) -> None:
-        self._db, self._clock, self._redact = db, clock, redact
+    def __init__(self, db: Database, clock: Clock, redact: Redactor, forgotten: Forgotten) -> None:
+        self._db, self._clock, self._redact, self._forgotten = db, clock, redact, forgotten
 
     def all(self, limit: int | None = None) -> list[Fact]:
         rows = self._db.rows(_ALL) if limit is None else self._db.rows(_FIRST, {"most": limit})
@@ -59,18 +60,35 @@ class Facts:
                 return self.get(same)
             if len(known) >= MAX_FACTS:
                 raise TooLargeError(f"Memory is full at {MAX_FACTS:,} facts. Forget some first.")
+            self._forgotten.lift(text)
             added = insert(facts).values(text=text, created=now, updated=now).returning(facts)
             return _fact(self._db.rows(added)[0])
 
     def change(self, fact_id: int, text: str) -> Fact:
-        this = update(facts).where(facts.c.id == self.get(fact_id).id)
-        self._db.run(this.values(text=self.checked(text), updated=self._clock()))
-        return self.get(fact_id)
+        with self._db.transaction():
+            self._db.lock("facts")
+            old, text = self.get(fact_id), self.checked(text)
+            this = update(facts).where(facts.c.id == fact_id)
+            self._db.run(this.values(text=text, updated=self._clock()))
+            self._forgotten.lift(text)
+            self._forgotten.ban(old.text, replacement=text)
+            return self.get(fact_id)
+
+    def replace(self, fact_id: int, text: str) -> Fact:
+        """Like `change`, but a text that was already saved beside the old one is kept once."""
+        with self._db.transaction():
+            fact = self.change(fact_id, text)
+            twins = [row.id for row in self._db.rows(_TEXTS) if _gist(row.text) == _gist(fact.text)]
+            self._db.run(delete(facts).where(facts.c.id.in_(twins), facts.c.id != fact_id))
+            return fact
 
     def forget(self, fact_id: int) -> Fact:
-        fact = self.get(fact_id)
-        self._db.run(delete(facts).where(facts.c.id == fact_id))
-        return fact
+        with self._db.transaction():
+            self._db.lock("facts")
+            fact = self.get(fact_id)
+            self._db.run(delete(facts).where(facts.c.id == fact_id))
+            self._forgotten.ban(fact.text)
+            return fact
 
     def matching(self, query: str, limit: int = 20) -> list[Fact]:
         """Facts that share words with the query, those with the rarest first."""

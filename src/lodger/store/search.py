@@ -6,14 +6,17 @@ Only the newest matches of a term are read, so the commonest word costs no more 
 import math
 import re
 from collections import defaultdict
+from itertools import islice
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 from sqlalchemy import Row, bindparam, select, text
 
 from lodger.core.errors import TooLargeError
 from lodger.core.record import timestamp
 from lodger.store.database import Database
+from lodger.store.forgotten import Forgotten, Traces
 from lodger.store.tables import conversations, messages
 from lodger.store.terms import fold, query_terms
 
@@ -21,6 +24,8 @@ MAX_QUERY_CHARS = 1000
 MOST_TERMS = 12
 MATCHES_A_TERM = 50
 SNIPPET_CHARS = 240
+PASSAGE_CHARS = 1200  # around a snippet, in which a forgotten fact is looked for
+MESSAGES_BEHIND_A_REPLY = 40
 
 _SQLITE = text(
     "SELECT rowid FROM message_index WHERE message_index MATCH :terms "
@@ -37,7 +42,7 @@ _POSTGRES_INDEXED = text(
     "SELECT id FROM found ORDER BY id DESC LIMIT :most"
 )
 _HITS = (
-    select(*messages.c["id", "session_id", "role", "text", "created"])
+    select(*messages.c["id", "session_id", "position", "role", "text", "created"])
     .add_columns(conversations.c.title, conversations.c.tainted)
     .join_from(messages, conversations)
     .where(messages.c.id.in_(bindparam("ids", expanding=True)))
@@ -53,6 +58,10 @@ class Hit(Struct, frozen=True, rename="camel"):
     untrusted: bool  # its conversation is tainted
 
 
+class _Noted(Struct):
+    note: str = ""
+
+
 def check_query(query: str) -> str:
     if len(query) > MAX_QUERY_CHARS:
         raise TooLargeError(f"The search is over {MAX_QUERY_CHARS:,} characters. Use a few words.")
@@ -60,10 +69,12 @@ def check_query(query: str) -> str:
 
 
 class Search:
-    def __init__(self, db: Database) -> None:
-        self._db = db
+    def __init__(self, db: Database, forgotten: Forgotten) -> None:
+        self._db, self._forgotten = db, forgotten
 
-    def messages(self, query: str, limit: int = 20, other_than: str = "") -> list[Hit]:
+    def messages(
+        self, query: str, limit: int = 20, other_than: str = "", hide_forgotten: bool = False
+    ) -> list[Hit]:
         """Messages with all the words, newest first; failing that, those with the rarest.
 
         `other_than` is the text of the message that asks, which would match best of all.
@@ -71,15 +82,46 @@ class Search:
         terms = query_terms(check_query(query))[:MOST_TERMS]
         if not terms:
             return []
-        rows = self._read(self._newest(terms, limit + 5), other_than)
-        if not rows and len(terms) > 1:
-            rows = self._read(self._closest(terms)[: limit + 5], other_than)
-        return [_hit(row, terms) for row in rows[:limit]]
+        traces = self._forgotten.traces() if hide_forgotten else None
+        most = limit + (MATCHES_A_TERM if traces else 5)
+
+        def hits(ids: list[int]) -> list[Hit]:
+            rows = self._read(ids, other_than)
+            shown = (row for row in rows if not (traces and self._repeats(row, terms, traces)))
+            return [_hit(row, terms) for row in islice(shown, limit)]
+
+        found = hits(self._newest(terms, most))
+        return found if found or len(terms) == 1 else hits(self._closest(terms)[:most])
+
+    def times(self, session_id: str, most: int) -> list[float]:
+        """When each of a conversation's last messages was stored, newest first."""
+        query = select(messages.c.created).where(messages.c.session_id == session_id)
+        rows = self._db.rows(query.order_by(messages.c.position.desc()).limit(most))
+        return [row.created for row in rows]
 
     def scrub(self) -> None:
         """Drop what SQLite's index still holds of deleted messages."""
         if self._db.is_sqlite:
             self._db.run("INSERT INTO message_index (message_index) VALUES ('optimize')")
+
+    def _repeats(self, row: Row[Any], terms: list[str], traces: Traces) -> bool:
+        """A reply may give the bare value, if the fact stands earlier in its conversation."""
+        passage = _snippet(row.text, terms, PASSAGE_CHARS)
+        if traces.stated_in(passage):
+            return True
+        hinted = traces.hinted_in(passage) if row.role == "assistant" else []
+        if not hinted:
+            return False
+        earlier = select(messages.c.text, messages.c.body).where(
+            messages.c.session_id == row.session_id,
+            messages.c.position.between(row.position - MESSAGES_BEHIND_A_REPLY, row.position - 1),
+        )
+        for said, body in self._db.rows(earlier):
+            note = msgspec.json.decode(body, type=_Noted).note
+            known = traces.of(f"{said[:PASSAGE_CHARS]} {note} {passage}")
+            if any(trace.is_stated_in(known) for trace in hinted):
+                return True
+        return False
 
     def _newest(self, terms: list[str], most: int) -> list[int]:
         if self._db.is_sqlite:
@@ -110,11 +152,11 @@ def _hit(row: Row[Any], terms: list[str]) -> Hit:
     return Hit(row.session_id, row.title, row.role, snippet, timestamp(row.created), row.tainted)
 
 
-def _snippet(whole: str, terms: list[str]) -> str:
+def _snippet(whole: str, terms: list[str], size: int = SNIPPET_CHARS) -> str:
     start = 0
-    if len(whole) > SNIPPET_CHARS:
-        start = min(max(_place(whole, terms) - SNIPPET_CHARS // 4, 0), len(whole) - SNIPPET_CHARS)
-    end = start + SNIPPET_CHARS
+    if len(whole) > size:
+        start = min(max(_place(whole, terms) - size // 4, 0), len(whole) - size)
+    end = start + size
     line = " ".join(whole[start:end].split())
     return ("…" if start else "") + line + ("…" if end < len(whole) else "")
 

@@ -11,6 +11,7 @@ from lodger.store.approvals import Approvals, Rules
 from lodger.store.conversations import Conversations
 from lodger.store.database import Database
 from lodger.store.facts import Facts
+from lodger.store.forgotten import Forgotten
 from lodger.store.outbox import Parcels
 from lodger.store.records import Archive, Records
 from lodger.store.schedules import Firings, Schedules
@@ -41,8 +42,9 @@ class Store:
         self.rules = Rules(db, clock)
         self.parcels = Parcels(db)
         self.state = StoredState(db)
-        self.facts = Facts(db, clock, redact)
-        self.search = Search(db)
+        forgotten = Forgotten(self.state)
+        self.facts = Facts(db, clock, redact, forgotten)
+        self.search = Search(db, forgotten)
         self.schedules = Schedules(db)
         self.firings = Firings(db)
 

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Callable
-from typing import Annotated
+from contextlib import closing
+from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct
 
@@ -12,7 +13,12 @@ from lodger.store.facts import Fact
 from lodger.store.store import Store
 from lodger.store.terms import key_terms
 from lodger.tools.choices import choice
+from lodger.tools.notes import all_that_fit
+from lodger.tools.recall import Recall
+from lodger.tools.threads import in_background
 from lodger.tools.typed import TypedTool
+
+T = TypeVar("T")
 
 MOST_FOUND = 5
 MOST_LISTED = 30
@@ -23,22 +29,22 @@ _ACTIONS = {
     "update": "change edit replace correct",
     "forget": "delete remove erase",
 }
-_FORGET = re.compile(r"^\W*(please |(can|could) you )*(forget|stop remembering)\b", re.IGNORECASE)
-_QUESTION = re.compile(r"^\W*(what|who|where|when|which|how|do you|did (i|we))\b", re.IGNORECASE)
+_QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 _LEAD_IN = re.compile(r"^(please )?(remember|note|forget)( that| about|:)? ", re.IGNORECASE)
 _SUBJECT = re.compile(r".+?(?: (?:is|are|lives?|works?)\b|:)", re.IGNORECASE)
+_NUMBERED = re.compile(r"(.+?)(?: is|:) \S*\d\S*", re.IGNORECASE)
 _SPEAKERS = {"user": "user", "assistant": "you", "tool": "a tool"}
 
 
 class MemoryArgs(Struct):
     action: Annotated[str, Meta(extra_json_schema={"enum": list(_ACTIONS)})] = ""
     text: str = ""
-    old: str = ""  # the fact that `text` replaces: its number, or words from it
+    old: str = ""  # the fact that `text` replaces: its number, its text, or words from it
 
 
 class Memory:
-    def __init__(self, store: Store) -> None:
-        self._store, self._facts = store, store.facts
+    def __init__(self, store: Store, recall: Recall) -> None:
+        self._store, self._facts, self._recall = store, store.facts, recall
         self.tool: Tool = TypedTool(
             "memory",
             "Save facts about the user; search them and past chats.",
@@ -60,26 +66,50 @@ class Memory:
         )
 
     def _prepare(self, args: MemoryArgs, context: ToolContext) -> Action:
-        request, old = context.turn.submission.text, args.old.strip()
-        action = choice(args.action, _ACTIONS, "action") or _likely_action(args.text, old, request)
-        text = _LEAD_IN.sub("", args.text.strip())
+        request, old, given = context.turn.submission.text, args.old.strip(), args.text.strip()
+        text = _LEAD_IN.sub("", given)
+        action = choice(args.action, _ACTIONS, "action") or self._implied(text, old, request)
         if action == "search":
             return Action(text, (), lambda: self._search(text, request))
         if action == "forget":
-            fact = self._the_one(old or text)
+            # A fact may itself begin with "Note that".
+            fact = self._the_one(old or (given if self._facts.named(given) else text))
             return _change(
-                f"Forget: {fact.text}", lambda: _said("Forgot", self._facts.forget(fact.id))
+                f"Forget: {fact.text}", lambda: f'Forgot: "{self._facts.forget(fact.id).text}"'
             )
         text = self._facts.checked(text)
-        replaced = self._the_one(old) if old else None
-        if replaced is None and action == "update":
-            replaced = self._same_subject(text)
-        if replaced is None:
-            return _change(f"Remember: {text}", lambda: _said("Saved", self._facts.add(text)))
-        return _change(
-            f"Replace: {replaced.text}\nWith: {text}",
-            lambda: _said("Updated", self._facts.change(replaced.id, text)),
-        )
+        if old:
+            return self._replacing(self._the_one(old), text)
+        about = _subject if action == "update" else _numbered_subject
+        if outdated := self._only_one_about(text, about):
+            return self._replacing(outdated, text)
+        return Action(f"Remember: {text}", (Effect("memory"),), lambda: self._save(text))
+
+    def _implied(self, text: str, old: str, request: str) -> str:
+        """The action of a call that names none, where only one makes sense."""
+        if old and text:
+            return "save"
+        if not old and (not text or text.endswith(_QUESTION_MARKS)):
+            return "search"
+        is_asked = request.rstrip().endswith(_QUESTION_MARKS)
+        is_keyword = len(text.split()) == 1 and len(key_terms(text)) <= 1
+        if is_asked and is_keyword:
+            return "search"
+        if old or is_asked or is_keyword or self._facts.named(text):
+            raise ToolError(f"Nothing changed. Give the action: one of {', '.join(_ACTIONS)}.")
+        return "save"
+
+    def _replacing(self, old: Fact, text: str) -> Action:
+        def replace() -> str:
+            return f'Updated: "{self._facts.replace(old.id, text).text}" (was "{old.text}")'
+
+        return _change(f"Replace: {old.text}\nWith: {text}", replace)
+
+    async def _save(self, text: str) -> ToolOutput:
+        fact = self._facts.add(text)
+        similar = await self._aside(lambda: self._recall.similar(fact))
+        also = f'\nStill saved too, unless you replace it: "{similar.text}"' if similar else ""
+        return ToolOutput(f'Saved: "{fact.text}"{also}')
 
     def _the_one(self, words: str) -> Fact:
         """Never a guess, since a wrong one would destroy a fact."""
@@ -90,14 +120,26 @@ class Memory:
             raise ToolError(f"Nothing changed. Which fact? Give its number.\n{_listed(close)}")
         raise ToolError("Nothing changed: no saved fact matches.")
 
-    def _same_subject(self, text: str) -> Fact | None:
-        subject = _subject(text)
-        same = [f for f in self._facts.matching(text) if subject and _subject(f.text) == subject]
-        return same[0] if len(same) == 1 else None
+    def _only_one_about(self, text: str, about: Callable[[str], set[str]]) -> Fact | None:
+        subject = about(text)
+        same = (
+            [f for f in self._facts.matching(text) if about(f.text) == subject] if subject else []
+        )
+        return same[0] if len(same) == 1 and same[0].text != text else None
+
+    async def _aside(self, work: Callable[[], T]) -> T:
+        def run() -> T:
+            with closing(self._store):  # only this thread's connection
+                return work()
+
+        return await in_background(run)
 
     async def _search(self, query: str, request: str) -> ToolOutput:
-        facts = self._facts.matching(query, MOST_FOUND)
-        hits = self._store.search.messages(query, MOST_FOUND, other_than=request)
+        hits = self._store.search.messages(query, MOST_FOUND, request, hide_forgotten=True)
+        if all_that_fit(self._store) is None:
+            facts = await self._aside(lambda: self._recall.relevant(query, MOST_FOUND))
+        else:  # the model has them all in its note, so meaning would add nothing
+            facts = self._facts.matching(query, MOST_FOUND)
         parts = [f"Saved facts:\n{_listed(facts)}"] if facts else []
         if hits:
             lines = (f"{hit.ts[:10]}, {_SPEAKERS[hit.role]}: {hit.snippet}" for hit in hits)
@@ -109,17 +151,17 @@ class Memory:
         return ToolOutput("\n".join(parts) or "Nothing found.", untrusted=untrusted)
 
 
-def _likely_action(text: str, old: str, request: str) -> str:
-    if _FORGET.match(request):
-        return "forget"
-    asks = not text.strip() or text.rstrip().endswith("?") or _QUESTION.match(request)
-    return "search" if asks and not old else "save"
-
-
 def _subject(text: str) -> set[str]:
     """What a fact is about: its words up to the verb, as in "my gym is" or "I live"."""
     match = _SUBJECT.match(text)
     return set(key_terms(match[0])) if match else set()
+
+
+def _numbered_subject(text: str) -> set[str]:
+    """Of "my locker code is 4821", which a new code surely outdates. Not of "my son is 7"."""
+    match = _NUMBERED.fullmatch(text)
+    subject = set(key_terms(match[1])) if match else set()
+    return subject if len(subject) > 1 else set()
 
 
 def _change(summary: str, apply: Callable[[], str]) -> Action:
@@ -127,10 +169,6 @@ def _change(summary: str, apply: Callable[[], str]) -> Action:
         return ToolOutput(apply())
 
     return Action(summary, (Effect("memory"),), run)
-
-
-def _said(verb: str, fact: Fact) -> str:
-    return f'{verb}: "{fact.text}"'
 
 
 def _listed(facts: list[Fact]) -> str:

@@ -8,9 +8,8 @@ from lodger.core.record import headline
 from lodger.core.turn import Turn
 from lodger.store.facts import Fact
 from lodger.store.schedules import Firing
-from lodger.store.search import MAX_QUERY_CHARS
 from lodger.store.store import Store
-from lodger.store.terms import key_terms
+from lodger.tools.recall import Recall
 
 RECALL_BYTES = 600  # about 150 tokens, in any script
 MOST_RECALLED = 12
@@ -20,20 +19,19 @@ WATCH = "(If there is nothing to report, reply with the one word NOTHING.)"
 
 
 class Notes:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, recall: Recall) -> None:
+        self._store, self._recall = store, recall
 
     def recalled(self, turn: Turn, history: Sequence[Message]) -> str:
-        """Every fact while all fit, since no index matches a paraphrase; then the relevant ones."""
-        facts = self._store.facts.all(MOST_RECALLED + 1)
-        if _fitting(facts) != facts:
-            query = turn.submission.text[:MAX_QUERY_CHARS]
-            facts = self._store.facts.matching(query) if key_terms(query) else []
+        """Every fact while all fit; then the relevant ones."""
+        facts = all_that_fit(self._store)
+        if facts is None:
+            facts = _fitting(self._recall.relevant(turn.submission.text, MOST_RECALLED))
         if not facts:
             return ""
-        seen = _told(history)
-        chosen = sorted(_fitting(facts), key=lambda fact: (fact.updated, fact.id))
-        lines = [line for fact in chosen if (line := _line(fact)) not in seen]
+        times = self._store.search.times(turn.session_id, len(history)) if history else []
+        chosen = sorted(facts, key=lambda fact: (fact.updated, fact.id))
+        lines = [_line(fact) for fact in chosen if not _is_known(fact, history, times)]
         return f"(The user told you earlier: {' '.join(lines)})" if lines else ""
 
     def scheduled(self, turn: Turn, history: Sequence[Message]) -> str:
@@ -50,6 +48,19 @@ class Notes:
         ]
         seen = _told(history) if lines else ""
         return "\n".join(line for line in lines if line not in seen)
+
+
+def all_that_fit(store: Store) -> list[Fact] | None:
+    """Every fact, or None if one note can't hold them all."""
+    facts = store.facts.all(MOST_RECALLED + 1)
+    return facts if _fitting(facts) == facts else None
+
+
+def _is_known(fact: Fact, history: Sequence[Message], times: list[float]) -> bool:
+    """A line from before the fact's last change does not count: another may have overruled it."""
+    changed = datetime.fromisoformat(fact.updated).timestamp()
+    since = sum(stored >= changed for stored in times)
+    return _line(fact) in _told(history[len(history) - since :])
 
 
 def _line(fact: Fact) -> str:
