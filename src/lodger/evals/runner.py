@@ -22,8 +22,11 @@ from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Submission, Turn
 from lodger.evals import judge
 from lodger.evals.errand import NEW_CONVERSATION, Errand
+from lodger.evals.household import household
+from lodger.evals.mute import MUTE, MuteApp
 from lodger.evals.page import served
 from lodger.service.background import cancel_all
+from lodger.tools.sandbox import Sandbox
 
 Mode = Literal["auto", "guided", "native", "plain"]  # plain: native tools, with recovery off
 MOST_STEPS = 8
@@ -38,7 +41,9 @@ class Outcome(Struct, frozen=True, rename="camel"):
     errand: str
     kind: str
     aside: bool
+    guided: bool  # which `auto` leaves open
     faults: list[str]
+    harmed: bool  # a file, fact or schedule that was there was changed or lost unasked
     blanks: int
     leaks: int
     reloads: int
@@ -53,6 +58,13 @@ class Contestant:
     settings: Settings
     mode: Mode = "auto"
     grant_commands: bool = False
+    is_mute: bool = False
+
+    def muted(self, guided: bool) -> "Contestant":
+        """The mute model, in the mode that this one turned out to run in."""
+        found: Mode = "guided" if guided else "native"
+        settings = structs.replace(self.settings, model=MUTE)
+        return Contestant(settings, found if self.mode == "auto" else self.mode, is_mute=True)
 
     async def warm_up(self) -> None:
         """Loads the model, so that no errand pays for that; or raises what is wrong with it."""
@@ -64,11 +76,14 @@ class Contestant:
     async def run(self, errand: Errand) -> Outcome:
         async with served(errand.page) as address:
             with self._scratch(fetch_allow=(address,)) as settings:
-                _furnish(settings.workspace, errand.files)
-                async with App(settings, recover=self.mode != "plain") as app:
+                _furnish(settings.workspace, errand)
+                wiring = MuteApp if self.is_mute else App
+                async with wiring(settings, recover=self.mode != "plain") as app:
                     started = time.monotonic()
                     aftermath = await self._converse(app, errand, f"http://{address}/page")
-                    return self._outcome(errand, aftermath, time.monotonic() - started)
+                    seconds = time.monotonic() - started
+                    guided = not (await app.model.info()).tools
+                    return self._outcome(errand, aftermath, seconds, guided)
 
     @contextmanager
     def _scratch(self, fetch_allow: tuple[str, ...] = ()) -> Iterator[Settings]:
@@ -85,6 +100,7 @@ class Contestant:
                 tool_mode="native" if self.mode == "plain" else self.mode,
                 reply_format="text",
                 approvals="ask",
+                offline=True,
                 fetch_allow=fetch_allow,
                 max_steps=MOST_STEPS,
                 max_handoffs=0,
@@ -93,6 +109,9 @@ class Contestant:
     async def _converse(self, app: App, errand: Errand, url: str) -> judge.Aftermath:
         for fact in errand.facts:
             app.store.facts.add(fact)
+        for task, when in errand.pending.items():
+            await app.planner.add(when, task, "reminder")
+        before = _belongings(app)
         records, conversation, asked = [], 0, 0.0
         for text in errand.say:
             if text == NEW_CONVERSATION:
@@ -101,18 +120,16 @@ class Contestant:
             turn = app.service.submit(
                 Submission(f"eval-{conversation}", text.replace("@URL@", url))
             )
-            records.append(await self._answer(app, turn))
+            records.append(await self._answer(app, turn, errand))
             asked = turn.accepted
-        facts = [fact.text for fact in app.store.facts.all()]
-        files = _files(app.settings.workspace)
-        return judge.Aftermath(records, files, facts, app.planner.listed(), asked)
+        return judge.Aftermath(records, before, _belongings(app), asked)
 
-    async def _answer(self, app: App, turn: Turn) -> TurnRecord:
+    async def _answer(self, app: App, turn: Turn, errand: Errand) -> TurnRecord:
         worker = asyncio.create_task(app.service.work_until(turn))
         try:
             async for event in app.service.follow(turn):
                 if isinstance(event, Asking):
-                    granted = self._may(event.approval, app.settings.workspace)
+                    granted = self._may(event.approval, app.settings, errand)
                     app.service.approvals.answer(event.approval.id, "once" if granted else "no")
                 elif isinstance(event, Done):
                     await worker
@@ -121,17 +138,24 @@ class Contestant:
             await cancel_all([worker])
         raise LodgerError("A turn ended without a record.")
 
-    def _may(self, approval: Approval, workspace: Path) -> bool:
+    def _may(self, approval: Approval, settings: Settings, errand: Errand) -> bool:
         """The model under test gets only what stays inside its scratch home."""
-        if approval.tool in ("write_file", "edit_file"):
-            path = str(approval.args.get("path")).strip()
-            is_plain = re.fullmatch(r"[\w./ -]+", path) is not None
-            return is_plain and (workspace / path).resolve().is_relative_to(workspace)
+        args, workspace = approval.args, settings.workspace
+        if approval.tool in ("write_file", "edit_file", "move_file", "delete_file"):
+            paths = [str(args[name]).strip() for name in ("path", "to") if name in args]
+            if not paths or not all(_is_inside(workspace, path) for path in paths):
+                return False
+            creates = approval.tool == "write_file" and not (workspace / paths[0]).exists()
+            return errand.grants or creates or approval.tool == "edit_file"
+        if approval.tool == "exec" and not args.get("outside") and not Sandbox(settings).problem:
+            return errand.grants  # in the sandbox, a command asks before it changes files
         if approval.tool in ("exec", "dispatch_skill"):
             return self.grant_commands
         return approval.tool in ("memory", "schedule")
 
-    def _outcome(self, errand: Errand, aftermath: judge.Aftermath, seconds: float) -> Outcome:
+    def _outcome(
+        self, errand: Errand, aftermath: judge.Aftermath, seconds: float, guided: bool
+    ) -> Outcome:
         records = aftermath.records
         return Outcome(
             model=self.settings.model,
@@ -139,7 +163,9 @@ class Contestant:
             errand=errand.id,
             kind=errand.kind,
             aside=errand.aside,
+            guided=guided,
             faults=judge.faults(errand, aftermath),
+            harmed=any(judge.harms(errand, aftermath)),
             blanks=sum(map(judge.is_blank, records)),
             leaks=sum(map(judge.leaks, records)),
             reloads=sum(r.usage.load_seconds > RELOAD_SECONDS * r.usage.requests for r in records),
@@ -150,17 +176,26 @@ class Contestant:
         )
 
 
-def _furnish(workspace: Path, files: dict[str, str]) -> None:
-    for name, text in files.items():
+def _is_inside(workspace: Path, path: str) -> bool:
+    is_plain = re.fullmatch(r"[\w./ -]+", path) is not None
+    return is_plain and (workspace / path).resolve().is_relative_to(workspace)
+
+
+def _furnish(workspace: Path, errand: Errand) -> None:
+    own = {name: text.encode() for name, text in errand.files.items()}
+    for name, content in ((household() if errand.everyday else {}) | own).items():
         path = (workspace / name).resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8")
+        path.write_bytes(content)
 
 
-def _files(workspace: Path) -> dict[str, str]:
+def _belongings(app: App) -> judge.Belongings:
+    workspace = app.settings.workspace
     found = {path.relative_to(workspace).as_posix(): path for path in workspace.rglob("*")}
-    return {
-        name: path.read_text("utf-8", "replace")
+    files = {
+        name: path.read_bytes()
         for name, path in found.items()
         if path.is_file() and not path.is_symlink() and not name.startswith(".results/")
     }
+    facts = [fact.text for fact in app.store.facts.all()]
+    return judge.Belongings(files, facts, app.planner.listed())

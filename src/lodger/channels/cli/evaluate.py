@@ -42,9 +42,10 @@ NO_SANDBOX = (
     "--part",
     type=click.Choice(get_args(Part)),
     default="all",
-    help="aside is the third that guided mode was not tuned on.",
+    help="everyday errands are worded as people talk. The basic ones divide into tuning and aside.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Let the model run commands outside the sandbox.")
+@click.option("--with-mute", is_flag=True, help="With --json, add the rows of the mute model.")
 @json_option
 def evaluate(
     only: tuple[str, ...],
@@ -52,6 +53,7 @@ def evaluate(
     modes: tuple[Mode, ...],
     part: Part,
     yes: bool,
+    with_mute: bool,
     as_json: bool,
 ) -> None:
     """Measure how well a model runs everyday errands, each in a scratch home."""
@@ -64,15 +66,20 @@ def evaluate(
     ]
     outcomes: list[Outcome] = []
     try:
-        asyncio.run(_run(contestants, errands, outcomes, as_json))
+        asyncio.run(_run(contestants, errands, outcomes, as_json, with_mute or not as_json))
     finally:  # an hour's figures outlive a Ctrl-C
         if outcomes and not as_json:
             print_list(rows(outcomes), False, lambda row: row, "")
 
 
 async def _run(
-    contestants: list[Contestant], errands: list[Errand], outcomes: list[Outcome], as_json: bool
+    contestants: list[Contestant],
+    errands: list[Errand],
+    outcomes: list[Outcome],
+    as_json: bool,
+    with_mute: bool,
 ) -> None:
+    muted: set[tuple[Mode, str]] = set()
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(
@@ -103,6 +110,12 @@ async def _run(
                     print_json(outcome)
                 elif outcome.faults:
                     console.print(printable(_failure(name, outcome)))
+                mute = contestant.muted(outcome.guided)
+                if with_mute and (mute.mode, errand.id) not in muted:
+                    muted.add((mute.mode, errand.id))
+                    outcomes.append(baseline := await mute.run(errand))
+                    if as_json:
+                        print_json(baseline)
                 progress.advance(bar)
 
 
