@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import time
-from functools import cached_property
+from collections.abc import Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.core.model import Model, Request
+from lodger.core.moves import Repertoire
 from lodger.core.ports import Clock
 from lodger.core.secrets import Redactor
 from lodger.store.store import Store
@@ -16,12 +18,17 @@ from lodger.store.store import Store
 if TYPE_CHECKING:
     from lodger.agent.setup import Agent
     from lodger.core.record import TurnRecord
+    from lodger.core.tools import Offer
     from lodger.core.turn import Turn
+    from lodger.guided.guide import Guide
+    from lodger.meaning.meaning import Meaning
     from lodger.schedules.planner import Planner
     from lodger.service.machinery import Machinery
     from lodger.service.scheduler import Scheduler
     from lodger.service.service import Service
     from lodger.tools.catalogue import ToolCatalogue
+    from lodger.tools.recall import Recall
+    from lodger.tools.search.index import FileIndex
 
 
 class App:
@@ -49,14 +56,52 @@ class App:
         return self._models[name]
 
     @cached_property
+    def meaning(self) -> Meaning:
+        from lodger.meaning.meaning import Meaning
+
+        return Meaning(self.settings)
+
+    @cached_property
+    def recall(self) -> Recall:
+        from lodger.tools.recall import Recall
+
+        return Recall(self.store, self.meaning)
+
+    @cached_property
+    def index(self) -> FileIndex:
+        from lodger.tools.search.index import FileIndex
+
+        return FileIndex(self.settings, self.meaning)
+
+    @cached_property
+    def guide(self) -> Guide:
+        from lodger.agent.step import take_step
+        from lodger.guided.guide import Guide
+
+        return Guide(self.meaning, take_step)
+
+    def repertoire(self, offer: Offer, uploads: Sequence[str] = ()) -> Repertoire:
+        from lodger.tools.teaching.glance import Surroundings
+        from lodger.tools.teaching.repertoire import lessons, moves_for
+
+        around = Surroundings(self.index, self.planner, self.recall, self.meaning, self.redact)
+        return Repertoire(moves_for(offer), lessons(), partial(around.glance, offer.tools, uploads))
+
+    @cached_property
     def catalogue(self) -> ToolCatalogue:
+        from lodger.tools.calculate import calculate_tool
         from lodger.tools.catalogue import ToolCatalogue
         from lodger.tools.memory import Memory
+        from lodger.tools.paths import Paths
         from lodger.tools.schedule import Scheduling
+        from lodger.tools.search.tool import search_tool
         from lodger.tools.web.tools import web_tools
 
         scheduling = Scheduling(self.planner, lambda number: self.scheduler.run_now(number))
-        extra = (*web_tools(self.settings), Memory(self.store).tool, scheduling.tool)
+        extra = (
+            *(search_tool(self.index), calculate_tool(Paths(self.settings))),
+            *(*web_tools(self.settings), Memory(self.store, self.recall).tool, scheduling.tool),
+        )
         return ToolCatalogue(self.settings, self.redact, extra)
 
     @cached_property
@@ -65,14 +110,17 @@ class App:
         from lodger.agent.setup import Agent
         from lodger.tools.notes import Notes
 
-        notes = Notes(self.store)
+        notes = Notes(self.store, self.recall)
         return Agent(
             self.settings,
             self.model_named,
             self.catalogue,
             self.redact,
             self.clock,
-            notes=(WorkspaceNote(self.settings.workspace), notes.recalled, notes.scheduled),
+            lambda: self.guide,
+            self.repertoire,
+            notes=(notes.scheduled,),
+            native_notes=(WorkspaceNote(self.settings.workspace), notes.recalled),
             closed=self.catalogue.closed,
             recover=self._recover,
         )
@@ -114,7 +162,11 @@ class App:
         """What every conversation's requests begin with."""
         from lodger.agent.prompt import base_request
 
-        return base_request(self.agent, await self.catalogue.offer(()))
+        offer = await self.catalogue.offer(())
+        request = base_request(self.agent, offer)
+        if (await self.model.info()).tools:
+            return request
+        return await self.guide.prefix(self.model, request, self.repertoire(offer))
 
     def _deliver_if_job(self, turn: Turn, record: TurnRecord) -> None:
         if turn.options.firing is not None:

@@ -7,7 +7,7 @@ from msgspec import structs
 from lodger.agent import checkpoint
 from lodger.agent.context import Context
 from lodger.agent.prompt import base_request, user_message
-from lodger.agent.report import Ending, build_record, history_text
+from lodger.agent.report import Ending, build_record, history_text, with_relayed
 from lodger.agent.requests import Requests
 from lodger.agent.screen import Screen
 from lodger.agent.setup import Agent, Host
@@ -20,6 +20,7 @@ from lodger.core.events import Progress, Recovered, Retract
 from lodger.core.journal import Journal
 from lodger.core.messages import AssistantMessage, ToolCall, UserMessage
 from lodger.core.model import Request
+from lodger.core.moves import Repertoire
 from lodger.core.record import Status, TurnRecord, headline
 from lodger.core.step import Decision, StepRules
 from lodger.core.tools import Offer, ToolContext, ToolOutput
@@ -27,6 +28,7 @@ from lodger.core.turn import Turn
 
 MAX_SUBAGENTS = 4
 OVERFLOW_RETRIES = 4
+GUIDED_SHARE = 0.8  # of the context; the rest is for worked examples
 
 
 class Run:
@@ -34,6 +36,8 @@ class Run:
 
     _requests: Requests
     _context: Context
+    _offered: Offer
+    _guided: bool
 
     def __init__(
         self, agent: Agent, turn: Turn, journal: Journal, host: Host, model: str = ""
@@ -50,8 +54,10 @@ class Run:
             model = self._agent.model(self._model_name)
         except UsageError as error:
             return self.abort("model_error", str(error))
-        transcript, size = self._transcript, (await model.info()).context
-        self._requests = Requests(model, transcript, self._screen)
+        transcript, info = self._transcript, await model.info()
+        self._guided = not info.tools
+        size = int(info.context * GUIDED_SHARE) if self._guided else info.context
+        self._requests = Requests(self._agent, model, transcript, self._screen, self._repertoire)
         self._context = Context(transcript, model.name, size, self._requests.notes, self._screen)
         return self._finish(await self._loop())
 
@@ -75,8 +81,10 @@ class Run:
                 self._take_in_waiting_messages(base)
             decision = await self._step(base)
             state.iteration += 1
-            if not decision.message.calls:
-                return Ending(decision.status, decision.message.text, decision.log_summary)
+            if not (message := decision.message).calls:
+                free = self._turn.options.schema is None
+                text = with_relayed(transcript, message.text) if free else message.text
+                return Ending(decision.status, text, decision.log_summary, message.guidance)
             self._screen(Retract())
             transcript.add(decision.message)
             transcript.save()
@@ -103,7 +111,8 @@ class Run:
         room = self._context.room_for_user(base, turn.submission.text)
         if len(turn.submission.text) > room:
             self._screen(Recovered("message_cut"))
-        self._transcript.add(user_message(self._agent, turn, self._context.view(), room))
+        view = self._context.view()
+        self._transcript.add(user_message(self._agent, turn, view, room, self._guided))
         self._transcript.tainted |= bool(turn.submission.uploads or turn.submission.images)
 
     def _take_in_waiting_messages(self, base: Request) -> None:
@@ -162,7 +171,7 @@ class Run:
     def _finish(self, ending: Ending) -> TurnRecord:
         record = self.record(ending)
         if self._transcript.this_turn:
-            self._transcript.add(AssistantMessage(history_text(ending)))
+            self._transcript.add(AssistantMessage(history_text(ending), guidance=ending.guidance))
         self._screen.settle(record.response)
         self._transcript.finish(record)
         return record
@@ -186,7 +195,11 @@ class Run:
         offer = await self._agent.catalogue.offer(
             tuple(self._transcript.since(self._transcript.window.first))
         )
-        return offer.within(self._turn.options)
+        self._offered = offer.within(self._turn.options)
+        return self._offered
+
+    def _repertoire(self) -> Repertoire:
+        return self._agent.repertoire(self._offered, self._turn.submission.uploads)
 
     def _base(self, offer: Offer) -> Request:
         options = self._turn.options

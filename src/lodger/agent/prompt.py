@@ -39,11 +39,14 @@ def base_request(agent: Agent, offer: Offer) -> Request:
     )
 
 
-def user_message(agent: Agent, turn: Turn, history: Sequence[Message], room: int) -> UserMessage:
+def user_message(
+    agent: Agent, turn: Turn, history: Sequence[Message], room: int, guided: bool
+) -> UserMessage:
     """Whatever varies from turn to turn goes here, after the cached prefix."""
     submission = turn.submission
     sent = datetime.fromtimestamp(turn.accepted, agent.settings.zone)
-    notes = [f"(Now: {sent:%a %Y-%m-%d %H:%M %Z})", *(note(turn, history) for note in agent.notes)]
+    notes = [] if guided else [f"(Now: {sent:%a %Y-%m-%d %H:%M %Z})"]
+    notes += [note(turn, history) for note in (*(() if guided else agent.native_notes), *agent.notes)]
     if submission.uploads:
         notes.append(f"(Attached: {', '.join(submission.uploads)})")
     if submission.options.schema is not None:

@@ -5,6 +5,7 @@ from msgspec import Struct
 from lodger.agent.checkpoint import describe
 from lodger.agent.setup import Agent
 from lodger.agent.transcript import Transcript
+from lodger.core.messages import Guidance
 from lodger.core.record import CallRecord, Status, TurnRecord, Usage, headline, timestamp
 from lodger.core.text import storable
 from lodger.core.turn import Turn
@@ -23,6 +24,7 @@ class Ending(Struct, frozen=True):
     status: Status
     text: str
     summary: str = ""
+    guidance: Guidance | None = None
 
 
 def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Ending) -> TurnRecord:
@@ -53,6 +55,12 @@ def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Endin
         seconds=round(now - turn.accepted, 3),
         files=tuple(dict.fromkeys(path for _, result in outcomes for path in result.files)),
     )
+
+
+def with_relayed(transcript: Transcript, reply: str) -> str:
+    """A skill's output reaches the user whole, whatever the model says after it."""
+    relayed = [result.text for _, result in transcript.outcomes() if result.relayed]
+    return "\n\n".join([*(text for text in relayed if text.strip() not in reply), reply])
 
 
 def history_text(ending: Ending) -> str:

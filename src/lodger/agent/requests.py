@@ -1,20 +1,32 @@
 """A turn's requests to the model. Each is archived and counted, whatever it is for."""
 
+from collections.abc import Callable
+
 from msgspec import structs
 
 from lodger.agent.screen import Screen
-from lodger.agent.step import take_step
+from lodger.agent.setup import Agent
+from lodger.agent.step import take_any_step
 from lodger.agent.transcript import Transcript
 from lodger.core.errors import ToolError
 from lodger.core.events import Emit, Retract
 from lodger.core.messages import UserMessage
 from lodger.core.model import Model, Request
+from lodger.core.moves import Repertoire
 from lodger.core.step import Decision, StepRules
 
 
 class Requests:
-    def __init__(self, model: Model, transcript: Transcript, screen: Screen) -> None:
-        self._model, self._transcript, self._screen = model, transcript, screen
+    def __init__(
+        self,
+        agent: Agent,
+        model: Model,
+        transcript: Transcript,
+        screen: Screen,
+        repertoire: Callable[[], Repertoire],
+    ) -> None:
+        self._agent, self._model, self._repertoire = agent, model, repertoire
+        self._transcript, self._screen = transcript, screen
 
     async def step(self, request: Request, rules: StepRules) -> Decision:
         self._screen(Retract())
@@ -44,9 +56,13 @@ class Requests:
         return decision.message.text
 
     async def _send(self, request: Request, rules: StepRules, emit: Emit) -> Decision:
-        decision = await take_step(self._model, request, rules, emit)
+        decision = await take_any_step(
+            self._agent, self._model, request, rules, self._repertoire, emit
+        )
         state = self._transcript.state
-        self._transcript.add_step(decision.log)
+        for log in (*decision.asides, decision.log):
+            if log.exchanges:
+                self._transcript.add_step(log)
         state.usage += decision.usage
         state.model = decision.model or state.model or self._model.name
         return decision

@@ -3,16 +3,20 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from lodger.config import Settings
 from lodger.core.events import Emit
 from lodger.core.messages import Message, ToolCall
 from lodger.core.model import Model
+from lodger.core.moves import Repertoire
 from lodger.core.ports import Clock
 from lodger.core.secrets import Redactor
-from lodger.core.tools import Catalogue, ToolOutput
+from lodger.core.tools import Catalogue, Offer, ToolOutput
 from lodger.core.turn import Turn
+
+if TYPE_CHECKING:
+    from lodger.guided.guide import Guide
 
 Consent = Literal["granted", "denied", "expired", "nobody"]
 # Adds a line to the user's message, given the messages that the model already sees.
@@ -34,7 +38,10 @@ class Agent:
     catalogue: Catalogue
     redact: Redactor
     clock: Clock
+    guide: Callable[[], "Guide"]
+    repertoire: Callable[[Offer, Sequence[str]], Repertoire]  # given the message's attachments
     notes: Sequence[Note] = ()
+    native_notes: Sequence[Note] = ()  # guided mode looks around for itself
     closed: tuple[Path, ...] = ()  # lodger's own files outside the home
     recover: bool = True
 

@@ -2,15 +2,35 @@
 
 from collections.abc import Callable
 
+from lodger.agent.setup import Agent
 from lodger.core.errors import ModelError
 from lodger.core.events import Emit, Recovered, Retract, Text
 from lodger.core.model import Model, Reply, Request
+from lodger.core.moves import Repertoire
 from lodger.core.record import Usage
 from lodger.core.step import Decision, Exchange, StepLog, StepRules
 from lodger.core.text import storable
 from lodger.recovery.gate import Gate
 from lodger.recovery.ladder import Climb
 from lodger.recovery.screen import Screen
+
+
+async def take_any_step(
+    agent: Agent,
+    model: Model,
+    request: Request,
+    rules: StepRules,
+    repertoire: Callable[[], Repertoire],
+    emit: Emit,
+) -> Decision:
+    """With the model's native tools, or guided, whichever it needs."""
+    if (await model.info()).tools:
+        decision = await take_step(model, request, rules, emit)
+        if decision.status != "model_error" or (await model.info()).tools:
+            return decision
+        emit(Recovered("guided_mode"))  # it has refused tools, or its fallback has none
+        emit(Retract())
+    return await agent.guide().step(model, request, rules, repertoire(), emit)
 
 
 async def take_step(model: Model, request: Request, rules: StepRules, emit: Emit) -> Decision:

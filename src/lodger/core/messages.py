@@ -37,6 +37,26 @@ class UserMessage(Struct, frozen=True, omit_defaults=True, tag="user", tag_field
         return f"{self.text}\n\n{self.note}" if self.note else self.text
 
 
+class Thing(Struct, frozen=True, array_like=True, omit_defaults=True):
+    label: str  # how the model names it
+    value: str  # how a tool does
+    shown: str = ""  # how the prompt does; empty if it is no more than a choice
+
+
+class Seen(Struct, frozen=True):
+    """Things of one topic, such as files or facts, that code found for a message."""
+
+    topic: str
+    things: tuple[Thing, ...]
+
+
+class Guidance(Struct, frozen=True, omit_defaults=True):
+    """What guided mode needs to show a step again, byte for byte."""
+
+    move: Json = {}  # as the model wrote it
+    seen: tuple[Seen, ...] = ()
+
+
 class AssistantMessage(Struct, frozen=True, omit_defaults=True, tag="assistant", tag_field="role"):
     """Holds text, calls or both; never neither."""
 
@@ -44,6 +64,7 @@ class AssistantMessage(Struct, frozen=True, omit_defaults=True, tag="assistant",
     calls: tuple[ToolCall, ...] = ()
     reasoning: str = ""
     opaque: Json | None = None  # blocks that a provider wants back unaltered, keyed by its wire
+    guidance: Guidance | None = None
 
 
 class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool", tag_field="role"):
@@ -54,6 +75,7 @@ class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool", tag_field=
     untrusted: bool = False  # strangers wrote it, so it taints the conversation
     final: bool = False  # it is the turn's reply, as a prompt or script skill's output is
     files: tuple[str, ...] = ()  # absolute paths to hand to the user
+    relayed: bool = False  # it is a part of the reply, and the turn goes on
 
 
 Message = UserMessage | AssistantMessage | ToolResult

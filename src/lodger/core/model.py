@@ -97,6 +97,7 @@ class ModelInfo(Struct, frozen=True):
     tools: bool = True
     vision: bool = False
     local: bool = False  # on the owner's hardware: worth keeping warm, and idle requests are free
+    parameters: int = 0  # its size, where the server says
 
 
 ModelEvent = Text | Retract | Recovered | Reply

@@ -55,3 +55,4 @@ class Decision(Struct, frozen=True):
     model: str = ""
     usage: Usage = Usage()  # over all exchanges
     overflow: bool = False  # a `model_error` that a shorter request would cure
+    asides: tuple[StepLog, ...] = ()  # guided mode's other requests in this step

@@ -40,6 +40,7 @@ class ToolOutput(Struct, frozen=True):
     untrusted: bool = False
     final: bool = False
     files: tuple[str, ...] = ()
+    relayed: bool = False
     # The run changed nothing and needs more rights: this is judged and run in its place.
     follow_up: "Action | None" = None
 

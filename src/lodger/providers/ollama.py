@@ -117,6 +117,7 @@ class OllamaWire(Wire):
             tools="tools" in capabilities,
             vision="vision" in capabilities,
             local=assumed.local and not shown.get("remote_host"),
+            parameters=count(facts.get("general.parameter_count")),
         )
 
     async def catalogue(self) -> list[str]:

@@ -113,6 +113,7 @@ class OpenAIWire(Wire):
             vision="image" in (modalities or ["image"]),
             # Any other server may be a proxy to a model that bills, whatever its address.
             local=self._server in (LLAMA_CPP, LM_STUDIO, OLLAMA) and self.endpoint.private,
+            parameters=count((row.get("meta") or {}).get("n_params")),
         )
 
     async def catalogue(self) -> list[str]:

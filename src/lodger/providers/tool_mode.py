@@ -8,7 +8,6 @@ import msgspec
 from msgspec import Struct, structs
 
 from lodger.core.errors import ModelError
-from lodger.core.events import Recovered
 from lodger.core.messages import UserMessage
 from lodger.core.model import Model, ModelEvent, ModelInfo, Reply, Request
 from lodger.core.ports import Clock, State
@@ -17,6 +16,7 @@ from lodger.recovery.dialects import Finder
 from lodger.recovery.menu import Menu
 
 DAY = 86400
+SMALL_PARAMETERS = 3.5e9  # every model measured below this size does better guided
 # What a turn adds to the count against native tools. Five silent turns in a row reach the limit,
 # or eight with a leaked call, which costs less because it can be salvaged.
 BLANK, LEAKED, PROSE, CALLED = 3, 2, -1, -3
@@ -40,42 +40,31 @@ class ToolMode(Layer):
         self._clock = clock
         self._key = f"tool_mode:{identity}"
         self._standing: Standing | None = None
-        self._guided: Model | None = None
         self._failed_turns: OrderedDict[int, None] = OrderedDict()
 
     async def is_guided(self) -> bool:
         if self._mode != "auto":
             return self._mode == "guided"
-        return self._clock() < self._load().guided_until or not (await self.inner.info()).tools
+        info = await self.inner.info()
+        is_small = 0 < info.parameters < SMALL_PARAMETERS
+        return is_small or not info.tools or self._clock() < self._load().guided_until
 
     async def info(self) -> ModelInfo:
         """`tools` says whether native tools are in use."""
         return structs.replace(await self.inner.info(), tools=not await self.is_guided())
 
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
-        if not request.messages or not await self.is_guided():
-            try:
-                async with events_of(self.inner, request) as events:
-                    async for event in events:
-                        if isinstance(event, Reply) and self._mode == "auto" and request.offered:
-                            self._judge(request, event)
-                        yield event
-                return
-            except ModelError as error:
-                if error.fault != "no_tools" or self._mode != "auto":
-                    raise
-            self._save(Standing(guided_until=self._clock() + REFUSAL_SECONDS))
-            yield Recovered("guided_mode")
-        async with events_of(self._guide(), request) as events:
-            async for event in events:
-                yield event
-
-    def _guide(self) -> Model:
-        if self._guided is None:
-            from lodger.providers.guided import GuidedModel
-
-            self._guided = GuidedModel(self.inner)
-        return self._guided
+        """After a refusal of tools, `info` sends the caller to guided mode."""
+        try:
+            async with events_of(self.inner, request) as events:
+                async for event in events:
+                    if isinstance(event, Reply) and self._mode == "auto" and request.offered:
+                        self._judge(request, event)
+                    yield event
+        except ModelError as error:
+            if error.fault == "no_tools" and self._mode == "auto":
+                self._save(Standing(guided_until=self._clock() + REFUSAL_SECONDS))
+            raise
 
     def _judge(self, request: Request, reply: Reply) -> None:
         """A failed turn counts once, however often it is retried and however it ends."""

@@ -109,6 +109,8 @@ def by_position(menu: Menu, name: str, values: list[Any]) -> Json | None:
     required = [key for key in parameters if key in menu.required(name)]
     if name == DISPATCH or (not required and (len(parameters) == 1 or parameters[:1] == ["path"])):
         required = parameters[: 2 if name == DISPATCH else 1]
+    elif len(values) > len(required) and parameters[:3] == ["path", "old", "new"]:
+        required = parameters[:3]
     return dict(zip(required, values, strict=False)) if len(values) <= len(required) else None
 
 

@@ -105,7 +105,9 @@ def meant_time(offered: str, task: str, request: str, now: float, zone: ZoneInfo
 
 
 def _within(phrase: str, text: str) -> bool:
-    return set(normalise(phrase).split()) - {"at", "on"} <= set(normalise(text).split())
+    """ "at 6" is within "6am", since a model may know which half of the day is meant."""
+    wanted, given = (set(re.findall(r"[\d:]+|[^\W\d]+", normalise(t))) for t in (phrase, text))
+    return wanted - {"at", "on"} <= given
 
 
 def _is_valid(words: str, now: float, zone: ZoneInfo) -> bool:

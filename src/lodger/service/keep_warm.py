@@ -43,7 +43,7 @@ async def keep_warm(
 def _primer(request: Request) -> Request:
     return structs.replace(
         request,
-        messages=request.messages or (UserMessage("Hello"),),
+        messages=(*request.messages, UserMessage("Hello")),
         sampling=structs.replace(request.sampling, max_tokens=1),
         stream=False,
         background=True,

@@ -12,11 +12,14 @@ from lodger.core.tools import Action, Tool, ToolContext, ToolOutput
 from lodger.skills.library import SkillLibrary
 from lodger.skills.script import script_command
 from lodger.skills.skill import SKILL_FILE, Skill, normal_name
+from lodger.store.terms import key_terms
 from lodger.tools.paths import LONGEST_PATH, WEB_ADDRESS, not_a_file
 from lodger.tools.reading import MORE
 from lodger.tools.shell import Shell
 from lodger.tools.typed import TypedTool
 
+_DESCRIPTION = "Run a skill:"
+_WORDS_OF_A_REQUEST = 2
 _LISTED_DESCRIPTION = 250  # characters of a description that sit in the prompt
 
 
@@ -33,7 +36,7 @@ class Dispatcher:
 
     def tool(self, listed: Sequence[Skill]) -> Tool:
         """Runs any skill; only those `listed` are named in the prompt."""
-        description = "\n".join(["Run a skill:", *map(skill_line, listed)])
+        description = "\n".join([_DESCRIPTION, *map(skill_line, listed)])
         examples = {
             example.request: {"name": skill.name, **example.args}
             for skill in listed
@@ -48,9 +51,11 @@ class Dispatcher:
             raise self._unknown(call.name, context)
         args = call.args.strip()
         if skill.kind == "script":
-            return self._script(skill, args)
+            return _as_reply(self._script(skill, args), _asks_more(skill, args, context))
         if skill.kind == "prompt":
-            return self._prompt(skill, args, context)
+            # A model with native tools can call the skill beside whatever else is asked.
+            goes_on = context.careful and _asks_more(skill, args, context)
+            return _as_reply(self._prompt(skill, args, context), goes_on)
         return _instructions(skill, args)
 
     def _script(self, skill: Skill, args: str) -> Action:
@@ -58,13 +63,7 @@ class Dispatcher:
             command = script_command(skill, args)
         except OSError as error:
             raise ToolError(f"Can't read {error.filename}: {error.strerror}.") from None
-        action = self._shell.action(command, not skill.sandbox, {"SKILL_DIR": str(skill.folder)})
-
-        async def run() -> ToolOutput:
-            output = await action.run()
-            return structs.replace(output, final=not output.failed)
-
-        return Action(action.summary, action.effects, run)
+        return self._shell.action(command, not skill.sandbox, {"SKILL_DIR": str(skill.folder)})
 
     def _prompt(self, skill: Skill, args: str, context: ToolContext) -> Action:
         """Given only a file's name or an address, a model would make the contents up."""
@@ -80,7 +79,7 @@ class Dispatcher:
             reply = await context.complete(skill.body.replace("$ARGUMENTS", args), source.text)
             if read and MORE in source.text.rpartition("\n")[2]:
                 reply += "\n\n(The file is long, and this covers only its start.)"
-            return ToolOutput(reply, untrusted=source.untrusted, final=True)
+            return ToolOutput(reply, untrusted=source.untrusted)
 
         if read:
             return Action(f"{skill.name}: {read.summary}", read.effects, run)
@@ -100,6 +99,22 @@ def skill_line(skill: Skill) -> str:
     if len(description) > _LISTED_DESCRIPTION:
         description = textwrap.wrap(description, _LISTED_DESCRIPTION)[0] + "…"
     return f"{skill.name}: {description}"
+
+
+def _asks_more(skill: Skill, args: str, context: ToolContext) -> bool:
+    """The message holds words that the skill doesn't account for, so the model must judge them."""
+    said = context.turn.submission.text
+    own = [_DESCRIPTION, skill.name, skill.description, args, *(e.request for e in skill.examples)]
+    left = set(key_terms(said[:2000])) - set(key_terms(" ".join(own)))
+    return len(left) >= _WORDS_OF_A_REQUEST and not said.lstrip().startswith("/")
+
+
+def _as_reply(action: Action, goes_on: bool) -> Action:
+    async def run() -> ToolOutput:
+        output = await action.run()
+        return output if output.failed else structs.replace(output, final=not goes_on, relayed=goes_on)
+
+    return Action(action.summary, action.effects, run)
 
 
 def _instructions(skill: Skill, args: str) -> Action:

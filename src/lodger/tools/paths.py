@@ -42,7 +42,7 @@ class Paths:
         """Spares the owner a question about a made-up path, such as /path/to/notes.txt."""
         path = self.resolve(text, context)
         outside = not path.is_relative_to(self.workspace) and not path.is_relative_to(self.home)
-        if outside and not os.path.lexists(path) and (near := self._near_misses(path, cutoff=1)):
+        if outside and not os.path.lexists(path) and (near := self.near_misses(path, cutoff=1)):
             raise ToolError(f"{path} does not exist. Did you mean {' or '.join(near)}?")
         return path
 
@@ -61,14 +61,14 @@ class Paths:
         try:
             yield
         except FileNotFoundError:
-            near = self._near_misses(path, cutoff=0.7)
+            near = self.near_misses(path, cutoff=0.7)
             fix = f"Did you mean {' or '.join(near)}?" if near else "list_dir shows what is there."
             raise ToolError(f"{self.show(path)} does not exist. {fix}") from None
         except OSError as error:
             cause = (error.strerror or str(error)).lower()
             raise ToolError(f"Can't {verb} {self.show(path)}: {cause}.") from None
 
-    def _near_misses(self, wanted: Path, cutoff: float) -> list[str]:
+    def near_misses(self, wanted: Path, cutoff: float) -> list[str]:
         """Compares names without their extension, which would make every .txt look alike."""
         matcher = difflib.SequenceMatcher(b=wanted.stem.casefold()[:100])
         scores = {}

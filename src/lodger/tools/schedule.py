@@ -1,6 +1,7 @@
 """The `schedule` tool. The model passes on words; code works out the time."""
 
 from collections.abc import Awaitable, Callable
+from datetime import datetime
 from typing import Annotated, cast
 
 from msgspec import Meta, Struct
@@ -102,17 +103,21 @@ class Scheduling:
     def _change(
         self, target: Listing, args: ScheduleArgs, kind: Kind | None, context: ToolContext
     ) -> Action:
-        planner, said = self._planner, context.turn.accepted
+        from lodger.schedules.moving import moved_time
+
+        planner, said, when = self._planner, context.turn.accepted, args.when
         task = args.task if args.id else ""  # otherwise it served to find the schedule
-        if args.when:
-            planner.timing(args.when, said)
+        if when and target.next:
+            when = moved_time(when, target.when, datetime.fromisoformat(target.next), target.repeats)
+        if when:
+            planner.timing(when, said)
         authority = self._authority(context)
 
         async def change() -> str:
-            changed = await planner.change(target.id, args.when, task, kind, authority, said)
+            changed = await planner.change(target.id, when, task, kind, authority, said)
             return planner.confirmation(changed)
 
-        new = f"a {kind or target.kind}, {args.when or target.when}: {task or target.task}"
+        new = f"a {kind or target.kind}, {when or target.when}: {task or target.task}"
         return _changing(f"Change {target.kind} {target.id} to {new}", change)
 
     async def _manage(self, action: str, target: Listing) -> str:

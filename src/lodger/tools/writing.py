@@ -158,7 +158,7 @@ class Writing:
         except FileNotFoundError:
             if not may_create:
                 raise
-            if near := self._paths._near_misses(path, cutoff=0.7):
+            if near := self._paths.near_misses(path, cutoff=0.7):
                 raise ToolError(
                     f"{name} does not exist. Did you mean {' or '.join(near)}? "
                     "If not, create it with write_file."

@@ -12,7 +12,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 from typing import TypeVar
 
 from lodger.config import PREFIX, SECRET_NAME, Settings, cache_folder

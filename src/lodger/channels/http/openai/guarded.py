@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from lodger.agent.step import take_step
+from lodger.agent.step import take_any_step
 from lodger.app import App
 from lodger.channels.http.errors import HttpError
 from lodger.channels.http.openai.history import read_history, unused_id
@@ -11,7 +11,9 @@ from lodger.channels.http.openai.request import CompletionRequest
 from lodger.core.events import Emit, Event, Recovered
 from lodger.core.messages import AssistantMessage, ToolResult, UserMessage
 from lodger.core.model import Request
+from lodger.core.moves import Repertoire
 from lodger.core.step import Decision, StepRules
+from lodger.guided.talk import lent_repertoire
 
 GO_ON = UserMessage("Go on.", origin="lodger")
 RETRIED = {"X-Should-Retry": "false"}  # lodger has already retried, and tried its fallback
@@ -47,7 +49,9 @@ class Guarded:
                 recoveries.append(event.name)
             emit(event)
 
-        decision = await take_step(self._app.model, self._request, self._rules, hear)
+        decision = await take_any_step(
+            self._app.agent, self._app.model, self._request, self._rules, self._repertoire, hear
+        )
         if decision.overflow:
             raise HttpError(400, decision.message.text, code="context_length_exceeded")
         if decision.status == "model_error":
@@ -59,6 +63,9 @@ class Guarded:
 
     def delivered(self, text: str) -> None:
         """The client keeps this conversation, so there is nothing to remember."""
+
+    def _repertoire(self) -> Repertoire:
+        return lent_repertoire(self._request.tools)
 
     def _for_client(self, message: AssistantMessage) -> AssistantMessage:
         taken = {m.call_id for m in self._request.messages if isinstance(m, ToolResult)}

@@ -1,0 +1,92 @@
+"""The requests of one guided step. All begin alike, so the server reads little anew."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from msgspec import structs
+
+from lodger.core.events import Emit, Event, Retract, Text, catch_up
+from lodger.core.messages import AssistantMessage, Json, Message
+from lodger.core.model import Model, Reply, Request, Sampling
+from lodger.core.record import Status, Usage
+from lodger.core.step import Decision, StepLog, StepRules
+from lodger.guided.rambling import Leashed
+
+TakeStep = Callable[[Model, Request, StepRules, Emit], Awaitable[Decision]]
+
+LONGEST_REPLY = 768  # tokens; a tiny model can ramble until its context is full
+ALTERNATIVES = 12
+
+
+class ModelFailedError(Exception):
+    """The latest request ended in a model error, which its decision explains."""
+
+
+def tamed(request: Request) -> Request:
+    """Unless the owner says otherwise: exact, bounded, and with no time spent on thinking."""
+    own = request.sampling
+    sampling = structs.replace(
+        own,
+        temperature=own.temperature or 0,
+        max_tokens=own.max_tokens or LONGEST_REPLY,
+        think=bool(own.think),
+    )
+    return structs.replace(request, sampling=sampling)
+
+
+class Consultation:
+    def __init__(self, take_step: TakeStep, model: Model, opening: Request, emit: Emit) -> None:
+        self._take_step, self._model, self._opening = take_step, Leashed(model), opening
+        self._emit, self._shown = emit, ""
+        self.decisions: list[Decision] = []
+
+    def emit(self, event: Event) -> None:
+        if isinstance(event, Text | Retract):
+            self._shown = self._shown + event.text if isinstance(event, Text) else ""
+        self._emit(event)
+
+    def settle(self, reply: str) -> None:
+        """Leave exactly `reply` on show."""
+        for event in catch_up(self._shown, reply):
+            self.emit(event)
+
+    async def under(self, schema: Json, after: Sequence[Message] = ()) -> Reply:
+        """The model's likeliest JSON, which nobody is shown."""
+        own = self._opening.sampling
+        sampling = Sampling(0, max_tokens=LONGEST_REPLY, think=bool(own.think))
+        request = structs.replace(
+            self._opening.followed_by(*after),
+            schema=schema,
+            sampling=structs.replace(sampling, top_logprobs=ALTERNATIVES),
+        )
+        decision = await self._send(request, StepRules(recover=False), self._unseen)
+        return decision.log.exchanges[-1].reply or Reply()
+
+    async def in_words(
+        self, after: Sequence[Message], rules: StepRules, emit: Emit, schema: Json | None = None
+    ) -> Decision:
+        """Prose is left free, since a grammar can split its words oddly."""
+        request = structs.replace(tamed(self._opening.followed_by(*after)), schema=schema)
+        rules = structs.replace(rules, turn_start=len(request.messages) - 1)
+        return await self._send(request, rules, emit)
+
+    def decide(self, message: AssistantMessage, status: Status = "ok") -> Decision:
+        """The step's one decision, which counts and archives all of its requests."""
+        made, nothing = self.decisions, StepLog(StepRules(), False, ())
+        last = made[-1] if made else Decision(message, nothing)
+        return structs.replace(
+            last,
+            message=message,
+            status=status,
+            usage=sum((each.usage for each in made), Usage()),
+            asides=tuple(each.log for each in made[:-1]),
+        )
+
+    async def _send(self, request: Request, rules: StepRules, emit: Emit) -> Decision:
+        self.decisions.append(decision := await self._take_step(self._model, request, rules, emit))
+        if decision.status == "model_error":
+            raise ModelFailedError(decision.message.text)
+        return decision
+
+    def _unseen(self, event: Event) -> None:
+        if not isinstance(event, Text | Retract):
+            self.emit(event)

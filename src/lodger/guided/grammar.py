@@ -1,0 +1,118 @@
+"""The schema under which the model writes a move, and the way from a move to a call."""
+
+import json
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from lodger.core.messages import Json, Thing
+from lodger.core.model import Reply
+from lodger.core.moves import Move, Slot
+from lodger.core.text import storable
+from lodger.guided.talk import properties_of
+
+Things = Mapping[str, Sequence[Thing]]  # by topic
+
+_VERB_WITHIN = 5  # tokens from the start of a move
+_KEPT = {"type", "enum", "required", "const"}
+
+
+class Choice(NamedTuple):
+    move: Move
+    written: Json
+
+
+def line_of(written: Json) -> str:
+    return json.dumps(written, ensure_ascii=False)
+
+
+def is_possible(move: Move, things: Things) -> bool:
+    """Nothing can be cancelled while nothing is scheduled."""
+    return all(slot.optional or things.get(slot.topic) for slot in move.slots if slot.topic)
+
+
+def schema_of(moves: Sequence[Move], things: Things) -> Json:
+    options = [_object(_fields(move, things)) for move in moves]
+    return options[0] if len(options) == 1 else {"anyOf": options}
+
+
+def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
+    """None unless the text is one whole move. Some servers ignore a schema."""
+    try:
+        written = json.loads(storable(text).strip().removeprefix("```json").strip("`"))
+        written = json.loads(storable(line_of(written)), parse_constant=str)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(written, dict):
+        return None
+    for move in moves:
+        if move.verb != next(iter(written), None):
+            continue
+        if move.parameters is not None:
+            fits = isinstance(written[move.verb], dict)
+            return Choice(move, {move.verb: written[move.verb]}) if fits else None
+        values = {s.key: written.get(s.key, "" if s.optional else None) for s in move.slots}
+        if all(isinstance(value, str | int | float) for value in values.values()):
+            return Choice(move, {k: str(v) for k, v in values.items()} or {move.verb: True})
+    return None
+
+
+def verb_odds(reply: Reply, moves: Sequence[Move]) -> dict[str, float]:
+    """How likely the model found each verb, where the server says. They add up to 1."""
+    places = []
+    for alternatives in reply.logprobs[:_VERB_WITHIN]:
+        starts = [(t.lstrip('{" \n'), math.exp(odds)) for t, odds in alternatives.items()]
+        places.append(
+            {m.verb: sum(p for t, p in starts if t and m.verb.startswith(t)) for m in moves}
+        )
+    best = max(places, key=lambda odds: sum(odds.values()), default={})
+    total = sum(best.values())
+    return {verb: odds / total for verb, odds in best.items()} if total else {}
+
+
+def arguments_of(choice: Choice, things: Things) -> Json:
+    move, written = choice
+    if move.parameters is not None:
+        return dict(written[move.verb])
+    values = {slot.key: _value(slot, written[slot.key], things) for slot in move.slots}
+
+    def filled(template: object) -> object:
+        if not isinstance(template, str):
+            return template
+        return re.sub(r"\{([\w-]+)\}", lambda key: values[key[1]], template)
+
+    return {name: filled(template) for name, template in move.args.items()}
+
+
+def _value(slot: Slot, written: str, things: Things) -> str:
+    return next((t.value for t in things.get(slot.topic, ()) if t.label == written), written)
+
+
+def _fields(move: Move, things: Things) -> Json:
+    if move.parameters is not None:
+        return {move.verb: _plain(move.parameters | {"type": "object"})}
+    fields: Json = {slot.key: {"type": "string"} for slot in move.slots}
+    for slot in move.slots:
+        if slot.topic:
+            labels = [thing.label for thing in things.get(slot.topic, ())]
+            fields[slot.key]["enum"] = [*dict.fromkeys(labels), *[""] * slot.optional]
+    return fields or {move.verb: {"type": "boolean", "enum": [True]}}
+
+
+def _object(fields: Json) -> Json:
+    closed = {"required": list(fields), "additionalProperties": False}
+    return {"type": "object", "properties": fields, **closed}
+
+
+def _plain(schema: Json, depth: int = 6) -> Json:
+    """Only what every server can make a grammar of. The tool checks the rest."""
+    plain = {key: value for key, value in schema.items() if key in _KEPT}
+    if depth and (properties := properties_of(schema)):
+        plain["properties"] = {k: _plain(each, depth - 1) for k, each in properties.items()}
+        plain["additionalProperties"] = False
+    if depth and isinstance(items := schema.get("items"), dict):
+        plain["items"] = _plain(items, depth - 1)
+    if not isinstance(plain.get("required", []), list):
+        del plain["required"]
+    return plain

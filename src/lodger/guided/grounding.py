@@ -1,0 +1,53 @@
+"""Whether what the model wrote stands in what it was given. It works alike in any script."""
+
+import re
+from collections.abc import Iterable
+
+from lodger.store.terms import fold
+
+_STEM = 4  # letters compared, since a word's ending changes with its place in a sentence
+_WORD = re.compile(r"[\u0e00-\U0003ffff](?<=\w)|\d+|[^\W\d_\u0e00-\U0003ffff]+")
+_FIGURE = re.compile(r"\d(?:[\d,.]*\d)?")
+
+
+def stems(text: str) -> set[str]:
+    return {w.lstrip("0") or w if w.isdigit() else w[:_STEM] for w in _WORD.findall(fold(text))}
+
+
+def share(value: str, sources: Iterable[str]) -> float:
+    """How much of the value the sources hold, from 0 to 1. Short words count for little."""
+    wanted, known = stems(value), stems("\n".join(sources))
+    weights = {stem: _STEM if stem.isdigit() else len(stem.encode()) ** 2 / _STEM for stem in wanted}
+    total = sum(weights.values())
+    return sum(weights[stem] for stem in wanted & known) / total if total else 0
+
+
+def invented_figures(text: str, sources: Iterable[str]) -> list[str]:
+    """Numbers of two digits or more that no source holds, however they are punctuated."""
+    known = "\n".join(sources)
+    whole = {re.sub(r"\D", "", figure).strip("0") for figure in _FIGURE.findall(known)}
+    parts = stems(known)
+    return [
+        figure
+        for figure in _FIGURE.findall(text)
+        if len(figure) > 1
+        and re.sub(r"\D", "", figure).strip("0") not in whole
+        and not stems(figure) - {"00"} <= parts
+    ]
+
+
+def excerpt(text: str, wanted: str, room: int) -> str:
+    """The first line and those most like `wanted`, in their order."""
+    if len(text) <= room:
+        return text.strip()
+    lines = [line[: room // 2] for line in text.splitlines() if line.strip()]
+    asked = stems(wanted)
+    shared = [asked & stems(line) for line in lines]
+    rarity = {stem: 1 / max(sum(stem in each for each in shared), 1) for stem in asked}
+    order = sorted(range(len(lines)), key=lambda at: (at > 0, -sum(map(rarity.__getitem__, shared[at]))))
+    kept = []
+    for at in order:
+        if (room := room - len(lines[at]) - 1) < 0:
+            break
+        kept.append(at)
+    return "\n".join([*(lines[at] for at in sorted(kept)), f"(Only {len(kept)} lines of many.)"])

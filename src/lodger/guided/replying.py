@@ -1,0 +1,123 @@
+"""Ends a round. Code reports what was done; the model's own words are checked."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from lodger.core.events import Event, Recovered, Retract, Text
+from lodger.core.messages import Json, UserMessage
+from lodger.core.model import Request
+from lodger.core.moves import Move
+from lodger.core.record import Status
+from lodger.core.step import Decision, StepRules
+from lodger.guided.consultation import Consultation
+from lodger.guided.grounding import invented_figures
+from lodger.guided.rounds import Deed, Round
+from lodger.guided.script import leading_to_words
+from lodger.guided.talk import ASK, CANNOT, REPLY
+from lodger.recovery import claims, wording
+from lodger.recovery.scene import Scene
+
+NOT_POSSIBLE = "(I have no tool for that, so it was not done.)"
+NOT_APPROVED = "I didn't {verb} {subject}: that needs your approval, and I don't have it."
+FAILED = "That didn't work. {reason}"
+UNCHANGED = "(Nothing was changed.)"
+UNSOURCED = "(I could not find {figures} in what I looked at, so don't rely on it.)"
+NO_JSON = "[No JSON. Reply in plain sentences.]"
+_STEP_SYNTAX = re.compile(r'\s*(?:<tool_call>|\{\s*"([\w.-]+)"\s*:|\[(?:Result|Failed):)')
+
+
+@dataclass
+class Replier:
+    consultation: Consultation
+    request: Request  # as the loop made it
+    rules: StepRules
+    rounds: Sequence[Round]
+    moves: Mapping[str, Move]
+
+    async def end(self, ending: Json, sounds_like_order: bool) -> tuple[str, Status]:
+        this = self.rounds[-1]
+        if (schema := self.rules.schema) is not None:
+            ask = UserMessage(wording.SCHEMA.format(json.dumps(schema)))
+            after = (next(leading_to_words(this)), ask)
+            decision = await self.consultation.in_words(after, self.rules, self._held(), schema)
+            return decision.message.text, decision.status
+        parts = self._receipts()
+        if CANNOT in ending:
+            parts.append(f"{ending[CANNOT]} {NOT_POSSIBLE}".strip())
+        elif ending.get(ASK):
+            parts.append(ending[ASK])
+        elif REPLY in ending or not parts:
+            words, verdict = await self._words(stream=not parts)
+            acted = any(self._move(deed).changes for deed in this.deeds)
+            if sounds_like_order and not acted and verdict == "ok":
+                words += f"\n\n{UNCHANGED}"
+            return "\n\n".join([*parts, words]), verdict
+        return "\n\n".join(parts), "ok"
+
+    def _receipts(self) -> list[str]:
+        """In the tools' own words. A failure that a later step got round is left out."""
+        deeds = [] if self.rules.lent else self.rounds[-1].deeds
+        lines = []
+        for at, deed in enumerate(deeds):
+            move = self._move(deed)
+            later = [d for d in deeds[at + 1 :] if d.verb == deed.verb or not move.changes]
+            if deed.ok and (move.does != "looks" or deed.result.final or deed.result.relayed):
+                lines.append(deed.result.text)
+            elif deed.result.status == "denied":
+                subject = deed.move[deed.verb]
+                named = subject if isinstance(subject, str) else "anything"
+                lines.append(NOT_APPROVED.format(verb=deed.verb, subject=named))
+            elif not deed.ok and not later:
+                lines.append(FAILED.format(reason=deed.result.text))
+        return lines
+
+    def _move(self, deed: Deed) -> Move:
+        return self.moves.get(deed.verb) or Move(deed.verb)
+
+    async def _words(self, stream: bool) -> tuple[str, Status]:
+        after = [*leading_to_words(self.rounds[-1])]
+        rules = StepRules(lent=self.rules.lent, quoted=self.rules.quoted)
+        for _ in range(2):
+            decision = await self.consultation.in_words(after, rules, self._held(stream))
+            if not self._is_step(decision.message.text):
+                return self._checked(decision), decision.status
+            self.consultation.emit(Recovered("move_in_reply"))
+            after += [decision.message, UserMessage(NO_JSON)]
+        turn = self.request.messages[self.rules.turn_start :]
+        return wording.honest_line("unwanted_call", turn), "format_error"
+
+    def _is_step(self, text: str) -> bool:
+        found = _STEP_SYNTAX.match(text)
+        return found is not None and (found[1] is None or found[1] in self.moves)
+
+    def _checked(self, decision: Decision) -> str:
+        text, this = decision.message.text, self.rounds[-1]
+        if self.rules.lent or decision.status != "ok":
+            return text
+        if claim := claims.false_claim(text, Scene(self.request, self.rules)):
+            self.consultation.emit(Recovered("claim_corrected"))
+            return claims.corrected(text, claim)
+        sources = [message.text for message in self.request.messages] + this.findings
+        if (this.deeds or this.glanced) and (figures := invented_figures(text, sources)):
+            self.consultation.emit(Recovered("figure_unsourced"))
+            return f"{text}\n\n{UNSOURCED.format(figures=', '.join(figures[:3]))}"
+        return text
+
+    def _held(self, stream: bool = False) -> "_Gate":
+        return _Gate(self.consultation, stream)
+
+
+class _Gate:
+    """Streams a reply, unless it begins as a move does."""
+
+    def __init__(self, consultation: Consultation, is_open: bool) -> None:
+        self._emit, self._is_open, self._begun = consultation.emit, is_open, False
+
+    def __call__(self, event: Event) -> None:
+        if isinstance(event, Text) and not self._begun and event.text.strip():
+            self._begun = True
+            self._is_open &= event.text.lstrip()[0] not in "{[<"
+        if self._is_open or not isinstance(event, Text | Retract):
+            self._emit(event)

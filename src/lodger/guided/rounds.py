@@ -1,0 +1,70 @@
+"""A conversation as guided mode reads it: rounds of one message, its steps and its reply."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from lodger.core.messages import (
+    AssistantMessage,
+    Guidance,
+    Json,
+    Message,
+    Seen,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+
+
+@dataclass(frozen=True)
+class Deed:
+    move: Json  # as the model wrote it, or would have
+    call: ToolCall
+    result: ToolResult
+
+    @property
+    def verb(self) -> str:
+        return next(iter(self.move))
+
+    @property
+    def ok(self) -> bool:
+        return self.result.status == "ok"
+
+
+@dataclass
+class Round:
+    message: UserMessage
+    seen: tuple[Seen, ...] = ()
+    glanced: list[Deed] = field(default_factory=list)  # by code
+    deeds: list[Deed] = field(default_factory=list)  # by the model
+    reply: AssistantMessage | None = None
+
+    @property
+    def ending(self) -> Json:
+        """The move that led to the reply."""
+        return self.reply.guidance.move if self.reply and self.reply.guidance else {}
+
+    @property
+    def findings(self) -> list[str]:
+        shown = [thing.shown for seen in self.seen for thing in seen.things if thing.shown]
+        return [*shown, *(deed.result.text for deed in (*self.glanced, *self.deeds) if deed.ok)]
+
+
+def rounds_of(messages: Sequence[Message]) -> list[Round]:
+    rounds: list[Round] = []
+    calls: dict[str, tuple[Json, ToolCall]] = {}
+    for message in messages:
+        if isinstance(message, UserMessage):
+            rounds.append(Round(message))
+            continue
+        if not rounds:  # a client may begin with the assistant's greeting
+            rounds.append(Round(UserMessage("Hello.", origin="lodger")))
+        latest = rounds[-1]
+        if isinstance(message, AssistantMessage):
+            guidance = message.guidance or Guidance()
+            latest.seen = latest.seen or guidance.seen
+            latest.reply = None if message.calls else message
+            calls = {c.id: (guidance.move or {c.name: c.args}, c) for c in message.calls}
+        elif message.call_id in calls:
+            deed = Deed(*calls[message.call_id], message)
+            (latest.glanced if deed.call.origin == "glance" else latest.deeds).append(deed)
+    return rounds

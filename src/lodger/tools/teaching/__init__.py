@@ -1,0 +1,1 @@
+"""What lodger's own tools and skills teach guided mode."""

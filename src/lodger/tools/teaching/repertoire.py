@@ -1,0 +1,94 @@
+"""Reads the moves that the TOML files beside this one describe.
+
+A table's name is the verb. `slots` maps each key that the model writes to where its value must
+come from (see `core.moves.Source`), or to the topic of what code has seen; `?` lets it be empty.
+An example is a request and, after `=>`, the slots' values between `|`.
+"""
+
+import tomllib
+from collections.abc import Iterable
+from functools import cache
+from importlib import resources
+from typing import Any, cast, get_args
+
+import msgspec
+from msgspec import structs
+
+from lodger.core.model import Example, SkillSpec
+from lodger.core.moves import Lesson, Move, Slot, Source
+from lodger.core.tools import Offer
+from lodger.guided.talk import TALK, move_of
+from lodger.tools.finding import FIND_TOOLS
+
+_FAMILIES = ("talk", "files", "reminders", "memory", "machine")
+_DISPATCH = "dispatch_skill"
+
+
+def moves_for(offer: Offer) -> tuple[Move, ...]:
+    """Every tool and skill gets one, since only those that suit a message are ever shown."""
+    taught = [move for move in _taught() if not move.tool or move.tool in offer.tools]
+    covered = {move.tool for move in taught} | {_DISPATCH, FIND_TOOLS}
+    added = [move_of(tool.spec) for name, tool in offer.tools.items() if name not in covered]
+    moves: dict[str, Move] = {}
+    for move in (*taught, *map(_skill_move, offer.skills), *added):
+        verb = move.verb
+        while verb in moves:
+            verb = f"my_{verb}"
+        moves[verb] = _renamed(move, verb)
+    return tuple(moves.values())
+
+
+@cache
+def lessons() -> tuple[Lesson, ...]:
+    return msgspec.convert(_load("lessons")["lesson"], tuple[Lesson, ...])
+
+
+@cache
+def _taught() -> tuple[Move, ...]:
+    moves = {move.verb: move for move in TALK}
+    for verb, table in (pair for family in _FAMILIES for pair in _load(family).items()):
+        lines, slots = table.pop("examples").splitlines(), table.pop("slots", {})
+        move = moves.get(verb) or Move(verb, tuple(map(_slot, slots, slots.values())), **table)
+        moves[verb] = structs.replace(move, examples=tuple(_examples(move, lines)))
+    return tuple(moves.values())
+
+
+def _load(name: str) -> dict[str, Any]:
+    return tomllib.loads(resources.files(__package__).joinpath(f"{name}.toml").read_text("utf-8"))
+
+
+def _slot(key: str, source: str) -> Slot:
+    name, optional = source.removesuffix("?"), source.endswith("?")
+    if name in get_args(Source):
+        return Slot(key, cast(Source, name), optional=optional)
+    return Slot(key, "seen", name, optional)
+
+
+def _examples(move: Move, lines: Iterable[str]) -> Iterable[Example]:
+    for request, _, values in (line.partition(" =>") for line in lines):
+        pairs = zip(move.slots, values.split("|") if move.slots else (), strict=True)
+        yield Example(request, {s.key: value.strip() for s, value in pairs} or {move.verb: True})
+
+
+def _skill_move(skill: SkillSpec) -> Move:
+    return Move(
+        skill.name,
+        (Slot(skill.name, optional=True),),
+        _DISPATCH,
+        {"name": skill.name, "args": f"{{{skill.name}}}"},
+        examples=tuple(Example(e.request, {skill.name: e.args["args"]}) for e in skill.examples),
+        about=skill.description[:250],
+    )
+
+
+def _renamed(move: Move, verb: str) -> Move:
+    """For a skill or a tool that is named like one of lodger's own moves."""
+    if verb == move.verb:
+        return move
+    return structs.replace(
+        move,
+        verb=verb,
+        slots=tuple(structs.replace(slot, key=verb) for slot in move.slots),
+        args=move.args and move.args | {"args": f"{{{verb}}}"},
+        examples=tuple(Example(e.request, {verb: e.args[move.verb]}) for e in move.examples),
+    )
