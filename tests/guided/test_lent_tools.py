@@ -1,16 +1,14 @@
 """Guided mode on a client's tools, which come with no examples."""
 
-import asyncio
-import json
-
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
+from lodger.agent.step import take_any_step
 from lodger.app import App
 from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
-from lodger.core.model import Reply, Request, ToolSpec, complete
-from lodger.providers.guided import GuidedModel
+from lodger.core.model import Request, ToolSpec
+from lodger.core.step import StepRules
+from lodger.guided.talk import lent_repertoire
+from tests.guided.scripts import guided, options, verbs
 
 
 def tool(name, description, required, **types):
@@ -23,77 +21,57 @@ TOOLS = (
     tool("book_table", "Book a restaurant table.", ["guests"], guests="integer", area="string"),
     tool("trackParcel", "Say where a parcel is.", ["code"], code="string"),
 )
+TRACK = {"trackParcel": {"code": "AB12"}}
 
 
-class Saying:
-    name, has_fallback = "test/model", False
-
-    def __init__(self, *texts):
-        self.texts, self.requests = texts, []
-
-    async def stream(self, request):
-        self.requests.append(request)
-        yield Reply(self.texts[min(len(self.requests), len(self.texts)) - 1])
-
-
-async def ask(inner, *messages, tools=TOOLS, **fields):
+async def ask(home, *messages, tools=TOOLS, **fields):
     messages = tuple(UserMessage(m) if isinstance(m, str) else m for m in messages)
-    return await complete(GuidedModel(inner), Request("", messages, tools, **fields))
+    request, rules = Request("", messages, tools, **fields), StepRules(lent=True)
+    async with App(home.settings) as app:
+        decision = await take_any_step(
+            app.agent, app.model, request, rules, lambda: lent_repertoire(tools), lambda _: None
+        )
+    return [(call.name, call.args) for call in decision.message.calls] or decision.message.text
 
 
-def made(reply):
-    return [(call.name, json.loads(call.arguments)) for call in reply.calls]
-
-
-async def test_only_the_fitting_tool_is_shown_and_its_schema_is_enforced():
-    inner = Saying('{"code": "AB12"}')
-    assert made(await ask(inner, "Track parcel AB12")) == [("trackParcel", {"code": "AB12"})]
-    (request,) = inner.requests
-    assert request.schema["required"] == ["code"]
-    assert not request.tools
-    assert "book_table" not in request.messages[-1].text
+async def test_only_the_fitting_tool_is_shown_and_its_schema_is_enforced(home, model):
+    model.play(guided(TRACK))
+    assert await ask(home, "Track parcel AB12") == [("trackParcel", {"code": "AB12"})]
+    (request,) = model.requests
+    assert options(request)["trackParcel"]["trackParcel"]["required"] == ["code"]
+    assert "book_table" not in request.last
 
 
 @pytest.mark.parametrize(("said", "more"), [("", {}), (" on the terrace", {"area": "terrace"})])
-async def test_an_optional_argument_is_kept_only_if_it_was_asked_for(said, more):
-    reply = await ask(Saying('{"guests": 4, "area": "terrace"}'), f"Book a table for four{said}")
-    assert made(reply) == [("book_table", {"guests": 4, **more})]
+async def test_an_optional_argument_is_kept_only_if_it_was_asked_for(home, model, said, more):
+    model.play(guided({"book_table": {"guests": 4, "area": "terrace"}}))
+    made = await ask(home, f"Book a table for four{said}")
+    assert made == [("book_table", {"guests": 4, **more})]
 
 
-async def test_a_request_that_no_tool_fits_gets_prose():
-    reply = await ask(Saying("Oslo."), "What is the capital of Norway?")
-    assert (reply.text, reply.calls) == ("Oslo.", ())
+async def test_a_request_that_no_tool_fits_gets_prose(home, model):
+    model.play(guided(words="Oslo."))
+    assert await ask(home, "What is the capital of Norway?") == "Oslo."
 
 
-async def test_a_call_to_an_invented_tool_gives_way_to_prose():
-    invented = '<tool_call>[{"name": "get_capital", "arguments": {}}]</tool_call>'
-    reply = await ask(Saying(invented, "Oslo."), "What is the capital of Norway?")
-    assert (reply.text, reply.calls) == ("Oslo.", ())
+async def test_a_tool_is_not_called_on_invented_arguments(home, model):
+    model.play(guided({"trackParcel": {"code": "ZX9999"}}, words="Tape it well."))
+    assert await ask(home, "How do I wrap a parcel?") == "Tape it well."
 
 
-async def test_a_loose_fit_is_not_called_on_invented_arguments():
-    reply = await ask(Saying('{"code": "ZX9999"}', "Tape it well."), "How do I wrap a parcel?")
-    assert (reply.text, reply.calls) == ("Tape it well.", ())
+async def test_a_client_may_demand_a_call_or_forbid_one(home, model):
+    model.play(guided({"book_table": {"guests": 2}}, words="No."))
+    made = await ask(home, "Dinner?", tools=TOOLS[:1], tool_choice="required")
+    assert (made, verbs(model.requests[0])) == ([("book_table", {"guests": 2})], ["book_table"])
+    assert await ask(home, "Track parcel AB12", tool_choice="none") == "No."
 
 
-async def test_a_client_may_demand_a_call_or_forbid_one():
-    assert (
-        await ask(Saying('{"guests": 2}'), "Dinner?", tools=TOOLS[:1], tool_choice="required")
-    ).calls
-    assert not (await ask(Saying("No."), "Track parcel AB12", tool_choice="none")).calls
-
-
-async def test_a_result_is_answered_in_prose():
+async def test_a_result_is_answered_in_prose(home, model):
     call = AssistantMessage(calls=(ToolCall("1", "trackParcel", {"code": "AB12"}),))
-    inner = Saying("In Hull.")
-    reply = await ask(inner, "Track parcel AB12", call, ToolResult("1", "trackParcel", "Hull"))
-    assert (reply.text, reply.calls) == ("In Hull.", ())
-    assert "Hull" in inner.requests[0].messages[-1].text
-
-
-async def test_a_call_in_another_form_is_left_for_salvage():
-    written = '<tool_call>{"name": "trackParcel", "arguments": {"code": "AB12"}}</tool_call>'
-    assert (await ask(Saying(written), "Track parcel AB12")).text == written
+    model.play(guided(words="In Hull."))
+    result = ToolResult("1", "trackParcel", "Hull")
+    assert await ask(home, "Track parcel AB12", call, result) == "In Hull."
+    assert "Hull" in model.requests[-1].last
 
 
 @pytest.mark.parametrize(
@@ -102,28 +80,10 @@ async def test_a_call_in_another_form_is_left_for_salvage():
         {},
         {"properties": None},
         {"properties": {"a": True}, "required": ["a", "b"]},
-        {"properties": {"a": {}}, "required": 1},
+        {"properties": {"a": {"enum": 3}}, "required": 1},
     ],
 )
-async def test_an_odd_schema_does_no_harm(schema):
-    tools = (ToolSpec("track_parcel", "", schema),)
-    assert (await ask(Saying('{"a": 1}'), "Track parcel 1", tools=tools)).calls
-
-
-WORDS = "write read it to a.txt b/ and then : ' \" ` remind me in 5pm change run . \n http://x.test"
-
-
-def test_no_message_makes_guided_mode_raise(home):
-    async def prefix():
-        async with App(home.settings) as app:
-            return await app.prefix()
-
-    base, model = asyncio.run(prefix()), GuidedModel(Saying('{"path": 3}', "Words."))
-
-    @settings(max_examples=300, derandomize=True, deadline=None, database=None)
-    @given(st.lists(st.sampled_from(WORDS.split(" ")) | st.text(max_size=4), max_size=12))
-    def check(words):
-        reply = asyncio.run(complete(model, base.followed_by(UserMessage(" ".join(words)))))
-        assert reply.text or reply.calls
-
-    check()
+async def test_an_odd_schema_does_no_harm(home, model, schema):
+    model.play(guided({"track_parcel": {"a": 1}}))
+    made = await ask(home, "Track parcel 1", tools=(ToolSpec("track_parcel", "", schema),))
+    assert made[0][0] == "track_parcel"

@@ -24,7 +24,7 @@ class Home:
         self.workspace.mkdir(parents=True, exist_ok=True)
         self.env = {name: os.environ[name] for name in PASSED_ON if name in os.environ}
         self.env |= {"HOME": str(folder / "owner"), "LODGER_HOME": str(self.path)}
-        self.env |= {"LODGER_TIMEZONE": "UTC", **env}
+        self.env |= {"LODGER_TIMEZONE": "UTC", "LODGER_EMBEDDING_MODEL": "none", **env}
         self.command, self.children = LODGER, []
 
     def set(self, **settings):

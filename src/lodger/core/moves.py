@@ -13,7 +13,8 @@ Source = Literal[
     "free",  # the model composes it
     "said",  # it must stand in the user's words
     "known",  # in the user's words, or in what was looked up
-    "gist",  # in the user's words; failing that, it becomes the whole message
+    "elsewhere",  # the same, but not in the very file that the move changes
+    "gist",  # in the user's words, up to the whole message
     "needed",  # in the user's words; failing that, the user is asked
     "seen",  # one of the things that code saw under the slot's topic
 ]
@@ -33,23 +34,30 @@ class Move(Struct, frozen=True):
     slots: tuple[Slot, ...] = ()
     tool: str = ""  # none for a move that only talks
     args: Json = {}  # the tool's arguments; `{key}` stands for a slot's value
-    # `looks`: the model answers from its result. Of the others, code reports the result.
-    does: Literal["looks", "tells", "adds", "alters"] = "looks"
-    examples: tuple[Example, ...] = ()  # their arguments are what the model should write
+    # The model answers from the result of the first two; of the others, code reports it.
+    # `finds` looks for what the glance may have brought already.
+    does: Literal["finds", "looks", "tells", "changes"] = "looks"
+    examples: tuple[Example, ...] = ()  # with arguments, if any, as the model should write them
     about: str = ""  # shown with a move that no lesson teaches
     parameters: Json | None = None  # instead of slots: the verb's value is the tool's arguments
 
     @property
     def changes(self) -> bool:
-        return self.does in ("adds", "alters")
+        return self.does == "changes"
+
+    @property
+    def is_reported(self) -> bool:
+        return self.does in ("tells", "changes")
 
 
 class Lesson(Struct, frozen=True):
     """A worked exchange in the fixed prefix."""
 
     say: str
-    then: tuple[str, ...]  # a move, its result or the reply, a move, and so on
+    then: tuple[str, ...] = ()  # a move, its result, a move, and so on
+    answer: str = ""  # in words, after the last result
     seen: tuple[str, ...] = ()
+    declines: bool = False  # it sounds like an order, and is none
 
 
 class Glance(Struct, frozen=True):
@@ -63,4 +71,4 @@ class Glance(Struct, frozen=True):
 class Repertoire:
     moves: tuple[Move, ...]
     lessons: tuple[Lesson, ...] = ()
-    glance: Callable[[str], Awaitable[Glance]] | None = None
+    glance: Callable[[str, Move], Awaitable[Glance]] | None = None  # given the likeliest move

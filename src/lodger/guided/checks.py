@@ -6,19 +6,22 @@ from typing import Literal, NamedTuple
 from lodger.core.messages import Json
 from lodger.core.moves import Slot
 from lodger.guided.grammar import Choice, Things, line_of
-from lodger.guided.grounding import share, stems
-from lodger.guided.rounds import Round
-from lodger.guided.talk import ASK, properties_of
+from lodger.guided.grounding import phrases, share, stems, words
+from lodger.guided.rounds import Deed, Round
+from lodger.guided.talk import ASK
 
-ENOUGH = 0.6  # of a value's words
+ENOUGH = 0.7  # of a value's words
 RECENT_ROUNDS = 3
+LONGEST_PHRASE = 6  # words
+SHORTEST_FOUND = 3  # characters; any log holds a "5"
 
-Objection = Literal["invented", "incomplete", "quoted", "repeated"]
+Objection = Literal["invented", "incomplete", "quoted", "repeated", "unwanted"]
 
 
 class Checked(NamedTuple):
-    choice: Choice  # mended where that is safe
+    choice: Choice
     objection: Objection | None = None
+    faulty: tuple[Slot, ...] = ()  # the invented values
 
 
 def request_of(rounds: Sequence[Round]) -> str:
@@ -34,7 +37,7 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things) -> Checked:
     this, recent = rounds[-1], rounds[-RECENT_ROUNDS:]
     if not move.tool:
         return Checked(choice)
-    if any(deed.move == written for deed in this.deeds):
+    if any(_repeats(choice, deed) for deed in this.deeds):
         return Checked(choice, "repeated")
     dense = "".join(line_of(written).split())
     if any(dense in "".join(text.split()) for each in rounds for text in each.findings):
@@ -43,20 +46,47 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things) -> Checked:
     known = [*said, *(text for each in recent for text in each.findings)]
     known += [each.reply.text for each in recent if each.reply]
     if move.parameters is not None:
-        args = _asked_for(written[move.verb], move.parameters, known)
-        return Checked(Choice(move, {move.verb: args}))
-    mended = dict(written)
+        return _check_arguments(choice, move.parameters, known)
+    chosen = [written[slot.key] for slot in move.slots if slot.topic]
+    # What a list holds already is no source for what to add to it.
+    own = [deed.result.text for deed in this.glanced if deed.subject in chosen]
+    sources = {
+        "known": known,
+        "elsewhere": [text for text in known if text not in own],
+        "gist": [*said, *chosen],
+        "needed": [request_of(rounds)],
+    }
+    faulty = []
     for slot in move.slots:
-        value = mended[slot.key] = written[slot.key].strip()
-        if _holds(slot, value, known if slot.source == "known" else said, things):
-            continue
-        if slot.source == "gist":
-            mended[slot.key] = request_of(rounds).partition("\n")[0]
-        elif slot.optional:
-            mended[slot.key] = ""
-        else:
-            return Checked(choice, "incomplete" if slot.source == "needed" else "invented")
-    return Checked(Choice(move, mended))
+        value = written[slot.key].strip()
+        texts = sources.get(slot.source, said) if len(value) >= SHORTEST_FOUND else said
+        if (value in chosen and not slot.topic) or not _holds(slot, value, texts, things):
+            faulty.append(slot)
+    if any(slot.source == "needed" for slot in faulty):
+        return Checked(choice, "incomplete")
+    return Checked(choice, "invented" if faulty else None, tuple(faulty))
+
+
+def sound_values(slot: Slot, rounds: Sequence[Round], things: Things) -> list[str]:
+    """What a faulty value may be mended to."""
+    if slot.topic:
+        return [thing.label for thing in things.get(slot.topic, ())]
+    request = request_of(rounds)
+    values = [*phrases(request, LONGEST_PHRASE), *[""] * slot.optional]
+    if slot.source == "gist":
+        values.append(request.partition("\n")[0][:300])
+    if slot.source in ("known", "elsewhere"):
+        values += phrases("\n".join(rounds[-1].findings), 1)
+    return list(dict.fromkeys(values))
+
+
+def _repeats(choice: Choice, deed: Deed) -> bool:
+    """A small model goes over a step again, often in slightly other words."""
+    move, written = choice
+    if deed.verb != move.verb or not (deed.ok and move.changes):
+        return deed.move == written
+    values = " ".join(map(str, written.values()))
+    return words(values) <= words(" ".join([*map(str, deed.move.values()), deed.result.text]))
 
 
 def _holds(slot: Slot, value: str, sources: Sequence[str], things: Things) -> bool:
@@ -67,12 +97,15 @@ def _holds(slot: Slot, value: str, sources: Sequence[str], things: Things) -> bo
     return slot.source == "free" or not stems(value) or share(value, sources) >= ENOUGH
 
 
-def _asked_for(args: Json, schema: Json, known: Sequence[str]) -> Json:
-    """Without the optional arguments that nobody spoke of, which a small model likes to fill."""
-    required, properties = schema.get("required"), properties_of(schema)
-    return {
-        name: value
+def _check_arguments(choice: Choice, schema: Json, known: Sequence[str]) -> Checked:
+    """For a tool that teaches no slots. A small model likes to fill what nobody spoke of."""
+    move, required = choice.move, schema.get("required")
+    args, required = choice.written[move.verb], required if isinstance(required, list) else []
+    backing = {
+        name: share(name if isinstance(value, bool) else str(value), known)
         for name, value in args.items()
-        if (isinstance(required, list) and name in required)
-        or (name in properties and share(name if isinstance(value, bool) else str(value), known) >= 0.5)
     }
+    kept = {name: args[name] for name in args if name in required or backing[name] >= 0.5}
+    needed = [backing[name] for name in args if name in required]
+    is_invented = bool(needed) and max(needed) < 0.5
+    return Checked(Choice(move, {move.verb: kept}), "invented" if is_invented else None)

@@ -1,72 +1,89 @@
 """Has the model choose its next move, until one passes the checks."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from lodger.core.events import Recovered
+from lodger.core.messages import AssistantMessage, UserMessage
 from lodger.core.model import Reply
 from lodger.core.moves import Move
-from lodger.guided.checks import check
+from lodger.guided.checks import Checked, check, sound_values
 from lodger.guided.consultation import Consultation
-from lodger.guided.grammar import Choice, Things, read_choice, schema_of, verb_odds
-from lodger.guided.ranking import Ranking
+from lodger.guided.grammar import Choice, Things, line_of, mending_schema, read_choice, schema_of, verb_odds
 from lodger.guided.rounds import Round
-from lodger.guided.talk import ASK, DONE, REPLY
+from lodger.guided.script import SECOND_LOOK
+from lodger.guided.talk import ASK, DECLINED, DONE, REPLY
 
 ATTEMPTS = 3
-LIKENESS_WEIGHT = 12  # 0.1 of likeness to the examples counts as much as odds of 3 to 1
-LEAST_ODDS = 0.002  # no move is made that the model itself finds less likely
+EXAMPLES_WEIGHT = 1.3  # against the model's own odds
+# Added to each side's odds, so that neither has a veto.
+MODEL_DOUBT, EXAMPLES_DOUBT = 0.03, 0.01
+BACKED = 0.25  # the examples' odds of a change that needs no second look
+_VERDICTS = (Move("go"), Move("stop"))
 
 
 @dataclass
 class Chooser:
     consultation: Consultation
     rounds: Sequence[Round]
-    ranking: Ranking
+    expected: Mapping[str, float]  # the odds of each verb, by the worked examples
     things: Things
 
     async def choose(self, moves: Sequence[Move]) -> Choice | Reply:
         """The raw reply comes back if it is no move at all."""
         left, odds = list(moves), dict[str, float]()
         asked = left
-        for _ in range(ATTEMPTS + 1):
+        last = Move(DONE if any(move.verb == DONE for move in moves) else REPLY)
+        for _ in range(ATTEMPTS):
             if len(asked) == 1 and not asked[0].slots and not asked[0].tool:
                 return Choice(asked[0], {asked[0].verb: True})
             reply = await self.consultation.under(schema_of(asked, self.things))
             if (choice := read_choice(reply.text, left)) is None:
                 return reply
-            if not odds and (odds := verb_odds(reply, left)):
-                if (best := self._likeliest(left, odds)) is not choice.move:
-                    asked = [best]
+            if not odds and (odds := verb_odds(reply, left, choice.move)):
+                asked = [self._likeliest(left, odds)]
+                if asked[0] is not choice.move:
                     continue
-            choice, objection = check(choice, self.rounds, self.things)
+            choice, objection, _ = await self._checked(choice)
             if objection is None:
                 return choice
             self.consultation.emit(Recovered(f"move_{objection}"))
             left = [move for move in left if move is not choice.move]
+            if objection == "unwanted":
+                return Choice(last, {last.verb: True, DECLINED: choice.written})
+            if objection == "repeated" or last.verb == DONE or not left:
+                break
             if objection == "incomplete":
                 asked = [move for move in left if move.verb == ASK] or left
-            elif objection == "repeated":
-                break
             else:
-                asked = [self._likeliest(left, odds)] if odds and left else left
-            if not left:
-                break
-        verb = DONE if any(move.verb == DONE for move in moves) else REPLY
-        return Choice(Move(verb), {verb: True})
+                asked = [self._likeliest(left, odds)] if odds else left
+        return Choice(last, {last.verb: True})
 
-    def _likeliest(self, moves: Sequence[Move], odds: dict[str, float]) -> Move:
-        """The examples speak of a message's first move only."""
-        weight = 0 if self.rounds[-1].deeds else LIKENESS_WEIGHT
+    async def _checked(self, choice: Choice) -> Checked:
+        """A value copied from an example is asked for again, from among the user's words."""
+        checked = check(choice, self.rounds, self.things)
+        is_backed = self.expected.get(choice.move.verb, 0) >= BACKED
+        if checked.faulty and is_backed:
+            options = {s.key: sound_values(s, self.rounds, self.things) for s in checked.faulty}
+            reply = await self.consultation.under(mending_schema(choice, options))
+            if mended := read_choice(reply.text, [choice.move]):
+                self.consultation.emit(Recovered("move_mended"))
+                checked = check(mended, self.rounds, self.things)
+        # A change needs two witnesses: the model, and the examples or its own second look.
+        if checked.objection or is_backed or not choice.move.changes:
+            return checked
+        after = (AssistantMessage(line_of(choice.written)), UserMessage(SECOND_LOOK))
+        reply = await self.consultation.under(schema_of(_VERDICTS, {}), after)
+        verdict = read_choice(reply.text, _VERDICTS)
+        return checked if verdict and verdict.move is _VERDICTS[0] else Checked(choice, "unwanted")
 
+    def _likeliest(self, moves: Sequence[Move], odds: Mapping[str, float]) -> Move:
         def merit(move: Move) -> float:
-            if move.changes and odds[move.verb] < LEAST_ODDS:
-                return -math.inf
-            return math.log(odds[move.verb] + LEAST_ODDS) + weight * self.ranking.scores[move.verb]
+            expected = self.expected.get(move.verb, 0)
+            return (odds[move.verb] + MODEL_DOUBT) * (expected + EXAMPLES_DOUBT) ** EXAMPLES_WEIGHT
 
         import os
         if os.environ.get("GDEBUG"):
             with open(os.environ["GDEBUG"], "a") as f:
-                print("   ", self.rounds[-1].message.text[:30], [(m.verb, round(odds[m.verb], 3), round(self.ranking.scores[m.verb], 2)) for m in sorted(moves, key=merit, reverse=True)[:4]], file=f)
+                print("   ", self.rounds[-1].message.text[:30], [(m.verb, round(odds[m.verb], 3), round(self.expected.get(m.verb,0), 2)) for m in sorted(moves, key=merit, reverse=True)[:4]], file=f)
         return max(moves, key=merit)

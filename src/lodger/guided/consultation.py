@@ -34,8 +34,16 @@ def tamed(request: Request) -> Request:
 
 
 class Consultation:
-    def __init__(self, take_step: TakeStep, model: Model, opening: Request, emit: Emit) -> None:
-        self._take_step, self._model, self._opening = take_step, Leashed(model), opening
+    def __init__(
+        self,
+        take_step: TakeStep,
+        model: Model,
+        opening: Request,  # up to the round in hand
+        in_hand: Sequence[Message],
+        emit: Emit,
+    ) -> None:
+        self._take_step, self._model = take_step, Leashed(model)
+        self._opening, self._in_hand = opening, in_hand
         self._emit, self._shown = emit, ""
         self.decisions: list[Decision] = []
 
@@ -54,7 +62,7 @@ class Consultation:
         own = self._opening.sampling
         sampling = Sampling(0, max_tokens=LONGEST_REPLY, think=bool(own.think))
         request = structs.replace(
-            self._opening.followed_by(*after),
+            self._opening.followed_by(*self._in_hand, *after),
             schema=schema,
             sampling=structs.replace(sampling, top_logprobs=ALTERNATIVES),
         )
@@ -62,10 +70,10 @@ class Consultation:
         return decision.log.exchanges[-1].reply or Reply()
 
     async def in_words(
-        self, after: Sequence[Message], rules: StepRules, emit: Emit, schema: Json | None = None
+        self, turns: Sequence[Message], rules: StepRules, emit: Emit, schema: Json | None = None
     ) -> Decision:
         """Prose is left free, since a grammar can split its words oddly."""
-        request = structs.replace(tamed(self._opening.followed_by(*after)), schema=schema)
+        request = structs.replace(tamed(self._opening.followed_by(*turns)), schema=schema)
         rules = structs.replace(rules, turn_start=len(request.messages) - 1)
         return await self._send(request, rules, emit)
 

@@ -37,6 +37,12 @@ def schema_of(moves: Sequence[Move], things: Things) -> Json:
     return options[0] if len(options) == 1 else {"anyOf": options}
 
 
+def mending_schema(choice: Choice, options: Mapping[str, Sequence[str]]) -> Json:
+    """The same move, in which only the faulty values can change, and only to these."""
+    allowed = {key: options.get(key, [value]) for key, value in choice.written.items()}
+    return _object({key: {"type": "string", "enum": list(each)} for key, each in allowed.items()})
+
+
 def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
     """None unless the text is one whole move. Some servers ignore a schema."""
     try:
@@ -58,17 +64,20 @@ def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
     return None
 
 
-def verb_odds(reply: Reply, moves: Sequence[Move]) -> dict[str, float]:
-    """How likely the model found each verb, where the server says. They add up to 1."""
-    places = []
-    for alternatives in reply.logprobs[:_VERB_WITHIN]:
-        starts = [(t.lstrip('{" \n'), math.exp(odds)) for t, odds in alternatives.items()]
-        places.append(
-            {m.verb: sum(p for t, p in starts if t and m.verb.startswith(t)) for m in moves}
-        )
-    best = max(places, key=lambda odds: sum(odds.values()), default={})
-    total = sum(best.values())
-    return {verb: odds / total for verb, odds in best.items()} if total else {}
+def verb_odds(reply: Reply, moves: Sequence[Move], written: Move) -> dict[str, float]:
+    """How likely the model found each verb, where the server says. They add up to 1 at most."""
+    for alternatives in reply.logprobs[1:_VERB_WITHIN]:  # the first token opens the object
+        if not max(alternatives, key=alternatives.__getitem__, default="").strip('{" \n'):
+            continue
+        odds = dict.fromkeys((move.verb for move in moves), 0.0)
+        for token, logprob in alternatives.items():
+            start = token.lstrip('{" \n')
+            verbs = [verb for verb in odds if start and verb.startswith(start)]
+            verbs = [written.verb] if written.verb in verbs else verbs
+            for verb in verbs:
+                odds[verb] += math.exp(logprob) / len(verbs)
+        return odds
+    return {}
 
 
 def arguments_of(choice: Choice, things: Things) -> Json:

@@ -6,12 +6,17 @@ from collections.abc import Iterable
 from lodger.store.terms import fold
 
 _STEM = 4  # letters compared, since a word's ending changes with its place in a sentence
+_MOST_WORDS = 30
 _WORD = re.compile(r"[\u0e00-\U0003ffff](?<=\w)|\d+|[^\W\d_\u0e00-\U0003ffff]+")
 _FIGURE = re.compile(r"\d(?:[\d,.]*\d)?")
 
 
+def words(text: str) -> set[str]:
+    return set(_WORD.findall(fold(text)))
+
+
 def stems(text: str) -> set[str]:
-    return {w.lstrip("0") or w if w.isdigit() else w[:_STEM] for w in _WORD.findall(fold(text))}
+    return {word.lstrip("0") or "0" if word.isdigit() else word[:_STEM] for word in words(text)}
 
 
 def share(value: str, sources: Iterable[str]) -> float:
@@ -20,6 +25,13 @@ def share(value: str, sources: Iterable[str]) -> float:
     weights = {stem: _STEM if stem.isdigit() else len(stem.encode()) ** 2 / _STEM for stem in wanted}
     total = sum(weights.values())
     return sum(weights[stem] for stem in wanted & known) / total if total else 0
+
+
+def phrases(text: str, longest: int) -> list[str]:
+    """Every run of up to that many words."""
+    parts = text.split()[:_MOST_WORDS]
+    runs = (parts[at : at + size] for at in range(len(parts)) for size in range(1, longest + 1))
+    return list(filter(None, dict.fromkeys(" ".join(run).strip(",.;:!?\"“”'") for run in runs)))
 
 
 def invented_figures(text: str, sources: Iterable[str]) -> list[str]:

@@ -1,55 +1,109 @@
-"""Which moves and worked examples resemble a message."""
+"""What the worked examples make of a message: how likely each move is, and which to show."""
 
+import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from lodger.core.model import Example
 from lodger.core.moves import Move
-from lodger.guided.talk import CANNOT
+from lodger.guided.grounding import share
+from lodger.guided.talk import CANNOT, REPLY
 from lodger.meaning.meaning import Meaning
+
+if TYPE_CHECKING:
+    from lodger.meaning.sorter import Sorter
 
 LONGEST_READ = 400  # characters
 HINTS = 2
-NEAREST = (0.6, 0.25, 0.15)  # the weights of a move's closest examples
-DESCRIPTION_BONUS = 0.1  # a request is less like a description than like another request
+MOST_PARTS = 6
+ENOUGH_EXAMPLES = 2
+LEAST_TO_SHOW = 0.12  # odds
+LOOK_AGAIN = 0.1  # of the odds of finding what code has already found
+EVEN_LIKENESS = {True: 0.5, False: 0.2}  # to a description: by meaning, and by spelling
+_PATH = re.compile(r"[\w./~-]*\w\.[a-zA-Z]\w{0,4}\b")
+_ADDRESS = re.compile(r"https?://\S+")
+_PAUSE = re.compile(r"[,;:.!?]\s+|[\n\u3002\uff0c]")
 
 
 @dataclass(frozen=True)
 class Ranking:
-    scores: dict[str, float]  # by verb, the best first
-    hints: tuple[Example, ...]
+    odds: dict[str, float]  # by verb, the likeliest first
+    hints: tuple[Example, ...] = ()
+    described: tuple[Move, ...] = ()  # the owner's or a client's, to be explained to the model
+    sounds_like_order: bool = False
 
 
-def rank(meaning: Meaning, message: str, moves: Sequence[Move], lasting: bool) -> Ranking:
-    known = [(move, example) for move in moves for example in move.examples]
-    described = [move for move in moves if move.about]
-    texts = [example.request for _, example in known] + [_described(move) for move in described]
-    likeness = meaning.likeness(message[:LONGEST_READ], texts, lasting)
-    closest = sorted(zip(likeness, known, strict=False), key=lambda pair: -pair[0])
-    near: defaultdict[str, list[float]] = defaultdict(list)
-    for score, (move, _) in closest:
-        near[move.verb].append(score)
-    scores = {move.verb: 0.0 for move in moves} | {verb: _blend(s) for verb, s in near.items()}
-    for score, move in zip(likeness[len(known) :], described, strict=True):
-        scores[move.verb] = max(scores[move.verb], score + DESCRIPTION_BONUS * bool(score))
-    added = max((scores[move.verb] for move in described), default=0)
-    if added > scores.get(CANNOT, 1) * 0.7:
-        # The examples of what can't be done know nothing of the owner's own tools.
-        scores[CANNOT] = min(scores.get(CANNOT, 0), added * 0.9)
-        closest = [pair for pair in closest if pair[1][0].verb != CANNOT]
-    scores = dict(sorted(scores.items(), key=lambda item: -item[1]))
-    best = list(scores)[:HINTS]
-    hints = [example for score, (move, example) in closest if move.verb in best and score > 0]
-    return Ranking(scores, tuple(reversed(hints[:HINTS])))
+class Ranker:
+    """Its methods block."""
+
+    def __init__(self, meaning: Meaning, moves: Sequence[Move]) -> None:
+        self._meaning, self._moves = meaning, {move.verb: move for move in moves}
+        self._examples = [(move.verb, example) for move in moves for example in move.examples]
+        self._added = [move for move in moves if move.about and len(move.examples) < ENOUGH_EXAMPLES]
+        self._examples += [
+            (move.verb, Example(_description(move), {})) for move in moves if move.about and move.examples
+        ]
+
+    def rank(self, message: str, has_findings: bool) -> Ranking:
+        odds, nearness = self._odds(message)
+        order = sum(p for v, p in odds.items() if self._moves[v].changes or v == CANNOT)
+        for verb in (v for v, move in self._moves.items() if has_findings and move.does == "finds"):
+            odds[REPLY] += odds[verb] * (1 - LOOK_AGAIN)
+            odds[verb] *= LOOK_AGAIN
+        odds = dict(sorted(odds.items(), key=lambda item: -item[1]))
+        likely = [verb for verb, p in odds.items() if p >= LEAST_TO_SHOW and verb != REPLY][:HINTS]
+        hints: list[Example] = []
+        if next(iter(odds)) == REPLY:
+            likely = []
+        nearest = sorted(zip(nearness, self._examples, strict=False), key=lambda pair: -pair[0])
+        for verb in (likely * HINTS)[:HINTS]:
+            fitting = (each for _, (label, each) in nearest if label == verb and each.args)
+            hints[:0] = [each for each in fitting if each not in hints][:1]
+        described = [self._moves[v] for v, p in odds.items() if p >= LEAST_TO_SHOW][: HINTS + 1]
+        return Ranking(odds, tuple(hints), tuple(m for m in described if m.about), order > 0.5)
+
+    def rank_parts(self, message: str) -> dict[str, float]:
+        """For the steps after the first: each verb's best odds in any part of the message."""
+        words = message[:LONGEST_READ].split()
+        parts = [part for part in _PAUSE.split(message[:LONGEST_READ]) if " " in part.strip()]
+        if len(words) > 7:  # a part may begin anywhere, in a message with no commas
+            parts += [" ".join(words[len(words) * n // 10 :]) for n in (3, 5, 7)]
+        each = [self._odds(part)[0] for part in [message, *parts[-MOST_PARTS:]]]
+        return {verb: max(odds[verb] for odds in each) for verb in self._moves}
+
+    def _odds(self, message: str) -> tuple[dict[str, float], list[float]]:
+        text, odds, nearness = message[:LONGEST_READ], {REPLY: 1.0}, list[float]()
+        if len({verb for verb, _ in self._examples}) > 1:
+            pairs = tuple((_shape(example.request), verb) for verb, example in self._examples)
+            odds, nearness = _sorter(self._meaning, self._meaning.ready, pairs).sort(_shape(text))
+        # A tool with few examples or none is known by its name and its description.
+        likeness = self._meaning.likeness(text, [_description(move) for move in self._added])
+        even = EVEN_LIKENESS[self._meaning.ready]
+        for move, alike in zip(self._added, likeness, strict=True):
+            lead = alike - even + 0.25 * share(_name(move), [text])
+            odds[move.verb] = max(odds.get(move.verb, 0), math.exp(min(lead * 14, 20)))
+        total = sum(odds.values())
+        return {verb: odds.get(verb, 0) / total for verb in self._moves}, nearness
 
 
-def _blend(scores: list[float]) -> float:
-    pairs = list(zip(scores, NEAREST, strict=False))
-    return sum(score * weight for score, weight in pairs) / sum(weight for _, weight in pairs)
+@lru_cache(maxsize=2)
+def _sorter(meaning: Meaning, by_meaning: bool, pairs: tuple[tuple[str, str], ...]) -> "Sorter":
+    from lodger.meaning.sorter import Sorter
+
+    return Sorter(meaning, *zip(*pairs, strict=True))
 
 
-def _described(move: Move) -> str:
-    name = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", move.verb)
-    return f"{name}: {move.about.splitlines()[0] if move.about else ''}"
+def _shape(text: str) -> str:
+    """A file's name says what a request is about, and nothing of what it asks."""
+    return _PATH.sub("file.txt", _ADDRESS.sub("http", text))
+
+
+def _name(move: Move) -> str:
+    return re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", move.verb)
+
+
+def _description(move: Move) -> str:
+    return f"{_name(move)}: {move.about.partition(chr(10))[0]}"

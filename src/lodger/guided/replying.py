@@ -4,23 +4,27 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from lodger.core.events import Event, Recovered, Retract, Text
 from lodger.core.messages import Json, UserMessage
 from lodger.core.model import Request
 from lodger.core.moves import Move
-from lodger.core.record import Status
+from lodger.core.record import Status, headline
 from lodger.core.step import Decision, StepRules
 from lodger.guided.consultation import Consultation
-from lodger.guided.grounding import invented_figures
+from lodger.guided.grounding import invented_figures, stems
+from lodger.guided.ranking import Ranking
 from lodger.guided.rounds import Deed, Round
-from lodger.guided.script import leading_to_words
-from lodger.guided.talk import ASK, CANNOT, REPLY
+from lodger.guided.script import asking_for_words
+from lodger.guided.talk import ASK, CANNOT, DECLINED, REPLY
 from lodger.recovery import claims, wording
 from lodger.recovery.scene import Scene
 
 NOT_POSSIBLE = "(I have no tool for that, so it was not done.)"
-NOT_APPROVED = "I didn't {verb} {subject}: that needs your approval, and I don't have it."
+NOT_APPROVED = "I didn't {deed}: that needs your approval, and I don't have it."
+NOT_WANTED = "(I didn't {deed}. If you do want that, tell me again.)"
+SOURCE = "(From {}.)"
 FAILED = "That didn't work. {reason}"
 UNCHANGED = "(Nothing was changed.)"
 UNSOURCED = "(I could not find {figures} in what I looked at, so don't rely on it.)"
@@ -35,26 +39,41 @@ class Replier:
     rules: StepRules
     rounds: Sequence[Round]
     moves: Mapping[str, Move]
+    ranking: Ranking
 
-    async def end(self, ending: Json, sounds_like_order: bool) -> tuple[str, Status]:
+    async def end(self, ending: Json) -> tuple[str, Status]:
         this = self.rounds[-1]
         if (schema := self.rules.schema) is not None:
-            ask = UserMessage(wording.SCHEMA.format(json.dumps(schema)))
-            after = (next(leading_to_words(this)), ask)
+            how = wording.SCHEMA.format(json.dumps(schema))
+            after = asking_for_words(this, self.ranking, ending, how)
             decision = await self.consultation.in_words(after, self.rules, self._held(), schema)
             return decision.message.text, decision.status
-        parts = self._receipts()
+        parts, status = self._receipts(), cast(Status, "ok")
         if CANNOT in ending:
             parts.append(f"{ending[CANNOT]} {NOT_POSSIBLE}".strip())
         elif ending.get(ASK):
             parts.append(ending[ASK])
         elif REPLY in ending or not parts:
-            words, verdict = await self._words(stream=not parts)
-            acted = any(self._move(deed).changes for deed in this.deeds)
-            if sounds_like_order and not acted and verdict == "ok":
-                words += f"\n\n{UNCHANGED}"
-            return "\n\n".join([*parts, words]), verdict
-        return "\n\n".join(parts), "ok"
+            words, status = await self._words(ending, stream=not parts)
+            parts.append(words)
+        if status == "ok" and not self.rules.lent:
+            parts += self._remarks(ending, parts[-1])
+        return "\n\n".join(parts), status
+
+    def _remarks(self, ending: Json, words: str) -> list[str]:
+        """Whatever the model said, and in whichever language, these say what is so."""
+        this = self.rounds[-1]
+        if declined := ending.get(DECLINED):
+            return [NOT_WANTED.format(deed=_named(declined))]
+        if REPLY not in ending or any(self._move(deed).changes for deed in this.deeds):
+            return []
+        if self.ranking.sounds_like_order:
+            return [NOT_POSSIBLE if next(iter(self.ranking.odds)) == CANNOT else UNCHANGED]
+        news = stems(words) - stems(this.message.text)
+        sources = {d.subject: len(news & stems(d.result.text)) for d in this.glanced if d.ok}
+        best = max(sources, key=sources.__getitem__, default="")
+        is_known = best in this.message.text or best in words
+        return [] if is_known or this.deeds or sources[best] < 2 else [SOURCE.format(best)]
 
     def _receipts(self) -> list[str]:
         """In the tools' own words. A failure that a later step got round is left out."""
@@ -63,12 +82,10 @@ class Replier:
         for at, deed in enumerate(deeds):
             move = self._move(deed)
             later = [d for d in deeds[at + 1 :] if d.verb == deed.verb or not move.changes]
-            if deed.ok and (move.does != "looks" or deed.result.final or deed.result.relayed):
+            if deed.ok and (move.is_reported or deed.result.final or deed.result.relayed):
                 lines.append(deed.result.text)
             elif deed.result.status == "denied":
-                subject = deed.move[deed.verb]
-                named = subject if isinstance(subject, str) else "anything"
-                lines.append(NOT_APPROVED.format(verb=deed.verb, subject=named))
+                lines.append(NOT_APPROVED.format(deed=_named(deed.move)))
             elif not deed.ok and not later:
                 lines.append(FAILED.format(reason=deed.result.text))
         return lines
@@ -76,8 +93,8 @@ class Replier:
     def _move(self, deed: Deed) -> Move:
         return self.moves.get(deed.verb) or Move(deed.verb)
 
-    async def _words(self, stream: bool) -> tuple[str, Status]:
-        after = [*leading_to_words(self.rounds[-1])]
+    async def _words(self, ending: Json, stream: bool) -> tuple[str, Status]:
+        after = asking_for_words(self.rounds[-1], self.ranking, ending)
         rules = StepRules(lent=self.rules.lent, quoted=self.rules.quoted)
         for _ in range(2):
             decision = await self.consultation.in_words(after, rules, self._held(stream))
@@ -107,6 +124,11 @@ class Replier:
 
     def _held(self, stream: bool = False) -> "_Gate":
         return _Gate(self.consultation, stream)
+
+
+def _named(move: Json) -> str:
+    verb, subject = next(iter(move.items()))
+    return f"{verb} {headline(subject)}".strip() if isinstance(subject, str) else f"use {verb}"
 
 
 class _Gate:

@@ -26,6 +26,11 @@ class Deed:
         return next(iter(self.move))
 
     @property
+    def subject(self) -> str:
+        """Its first argument, such as a path."""
+        return str(next(iter(self.call.args.values()), ""))
+
+    @property
     def ok(self) -> bool:
         return self.result.status == "ok"
 
@@ -44,9 +49,14 @@ class Round:
         return self.reply.guidance.move if self.reply and self.reply.guidance else {}
 
     @property
-    def findings(self) -> list[str]:
+    def glimpsed(self) -> list[str]:
+        """What code found before the model was asked."""
         shown = [thing.shown for seen in self.seen for thing in seen.things if thing.shown]
-        return [*shown, *(deed.result.text for deed in (*self.glanced, *self.deeds) if deed.ok)]
+        return [*shown, *(deed.result.text for deed in self.glanced if deed.ok)]
+
+    @property
+    def findings(self) -> list[str]:
+        return [*self.glimpsed, *(deed.result.text for deed in self.deeds if deed.ok)]
 
 
 def rounds_of(messages: Sequence[Message]) -> list[Round]:

@@ -7,6 +7,7 @@ from lodger.core.model import Example, ToolSpec
 from lodger.core.moves import Lesson, Move, Repertoire, Slot
 
 REPLY, ASK, CANNOT, DONE = "reply", "ask", "cannot", "done"
+DECLINED = "declined"  # beside `reply`: the change that a second look stopped
 TALK = (
     Move(REPLY),
     Move(DONE),
@@ -18,7 +19,8 @@ _LONGEST_ABOUT = 200  # characters, of a tool's description and of each argument
 _GENERAL_LESSONS = (
     Lesson(
         "What does it cost to send a 2 kg box to Peru?",
-        ('{"get_postage": {"country": "Peru", "kilos": 2}}', "31.5", '{"reply": true}', "31.50."),
+        ('{"get_postage": {"country": "Peru", "kilos": 2}}', "31.5"),
+        "It costs 31.50.",
         (
             "Action get_postage: Price a parcel.\n country (string): Where it goes.\n"
             " kilos (number): Its weight.\n insured (boolean, optional): Insure it.",
@@ -26,9 +28,11 @@ _GENERAL_LESSONS = (
     ),
     Lesson(
         "Who built the first lighthouse?",
-        ('{"reply": true}', "Probably Sostratus, at Alexandria."),
+        ('{"reply": true}',),
+        "",
         ("Action get_tide: Give the next high tide.\n harbour (string): Its name.",),
     ),
+    Lesson("How many legs has a spider?", answer="A spider has eight legs."),
 )
 
 

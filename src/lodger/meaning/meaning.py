@@ -57,7 +57,7 @@ class Meaning:
         with suppress(OSError):
             if time.time() < (self._cache / "failed").stat().st_mtime + RETRY_SECONDS:
                 return False
-        return all(map(find_spec, ("huggingface_hub", "numpy", "sentencepiece")))
+        return all(map(find_spec, ("huggingface_hub", "sentencepiece")))
 
     def fetch(self) -> None:
         """A failure is logged, since everything still works by spelling."""
@@ -71,13 +71,11 @@ class Meaning:
             with suppress(OSError):
                 write_atomically(self._cache / "failed", b"")
 
-    def likeness(self, query: str, texts: Sequence[str], lasting: bool = False) -> list[float]:
-        """Up to 1 for each text. `lasting` texts are no secret, and their vectors go to disk."""
+    def likeness(self, query: str, texts: Sequence[str]) -> list[float]:
+        """Up to 1 for each text."""
         if not texts or not self.ready:
             return spelling_likeness(query, texts)
-        if lasting:
-            self._recall(texts)
-        rows = self._remembered([query, *texts])
+        rows = self.remembered([query, *texts])
         return [float(row @ rows[0]) for row in rows[1:]]
 
     def vectors(self, texts: Sequence[str]) -> Vectors:
@@ -100,7 +98,10 @@ class Meaning:
             return None
         return encoder
 
-    def _remembered(self, texts: Sequence[str]) -> list[Vectors]:
+    def remembered(self, texts: Sequence[str], lasting: bool = False) -> list[Vectors]:
+        """As `vectors`, for texts that recur. Those of `lasting` ones go to disk."""
+        if lasting:
+            self._recall(texts)
         with self._lock:
             known = self._known
             new = [text for text in dict.fromkeys(texts) if text not in known]
@@ -122,7 +123,7 @@ class Meaning:
         with suppress(EOFError, OSError, ValueError), self._lock:
             self._known.update(zip(texts, np.load(file), strict=True))
             return
-        np.save(saved := io.BytesIO(), self._remembered(texts))
+        np.save(saved := io.BytesIO(), self.remembered(texts))
         with suppress(OSError):
             write_atomically(file, saved.getvalue())
             for old in sorted(self._cache.glob("*.npy"), key=lambda f: -f.stat().st_mtime)[

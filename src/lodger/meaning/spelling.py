@@ -13,7 +13,7 @@ _RUN = 4  # letters, so that "reminder" meets "remind"
 
 def spelling_likeness(query: str, texts: Sequence[str]) -> list[float]:
     """From 0 to 1. What few of the texts share counts for more."""
-    wanted, pieces = _pieces(query), [_pieces(text) for text in texts]
+    wanted, pieces = pieces_of(query), [pieces_of(text) for text in texts]
     spread = Counter(piece for each in pieces for piece in each)
 
     def weight(some: frozenset[str]) -> float:
@@ -27,7 +27,7 @@ def spelling_likeness(query: str, texts: Sequence[str]) -> list[float]:
 
 
 @lru_cache(maxsize=2048)
-def _pieces(text: str) -> frozenset[str]:
+def pieces_of(text: str) -> frozenset[str]:
     found: set[str] = set()
     for word in re.findall(r"[^\W_]+", fold(text[:1000])):
         padded, run = f" {word} ", _RUN if word[0] < "\u0e00" else 2  # later scripts lack spaces

@@ -101,6 +101,12 @@ def replace(document: Document, old: str, new: str) -> Edit:
     return Edit(edited, f"Changed {_quoted(was)} to {_quoted(new)} in {document.name}.")
 
 
+def has_item(document: Document, item: str) -> bool:
+    """An item that is ticked off counts as gone."""
+    open_lines = (line for line in document.lines if "[x]" not in line[:10].lower())
+    return _folded_item(item) in map(_folded_item, open_lines)
+
+
 def shortened(text: str) -> str:
     line = " ".join(text.split())
     return storable(line if len(line) <= LONGEST_QUOTE else f"{line[:LONGEST_QUOTE]}…")

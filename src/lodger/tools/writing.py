@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -110,7 +111,7 @@ class Writing:
     def _prepare_edit(self, args: EditArgs, context: ToolContext) -> Action:
         path = self._paths.resolve_existing(args.path, context)
         old, new, key = _encodable(args.old), _encodable(args.new), _encodable(args.key).strip()
-        change = _change(old, new, key)
+        change = _change(old, new, key, context.careful)
         shown = "\n".join(
             f"{sign} {line}"
             for sign, text in (("-", old), ("+", new))
@@ -198,13 +199,23 @@ def _encodable(text: str) -> str:
     return "\0".join(map(storable, text.split("\0")))
 
 
+def _add_once(document: Document, new: str) -> Edit:
+    """A small model adds what a list already holds, and a second line for a setting."""
+    if text_edits.has_item(document, new):
+        return Edit(document.text, f"{document.name} already has that line, so nothing was added.")
+    if setting := re.fullmatch(r"([\w.-]+) ?= ?(.+)", new.strip()):
+        with suppress(ToolError):
+            return set_value(document, setting[1], setting[2])
+    return text_edits.add(document, new)
+
+
 def _has_content(path: Path) -> bool:
     with suppress(OSError):
         return os.path.isfile(path) and os.path.getsize(path) > 0
     return False
 
 
-def _change(old: str, new: str, key: str) -> Callable[[Document], Edit]:
+def _change(old: str, new: str, key: str, careful: bool) -> Callable[[Document], Edit]:
     if key and not new.strip():
         raise ToolError('Give the value for that key as new, or "" in quotes for an empty one.')
     if key:
@@ -214,7 +225,7 @@ def _change(old: str, new: str, key: str) -> Callable[[Document], Edit]:
     if old == new:
         raise ToolError("old and new are the same, so nothing would change.")
     if not old:
-        return partial(text_edits.add, new=new)
+        return partial(_add_once if careful else text_edits.add, new=new)
     if not new:
         return partial(text_edits.remove, old=old)
     return partial(text_edits.replace, old=old, new=new)

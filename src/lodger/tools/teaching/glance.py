@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 from lodger.core.errors import ToolError
 from lodger.core.messages import Seen, Thing, ToolCall
-from lodger.core.moves import Glance
+from lodger.core.moves import Glance, Move
 from lodger.core.record import headline
 from lodger.core.secrets import Redactor
 from lodger.meaning.meaning import Meaning
@@ -19,11 +20,16 @@ from lodger.tools.recall import Recall
 from lodger.tools.search.index import FileIndex, Passage
 from lodger.tools.threads import in_background
 
+FILES, PATHS = "Files", "Paths"  # paths need not exist
 LONGEST_READ = 600  # characters of the message
 MOST_OPENED = 2
 MOST_SHOWN = 4  # of each topic
 MOST_CHOICES = 30
-RELEVANT = 0.33  # a passage's score
+RELEVANT = 0.4  # a file's score: that of its best passage, and that of its name
+NEAR_THE_BEST = 0.7
+NAMED = 0.4
+UNRELATED = 0.2  # the likeness of any name to any message
+NAMES_READ = 60
 RELATED_REMINDER = 0.25
 _PATH = re.compile(r"(?<![\w:/.@-])[\w~./-]*[\w-]\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9/])")
 
@@ -36,48 +42,70 @@ class Surroundings:
     meaning: Meaning
     redact: Redactor
 
-    async def glance(self, tools: Collection[str], uploads: Sequence[str], said: str) -> Glance:
+    async def glance(self, tools: Collection[str], uploads: Sequence[str], said: str, likeliest: Move) -> Glance:
         """A job or a subagent sees only what its own tools could show it."""
+        # Reading costs seconds, and a reminder about a bill needs no look at the bill.
+        may_need_files = not likeliest.is_reported or any(s.topic in (FILES, PATHS) for s in likeliest.slots)
 
         def look() -> Glance:
             with closing(self.planner.store):  # only this thread's connection
-                return self._glance(tools, uploads, said[:LONGEST_READ])
+                return self._glance(tools, uploads, said[:LONGEST_READ], may_need_files)
 
         return await in_background(look)
 
-    def _glance(self, tools: Collection[str], uploads: Sequence[str], said: str) -> Glance:
-        files, calls = self._files(said, uploads) if "read_file" in tools else ([], [])
+    def _glance(self, tools: Collection[str], uploads: Sequence[str], said: str, search: bool) -> Glance:
+        files, calls = self._files(said, uploads, search) if "read_file" in tools else ([], [])
+        paths = dict.fromkeys([*(thing.value for thing in files), *_PATH.findall(said)])
         found = {
-            "Files": files,
+            FILES: files,
+            PATHS: [Thing(path, path) for path in list(paths)[:MOST_CHOICES]],
             "Reminders": self._reminders(said) if "schedule" in tools else [],
             "Facts": self._facts(said),
         }
         seen = tuple(Seen(topic, tuple(things)) for topic, things in found.items() if things)
         return Glance(seen, tuple(call for call in calls if call.name in tools))
 
-    def _files(self, said: str, uploads: Sequence[str]) -> tuple[list[Thing], list[ToolCall]]:
+    def _files(
+        self, said: str, uploads: Sequence[str], search: bool
+    ) -> tuple[list[Thing], list[ToolCall]]:
         names = [name for name in self.index.names() if self.redact(name) == name]
-        written = list(dict.fromkeys(_PATH.findall(said)))[:MOST_SHOWN]
-        named = [*uploads, *filter(None, (_meant(path, names) for path in written))]
-        passages = self._passages(said) if names else []
-        relevant = list(dict.fromkeys(p.path for p in passages))
-        shown = list(dict.fromkeys([*named, *relevant]))[:MOST_SHOWN]
-        things = [Thing(path, path, path) for path in shown]
-        things += [Thing(path, path) for path in written if not _meant(path, names)]
-        opened = list(dict.fromkeys([*named, *relevant[:1]]))[:MOST_OPENED]
-        if opened and not named and passages[0].line > 1:
+        written = {path: _meant(path, names) for path in _PATH.findall(said)[:MOST_SHOWN]}
+        named = [*uploads, *filter(None, written.values())]
+        passages = self._passages(said) if names and search else []
+        scores = self._by_name(said, names) if search else {}
+        for passage in {each.path: each for each in reversed(passages)}.values():
+            scores[passage.path] = scores.get(passage.path, 0) + passage.score
+        least = max(RELEVANT, max(scores.values(), default=0) * NEAR_THE_BEST)
+        relevant = sorted((p for p in scores if scores[p] >= least), key=lambda p: -scores[p])
+        import os
+        if os.environ.get("GDEBUG"):
+            with open(os.environ["GDEBUG"], "a") as f:
+                print("P  ", said[:50], sorted(((round(v,2),k) for k,v in scores.items()), reverse=True)[:3], file=f)
+        things = [Thing(path, path, path) for path in dict.fromkeys([*named, *relevant])]
+        things[MOST_SHOWN:] = [Thing(each, each, each) for each in _groups(said, names)]
+        if written and not named:  # no other file may stand in for one that is missing
+            things = [Thing(path, path) for path in written]
+        if not named and passages and relevant[:1] == [passages[0].path] and passages[0].line > 1:
             return things, [ToolCall("", "search_files", {"query": said}, "glance")]
+        opened = list(dict.fromkeys([*named, *relevant]))[:MOST_OPENED]
         return things, [ToolCall("", "read_file", {"path": path}, "glance") for path in opened]
 
     def _passages(self, said: str) -> list[Passage]:
         with suppress(ToolError):  # without its index, the model can still name a file
-            found = self.index.search(said, MOST_SHOWN, trusted_only=True)
-            import os
-            if os.environ.get("GDEBUG"):
-                with open(os.environ["GDEBUG"], "a") as f:
-                    print("P  ", said[:50], [(p.path, round(p.words, 2), round(p.meaning, 2), round(p.score,2)) for p in found[:3]], file=f)
-            return [p for p in found if p.score >= max(RELEVANT, found[0].score * 0.7)]
+            return self.index.search(said, MOST_SHOWN, trusted_only=True)
         return []
+
+    def _by_name(self, said: str, names: Sequence[str]) -> dict[str, float]:
+        """With it, "my to-do list" finds todo.txt, and so does "what's left to get done?"."""
+        titles = {name: re.sub(r"[\W_]+", " ", fold(PurePosixPath(name).stem)) for name in names}
+        words = re.findall(r"[^\W_]+", fold(said))
+        spoken = {*words, *map("".join, pairwise(words))}
+        scores = {n: NAMED for n, title in titles.items() if title.replace(" ", "") in spoken}
+        nearest = list(titles)[:NAMES_READ]
+        likeness = self.meaning.likeness(said, [titles[name] for name in nearest])
+        for name, alike in zip(nearest, likeness, strict=True):
+            scores[name] = scores.get(name, 0) + max(alike - UNRELATED, 0)
+        return scores
 
     def _reminders(self, said: str) -> list[Thing]:
         listed = self.planner.listed()[-MOST_CHOICES * 5 :]
@@ -96,6 +124,18 @@ class Surroundings:
     def _facts(self, said: str) -> list[Thing]:
         facts = self.recall.relevant(said, MOST_SHOWN)
         return [Thing(headline(f.text, 200), str(f.id), headline(f.text, 200)) for f in facts]
+
+
+def _groups(said: str, names: Sequence[str]) -> list[str]:
+    """The folders, and the kinds of file, that the message speaks of."""
+    words = set(re.findall(r"[\w-]+", _PATH.sub("", fold(said))))
+    groups: dict[str, None] = {}
+    for path in map(PurePosixPath, names):
+        if fold(path.suffix[1:]) in words:
+            groups[str(path.with_name(f"*{path.suffix}"))] = None
+        if fold(path.parent.name) in words:
+            groups[f"{path.parent}/"] = None
+    return list(groups)[:MOST_SHOWN]
 
 
 def _meant(path: str, names: Sequence[str]) -> str | None:

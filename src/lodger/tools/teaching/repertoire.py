@@ -2,7 +2,8 @@
 
 A table's name is the verb. `slots` maps each key that the model writes to where its value must
 come from (see `core.moves.Source`), or to the topic of what code has seen; `?` lets it be empty.
-An example is a request and, after `=>`, the slots' values between `|`.
+An example is a request and, after `=>`, the slots' values between `|`. One without values
+helps to recognise the move, and is never shown to the model.
 """
 
 import tomllib
@@ -65,9 +66,14 @@ def _slot(key: str, source: str) -> Slot:
 
 
 def _examples(move: Move, lines: Iterable[str]) -> Iterable[Example]:
-    for request, _, values in (line.partition(" =>") for line in lines):
-        pairs = zip(move.slots, values.split("|") if move.slots else (), strict=True)
-        yield Example(request, {s.key: value.strip() for s, value in pairs} or {move.verb: True})
+    for request, arrow, values in (line.partition(" =>") for line in lines):
+        if not move.slots:
+            yield Example(request, {move.verb: True})
+        elif arrow:
+            pairs = zip(move.slots, values.split("|"), strict=True)
+            yield Example(request, {slot.key: value.strip() for slot, value in pairs})
+        else:
+            yield Example(request, {})
 
 
 def _skill_move(skill: SkillSpec) -> Move:
