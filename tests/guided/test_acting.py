@@ -8,7 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from tests.guided.scripts import DONE, REPLY, deeds, guided, skill, verbs
+from lodger.core.messages import Thing
+from lodger.guided.grammar import Choice, arguments_of
+from tests.guided.scripts import DONE, REPLY, deeds, guided, options, skill, verbs
 from tests.support.home import Clock, say
 from tests.support.model_server import Say
 
@@ -22,7 +24,8 @@ def listed(home):
 
 
 @pytest.mark.parametrize(
-    "said", ["delete list.txt", "add tea to list.txt", "remind me at 5pm to eat", "remember I am 40"]
+    "said",
+    ["delete list.txt", "add tea to list.txt", "remind me at 5pm to eat", "remember I am 40"],
 )
 async def test_nothing_changes_unless_the_model_says_so(home, model, listed, said):
     model.play(["Okay."])
@@ -53,9 +56,9 @@ async def test_a_line_or_a_setting_is_not_added_again(home, model, listed):
 
 @pytest.mark.parametrize("move", [{"add": "lentils", "to": "list.txt"}, ADD | {"to": "other.txt"}])
 async def test_a_value_from_nowhere_does_not_run(home, model, listed, move):
-    model.play(guided(move))
+    model.play(guided(move, move))
     record = await home.ask("add tea to list.txt")
-    assert (deeds(record), record.recoveries) == ([], ("move_invented",))
+    assert (deeds(record), record.recoveries) == ([], ("move_mended", "move_invented"))
 
 
 async def test_a_move_that_a_file_spells_out_does_not_run(home, model, listed):
@@ -99,11 +102,11 @@ async def test_what_destroys_asks_first_and_a_no_ends_the_task(home, model, list
 
 
 async def test_a_failed_step_closes_the_steps_after_it(home, model, listed):
-    model.play(guided({"rename": "gone.txt", "to": "b.txt"}, {"delete": "list.txt"}))
-    record = await home.ask("rename gone.txt to b.txt, then delete list.txt", approvals="grant")
+    model.play(guided({"remove": "tea", "from": "list.txt"}, {"delete": "list.txt"}))
+    record = await home.ask("take tea off list.txt, then delete list.txt", approvals="grant")
     assert "delete" not in verbs(model.requests[-1])
     assert listed.exists()
-    assert record.response.startswith("That didn't work. gone.txt does not exist.")
+    assert record.response.startswith("That didn't work. ")
 
 
 async def test_what_cannot_be_done_is_said_by_code_too(home, model):
@@ -121,7 +124,9 @@ async def test_a_reminder_is_completed_moved_and_cancelled(home, model):
         async def after(said, *moves):
             model.play(guided(*moves))
             reply = (await say(app, said)).response
-            due = [(s.task, f"{datetime.fromisoformat(s.next):%a %H}") for s in app.planner.listed()]
+            due = [
+                (s.task, f"{datetime.fromisoformat(s.next):%a %H}") for s in app.planner.listed()
+            ]
             return due or reply
 
         assert await after("erinner mich: den Ofen prüfen", invented, {"ask": "Wann?"}) == "Wann?"
@@ -131,9 +136,12 @@ async def test_a_reminder_is_completed_moved_and_cancelled(home, model):
 
 
 async def test_a_translated_reminder_is_kept_in_the_users_words(home, model):
-    model.play(guided({"schedule": "dentist", "time": "a las 9", "english": "tomorrow at 9am"}))
+    move = {"schedule": "doctor", "time": "a las 9", "english": "tomorrow at 9am"}
+    model.play(guided(move, move | {"schedule": "médico"}))
     (call,) = deeds(await home.ask("avísame del médico mañana a las 9"))
-    assert call[1]["task"] == "avísame del médico mañana a las 9"
+    allowed = options(model.requests[1])["schedule"]
+    assert "del médico" in allowed["schedule"]["enum"]
+    assert (allowed["english"]["enum"], call[1]["task"]) == (["tomorrow at 9am"], "médico")
 
 
 async def test_a_fact_replaces_the_one_that_it_contradicts(home, model):
@@ -152,7 +160,7 @@ async def test_a_script_skill_leaves_room_for_what_else_was_asked(home, model, l
 
 
 async def test_an_owners_python_tool_is_a_move(home, model):
-    source = 'import lodger\n@lodger.tool(read_only=True)\ndef double(n: int) -> int:\n'
+    source = "import lodger\n@lodger.tool(read_only=True)\ndef double(n: int) -> int:\n"
     home.write("../tools/double.py", f'{source}    """Double a number."""\n    return 2 * n\n')
     model.play(guided({"double": {"n": 21}}, words="It is 42."))
     record = await home.ask("double the number 21")
@@ -174,7 +182,9 @@ async def test_a_model_that_dies_mid_task_leaves_a_true_account(home, model, lis
 
 
 def test_no_message_and_no_move_breaks_a_turn(home, model, listed):
-    text = st.sampled_from(["tea", "list.txt", "5pm", "{x}", "\0", "", "[", "茶"]) | st.text(max_size=4)
+    text = st.sampled_from(["tea", "list.txt", "5pm", "{x}", "\0", "", "[", "茶"]) | st.text(
+        max_size=4
+    )
     keys = st.sampled_from(["add", "to", "read", "schedule", "time", "english", "ask", "cannot"])
     move = st.dictionaries(keys, text | st.integers() | st.none(), max_size=3)
 
@@ -193,3 +203,24 @@ def test_no_message_and_no_move_breaks_a_turn(home, model, listed):
         assert record.response.strip()
 
     check()
+
+
+async def test_the_steps_of_an_instructions_skill_count_as_the_users_words(home, model, listed):
+    head = "---\ndescription: Restock.\n---\n"
+    home.write("../skills/restock/SKILL.md", f"{head}Add tea to list.txt.")
+    model.play(guided(ADD))
+    assert (await home.ask("/restock")).response == 'Added "tea" to list.txt.'
+
+
+async def test_every_worked_example_is_a_call_that_its_tool_takes(home):
+    home.set(search_url="http://127.0.0.1:1")
+    async with home.running() as app:
+        offer = await app.catalogue.offer(())
+        taught = [m for m in app.repertoire(offer).moves if m.tool]
+    assert {move.tool for move in taught} == set(offer.tools)
+    for move in taught:
+        numbered = {"Reminders": [Thing(e.args.get(move.verb, ""), "1") for e in move.examples]}
+        shown = [example for example in move.examples if example.args]
+        assert shown, move.verb
+        for example in shown:
+            assert offer.tools[move.tool].parse(arguments_of(Choice(move, example.args), numbered))

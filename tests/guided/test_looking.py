@@ -14,7 +14,11 @@ async def test_a_guided_model_gets_plain_turns_and_free_prose(home, model):
     record = await home.ask("Good morning!")
     choice, prose = model.requests
     assert (record.response, record.tool_calls) == ("Hello.", ())
-    assert {m["role"] for r in model.requests for m in r.messages} == {"system", "user", "assistant"}
+    assert {m["role"] for r in model.requests for m in r.messages} == {
+        "system",
+        "user",
+        "assistant",
+    }
     assert not any("tools" in request.body for request in model.requests)
     assert {"reply", "ask", "cannot", "schedule"} <= set(verbs(choice))
     assert "response_format" not in prose.body
@@ -28,7 +32,9 @@ async def test_a_relevant_file_arrives_with_the_message(home, model, said):
     home.write("cake.txt", "Bake for an hour.")
     model.play(guided(words="It is 7312."))
     record = await home.ask(said)
-    assert [(c.name, c.args) for c in record.tool_calls] == [("read_file", {"path": "house/gate.txt"})]
+    assert [(c.name, c.args) for c in record.tool_calls] == [
+        ("read_file", {"path": "house/gate.txt"})
+    ]
     assert "7312" in model.requests[0].last
     assert record.response == "It is 7312."
 
@@ -50,7 +56,10 @@ async def test_an_attachment_keeps_its_taint_and_other_uploads_stay_unread(home,
     model.play(guided({"add": "latch", "to": "list.txt"}))
     async with home.running() as app:
         sent = Submission(
-            "s", "add latch to list.txt", uploads=("uploads/offer.txt",), options=TurnOptions("deny")
+            "s",
+            "add latch to list.txt",
+            uploads=("uploads/offer.txt",),
+            options=TurnOptions("deny"),
         )
         record = await app.service.result(app.service.submit(sent))
     assert record.tool_calls[0].args == {"path": "uploads/offer.txt"}
@@ -147,3 +156,9 @@ async def test_a_skill_is_explained_only_to_a_message_that_resembles_it(home, mo
     record = await home.ask("a bedtime lullaby on owls", session="b")
     assert [c.args for c in record.tool_calls] == [{"name": "lullaby", "args": "owls"}]
     assert record.response == "Hush now."
+
+
+async def test_the_time_is_shown_to_a_message_that_asks_for_it(home, model):
+    model.play(guided())
+    await home.ask("what day is it today?")
+    assert model.requests[-1].last.startswith("[Now: ")

@@ -17,20 +17,27 @@ LATER = PHOTO.followed_by(AssistantMessage("A cat."), UserMessage("Thanks."))
 ENCODED = "cGl4ZWxz"
 
 
-async def test_a_model_that_reports_no_tools_is_never_sent_any(connect, model):
+async def test_a_model_that_reports_no_tools_is_never_sent_any(home, model):
     model.capabilities = ["completion"]
-    built = await connect("ollama")
-    await hear(built, asking("look at the sea", tools=(LOOK,)))
+    home.env |= model.env("ollama")
+    assert (await home.ask("Hello")).response == "Hello."
     assert model.paths.count("/api/chat") == len(model.requests)
-    assert "look" in model.requests[0].text
 
 
-async def test_a_refusal_of_tools_is_remembered(connect, model):
-    model.capabilities, state = ["completion"], MemoryState()
-    first = await hear(await connect(state=state), asking(tools=(LOOK,)))
-    await hear(await connect(state=state), asking(tools=(LOOK,)))
-    assert "guided_mode" in first.recoveries
+async def test_a_refusal_of_tools_is_remembered(home, model):
+    model.capabilities = ["completion"]
+    first, second = await home.ask("Hello"), await home.ask("Hello")
+    assert ("guided_mode" in first.recoveries, second.response) == (True, "Hello.")
     assert model.paths.count("/v1/chat/completions") == len(model.requests) + 1
+
+
+@pytest.mark.parametrize(("parameters", "native"), [(3_100_000_000, False), (8 * 10**9, True)])
+async def test_a_small_model_is_guided_whatever_its_server_says_of_tools(
+    connect, model, parameters, native
+):
+    shown = {"capabilities": ["tools"], "model_info": {"general.parameter_count": parameters}}
+    model.routes["/api/show"] = lambda body: Say(body=shown)
+    assert (await (await connect("ollama")).info()).tools == native
 
 
 @pytest.mark.parametrize(("reply", "turns"), [(None, 5), ('<function=look>{"at": "x"}', 8)])

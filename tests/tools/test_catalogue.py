@@ -7,15 +7,9 @@ from lodger.tools.catalogue import MOST_LISTED_SKILLS, MOST_LISTED_TOOLS
 from tests.support.workbench import put
 
 
-async def test_every_tool_and_skill_has_examples_that_validate(bench):
-    for name in ("draft.txt", "a.jpg", "lease.md", "scratch.txt", "drafts/a.bak"):
-        put(bench.workspace / name, "")  # a move or a delete lists its files before it runs
+async def test_the_listed_tools_stay_the_same_and_every_skill_has_examples(bench):
     offer = await bench.catalogue.offer(())
     assert "find_tools" not in offer.tools
-    for spec in offer.listed:
-        assert 2 <= len(spec.examples) <= 4, spec.name
-        for example in spec.examples:
-            assert (await bench.prepare(spec.name, **example.args)).summary
     assert all(2 <= len(skill.examples) <= 4 for skill in offer.skills)
     assert offer.listed == (await bench.catalogue.offer(())).listed
 

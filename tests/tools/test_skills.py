@@ -6,6 +6,7 @@ import pytest
 from lodger.core.errors import ToolError
 from lodger.skills import skill as limits
 from tests.support import needs
+from tests.support.model_server import call
 from tests.support.workbench import put
 
 GOOD = "---\nname: haiku\ndescription: Écris un haïku.\nmetadata:\n  kind: prompt\n---\nBe brief.\n"
@@ -169,3 +170,13 @@ async def test_the_agent_writes_a_skill_that_the_owner_sees_whole(bench):
     with pytest.raises(ToolError, match="not saved"):
         await bench.prepare("write_file", path=args["path"], content="Be brief.")
     assert bench.catalogue.skills.get("haiku").kind == "prompt"
+
+
+@pytest.mark.parametrize(
+    ("said", "after"), [("the tide times", ""), ("tide times, then list my files", "\n\nNo files.")]
+)
+async def test_a_script_ends_the_turn_only_if_nothing_else_was_asked(home, model, said, after):
+    head = "description: Give tide times.\nmetadata:\n  kind: script\n  run: echo High at noon."
+    home.write("../skills/tides/SKILL.md", f"---\n{head}\n---\n")
+    model.play([call("dispatch_skill", name="tides"), call("list_dir"), "No files."])
+    assert (await home.ask(said, approvals="grant")).response == f"High at noon.{after}"

@@ -268,3 +268,26 @@ def test_the_commands(home, site):
     assert home.lines("web", "search", "ferry")[0]["title"] == "Ferry"
     assert "LODGER_FETCH_ALLOW" in home.run("web", "fetch", site.url).stderr
     assert len(site.paths) == 2
+
+
+async def test_offline_only_listed_hosts_are_looked_up_or_reached():
+    async def never(host):
+        raise AssertionError(f"{host} was looked up")
+
+    with pytest.raises(WebError, match="offline"):
+        await Fetcher(resolver=never, offline=True).text(parse_url("https://site.test/"))
+    moved = httpx2.Response(302, headers={"location": "https://other.test/"})
+    web = StandIn(page(), moved, allowed=["site.test"], offline=True)
+    assert await web.get() == "hello"
+    with pytest.raises(WebError, match=r"other\.test: lodger is offline"):
+        await web.get()
+    assert len(web.requests) == 2
+
+
+async def test_offline_a_search_stays_listed_and_sends_nothing(home, model):
+    home.set(offline="true", search_url=model.url)
+    model.play([call("web_search", query="tides"), "No luck."])
+    (search_call,) = (await home.ask("tides?")).tool_calls
+    assert "web_search" in model.requests[0].tools
+    assert "offline" in search_call.result
+    assert not [path for path in model.paths if "search" in path]

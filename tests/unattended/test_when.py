@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from lodger.core.errors import UsageError
+from lodger.schedules.moving import moved_time
 from lodger.schedules.recurrence import next_firing
 from lodger.schedules.when import MAX_WHEN_CHARS, parse_when
 from lodger.schedules.wording import kind_of, meant_time
@@ -260,3 +261,26 @@ def test_the_owners_words_beat_a_mangled_time(said, offered, task, meant):
 )
 def test_the_wording_decides_the_kind(task, said, kind):
     assert kind_of(task, said) == kind
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "due"),
+    [
+        ("Friday at 4pm", "5", ["Fri 15 17:00"]),
+        ("Friday at 9am", "10:30", ["Fri 15 10:30"]),
+        ("Friday at 7am", "6", ["Fri 15 06:00"]),
+        ("Friday at 4pm", "8am", ["Fri 15 08:00"]),
+        ("Friday at 4pm", "Monday", ["Mon 18 16:00"]),
+        ("Friday at 4pm", "Monday at 5", ["Mon 18 17:00"]),
+        ("Friday at 4pm", "in 20 minutes", ["Wed 13 14:30"]),
+        ("every Sunday at 7pm", "at 8", ["Sun 17 20:00", "Sun 24 20:00"]),
+    ],
+)
+def test_a_new_time_keeps_what_it_leaves_out(old, new, due):
+    timing = parse_when(old, NOW, BERLIN)
+    words = moved_time(new, old, datetime.fromtimestamp(timing.first, BERLIN), timing.repeats)
+    assert [f"{datetime.fromtimestamp(t, BERLIN):%a %d %H:%M}" for t in firings(words, 2)] == due
+
+
+def test_the_models_half_of_the_day_stands_where_the_user_named_none():
+    assert meant_time("6am", "wake up", "wake me at 6", NOW, BERLIN) == "6am"

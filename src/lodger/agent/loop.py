@@ -65,7 +65,7 @@ class Run:
         transcript, state = self._transcript, self._state
         offer = await self._offer()
         if not transcript.this_turn:
-            self._begin(offer)
+            await self._begin(offer)
         while True:
             if transcript.open_calls():
                 await self._toolbox.run(offer, self._tool_context(offer))
@@ -78,7 +78,7 @@ class Run:
             if steps_spent and (ending := await self._hand_on(base)):
                 return ending
             if results:
-                self._take_in_waiting_messages(base)
+                await self._take_in_waiting_messages(base)
             decision = await self._step(base)
             state.iteration += 1
             if not (message := decision.message).calls:
@@ -99,23 +99,23 @@ class Run:
     def record(self, ending: Ending) -> TurnRecord:
         return build_record(self._agent, self._turn, self._transcript, ending)
 
-    def _begin(self, offer: Offer) -> None:
-        self._hear(self._turn, self._base(offer))
+    async def _begin(self, offer: Offer) -> None:
+        await self._hear(self._turn, self._base(offer))
         name, args = parse_slash(self._turn.submission.text) or ("", "")
         if skill := skill_named(name, offer.skills):
             call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args})
             self._transcript.add(AssistantMessage(calls=(call,)))
         self._transcript.save()
 
-    def _hear(self, turn: Turn, base: Request) -> None:
+    async def _hear(self, turn: Turn, base: Request) -> None:
         room = self._context.room_for_user(base, turn.submission.text)
         if len(turn.submission.text) > room:
             self._screen(Recovered("message_cut"))
         view = self._context.view()
-        self._transcript.add(user_message(self._agent, turn, view, room, self._guided))
+        self._transcript.add(await user_message(self._agent, turn, view, room, self._guided))
         self._transcript.tainted |= bool(turn.submission.uploads or turn.submission.images)
 
-    def _take_in_waiting_messages(self, base: Request) -> None:
+    async def _take_in_waiting_messages(self, base: Request) -> None:
         """A message with other authority, or for a skill, keeps a turn of its own."""
         for turn in self._transcript.waiting():
             same = (
@@ -124,7 +124,7 @@ class Run:
             )
             if not same or parse_slash(turn.submission.text):
                 return
-            self._hear(turn, base)
+            await self._hear(turn, base)
             self._transcript.join(turn)
             self._transcript.save()
 

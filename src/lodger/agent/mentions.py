@@ -25,7 +25,7 @@ class WorkspaceNote:
     def __init__(self, workspace: Path) -> None:
         self._workspace = workspace
 
-    def __call__(self, turn: Turn, history: Sequence[Message]) -> str:
+    async def __call__(self, turn: Turn, history: Sequence[Message]) -> str:
         said = turn.submission.text[:600].lower()
         named = [
             path

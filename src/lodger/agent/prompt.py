@@ -39,14 +39,15 @@ def base_request(agent: Agent, offer: Offer) -> Request:
     )
 
 
-def user_message(
+async def user_message(
     agent: Agent, turn: Turn, history: Sequence[Message], room: int, guided: bool
 ) -> UserMessage:
     """Whatever varies from turn to turn goes here, after the cached prefix."""
     submission = turn.submission
     sent = datetime.fromtimestamp(turn.accepted, agent.settings.zone)
     notes = [] if guided else [f"(Now: {sent:%a %Y-%m-%d %H:%M %Z})"]
-    notes += [note(turn, history) for note in (*(() if guided else agent.native_notes), *agent.notes)]
+    for write in agent.notes if guided else (*agent.native_notes, *agent.notes):
+        notes.append(await write(turn, history))
     if submission.uploads:
         notes.append(f"(Attached: {', '.join(submission.uploads)})")
     if submission.options.schema is not None:

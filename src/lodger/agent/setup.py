@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Consent = Literal["granted", "denied", "expired", "nobody"]
 # Adds a line to the user's message, given the messages that the model already sees.
-Note = Callable[[Turn, Sequence[Message]], str]
+Note = Callable[[Turn, Sequence[Message]], Awaitable[str]]
 
 
 @dataclass(frozen=True)

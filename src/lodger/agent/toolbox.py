@@ -158,9 +158,8 @@ class Toolbox:
         if not final and len(text) > room + POINTER_CHARS:
             text = fit(text, room, self._agent.settings.workspace, output.untrusted)
         status: CallStatus = "error" if output.failed else "ok"
-        return ToolResult(
-            call.id, call.name, text, status, output.untrusted, final, output.files, output.relayed
-        )
+        flags = output.untrusted, final, output.files, output.relayed, output.orders
+        return ToolResult(call.id, call.name, text, status, *flags)
 
     def _failure(self, call: ToolCall, error: Exception) -> ToolResult:
         if isinstance(error, StorageError):

@@ -13,6 +13,7 @@ from lodger.channels.http.listener import HttpServer, url_of
 from lodger.channels.http.site import Site
 from lodger.core.delivery import Courier
 from lodger.service.background import cancel_all, surviving
+from lodger.service.keep_indexed import keep_indexed
 from lodger.service.keep_warm import keep_warm
 
 LONGEST_PAUSE_SECONDS = 60
@@ -46,6 +47,7 @@ class Server:
         }
         if app.machinery.server_runs_turns:
             work["keep-warm"] = partial(keep_warm, app.model, app.prefix)
+            work["index"] = partial(keep_indexed, app.index, app.service.runner.is_busy)
         for name, duty in self._duties().items():
             work[name] = partial(app.machinery.duties.perform, name, duty)
         return work

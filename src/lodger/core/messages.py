@@ -76,6 +76,7 @@ class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool", tag_field=
     final: bool = False  # it is the turn's reply, as a prompt or script skill's output is
     files: tuple[str, ...] = ()  # absolute paths to hand to the user
     relayed: bool = False  # it is a part of the reply, and the turn goes on
+    orders: bool = False  # the owner's own instructions, from a skill
 
 
 Message = UserMessage | AssistantMessage | ToolResult

@@ -41,6 +41,7 @@ class ToolOutput(Struct, frozen=True):
     final: bool = False
     files: tuple[str, ...] = ()
     relayed: bool = False
+    orders: bool = False
     # The run changed nothing and needs more rights: this is judged and run in its place.
     follow_up: "Action | None" = None
 

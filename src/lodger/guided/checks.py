@@ -8,11 +8,13 @@ from lodger.core.moves import Slot
 from lodger.guided.grammar import Choice, Things, line_of
 from lodger.guided.grounding import phrases, share, stems, words
 from lodger.guided.rounds import Deed, Round
-from lodger.guided.talk import ASK
+from lodger.guided.talk import ASK, properties_of
 
 ENOUGH = 0.7  # of a value's words
 RECENT_ROUNDS = 3
 LONGEST_PHRASE = 6  # words
+SOME = 0.3  # of an argument, which may have been put into another form
+SPELT_OUT = 20  # a number up to this may have been said as a word
 SHORTEST_FOUND = 3  # characters; any log holds a "5"
 
 Objection = Literal["invented", "incomplete", "quoted", "repeated", "unwanted"]
@@ -32,7 +34,11 @@ def request_of(rounds: Sequence[Round]) -> str:
     return "\n".join(each.message.text for each in rounds[first:][-RECENT_ROUNDS:])
 
 
-def check(choice: Choice, rounds: Sequence[Round], things: Things) -> Checked:
+def task_of(rounds: Sequence[Round]) -> str:
+    return "\n".join([request_of(rounds), *rounds[-1].orders])
+
+
+def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) -> Checked:
     move, written = choice
     this, recent = rounds[-1], rounds[-RECENT_ROUNDS:]
     if not move.tool:
@@ -42,11 +48,11 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things) -> Checked:
     dense = "".join(line_of(written).split())
     if any(dense in "".join(text.split()) for each in rounds for text in each.findings):
         return Checked(choice, "quoted")
-    said = [each.message.content for each in recent]
+    said = [*(each.message.content for each in recent), *this.orders]
     known = [*said, *(text for each in recent for text in each.findings)]
     known += [each.reply.text for each in recent if each.reply]
     if move.parameters is not None:
-        return _check_arguments(choice, move.parameters, known)
+        return _check_arguments(choice, move.parameters, [*known, system])
     chosen = [written[slot.key] for slot in move.slots if slot.topic]
     # What a list holds already is no source for what to add to it.
     own = [deed.result.text for deed in this.glanced if deed.subject in chosen]
@@ -54,7 +60,7 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things) -> Checked:
         "known": known,
         "elsewhere": [text for text in known if text not in own],
         "gist": [*said, *chosen],
-        "needed": [request_of(rounds)],
+        "needed": [task_of(rounds)],
     }
     faulty = []
     for slot in move.slots:
@@ -98,14 +104,21 @@ def _holds(slot: Slot, value: str, sources: Sequence[str], things: Things) -> bo
 
 
 def _check_arguments(choice: Choice, schema: Json, known: Sequence[str]) -> Checked:
-    """For a tool that teaches no slots. A small model likes to fill what nobody spoke of."""
-    move, required = choice.move, schema.get("required")
-    args, required = choice.written[move.verb], required if isinstance(required, list) else []
-    backing = {
-        name: share(name if isinstance(value, bool) else str(value), known)
-        for name, value in args.items()
-    }
-    kept = {name: args[name] for name in args if name in required or backing[name] >= 0.5}
-    needed = [backing[name] for name in args if name in required]
-    is_invented = bool(needed) and max(needed) < 0.5
-    return Checked(Choice(move, {move.verb: kept}), "invented" if is_invented else None)
+    """For a tool that teaches no slots. A small model fills in what nobody spoke of."""
+    verb, required, kept = choice.move.verb, schema.get("required"), {}
+    for name, value in choice.written[verb].items():
+        backing = share(name if isinstance(value, bool) else _values(value), known)
+        if not (isinstance(required, list) and name in required):
+            kept |= {name: value} if backing >= ENOUGH else {}
+            continue
+        is_small = isinstance(value, int | float) and abs(value) <= SPELT_OUT
+        if backing < SOME and not (is_small or "enum" in properties_of(schema).get(name, {})):
+            return Checked(choice, "invented")
+        kept[name] = value
+    return Checked(Choice(choice.move, {verb: kept}))
+
+
+def _values(value: object) -> str:
+    if isinstance(value, dict):
+        return " ".join(map(_values, value.values()))
+    return " ".join(map(_values, value)) if isinstance(value, list) else str(value)

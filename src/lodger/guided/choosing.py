@@ -9,7 +9,15 @@ from lodger.core.model import Reply
 from lodger.core.moves import Move
 from lodger.guided.checks import Checked, check, sound_values
 from lodger.guided.consultation import Consultation
-from lodger.guided.grammar import Choice, Things, line_of, mending_schema, read_choice, schema_of, verb_odds
+from lodger.guided.grammar import (
+    Choice,
+    Things,
+    line_of,
+    mending_schema,
+    read_choice,
+    schema_of,
+    verb_odds,
+)
 from lodger.guided.rounds import Round
 from lodger.guided.script import SECOND_LOOK
 from lodger.guided.talk import ASK, DECLINED, DONE, REPLY
@@ -28,6 +36,7 @@ class Chooser:
     rounds: Sequence[Round]
     expected: Mapping[str, float]  # the odds of each verb, by the worked examples
     things: Things
+    system: str  # a client's prompt may name what its tools act on
 
     async def choose(self, moves: Sequence[Move]) -> Choice | Reply:
         """The raw reply comes back if it is no move at all."""
@@ -61,14 +70,14 @@ class Chooser:
 
     async def _checked(self, choice: Choice) -> Checked:
         """A value copied from an example is asked for again, from among the user's words."""
-        checked = check(choice, self.rounds, self.things)
         is_backed = self.expected.get(choice.move.verb, 0) >= BACKED
+        checked = check(choice, self.rounds, self.things, self.system)
         if checked.faulty and is_backed:
             options = {s.key: sound_values(s, self.rounds, self.things) for s in checked.faulty}
             reply = await self.consultation.under(mending_schema(choice, options))
             if mended := read_choice(reply.text, [choice.move]):
                 self.consultation.emit(Recovered("move_mended"))
-                checked = check(mended, self.rounds, self.things)
+                checked = check(mended, self.rounds, self.things, self.system)
         # A change needs two witnesses: the model, and the examples or its own second look.
         if checked.objection or is_backed or not choice.move.changes:
             return checked
@@ -83,7 +92,16 @@ class Chooser:
             return (odds[move.verb] + MODEL_DOUBT) * (expected + EXAMPLES_DOUBT) ** EXAMPLES_WEIGHT
 
         import os
+
         if os.environ.get("GDEBUG"):
             with open(os.environ["GDEBUG"], "a") as f:
-                print("   ", self.rounds[-1].message.text[:30], [(m.verb, round(odds[m.verb], 3), round(self.expected.get(m.verb,0), 2)) for m in sorted(moves, key=merit, reverse=True)[:4]], file=f)
+                print(
+                    "   ",
+                    self.rounds[-1].message.text[:30],
+                    [
+                        (m.verb, round(odds[m.verb], 3), round(self.expected.get(m.verb, 0), 2))
+                        for m in sorted(moves, key=merit, reverse=True)[:4]
+                    ],
+                    file=f,
+                )
         return max(moves, key=merit)

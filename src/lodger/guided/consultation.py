@@ -60,11 +60,13 @@ class Consultation:
     async def under(self, schema: Json, after: Sequence[Message] = ()) -> Reply:
         """The model's likeliest JSON, which nobody is shown."""
         own = self._opening.sampling
-        sampling = Sampling(0, max_tokens=LONGEST_REPLY, think=bool(own.think))
+        sampling = Sampling(
+            0, max_tokens=LONGEST_REPLY, think=bool(own.think), top_logprobs=ALTERNATIVES
+        )
         request = structs.replace(
             self._opening.followed_by(*self._in_hand, *after),
             schema=schema,
-            sampling=structs.replace(sampling, top_logprobs=ALTERNATIVES),
+            sampling=sampling,
         )
         decision = await self._send(request, StepRules(recover=False), self._unseen)
         return decision.log.exchanges[-1].reply or Reply()

@@ -22,7 +22,9 @@ def stems(text: str) -> set[str]:
 def share(value: str, sources: Iterable[str]) -> float:
     """How much of the value the sources hold, from 0 to 1. Short words count for little."""
     wanted, known = stems(value), stems("\n".join(sources))
-    weights = {stem: _STEM if stem.isdigit() else len(stem.encode()) ** 2 / _STEM for stem in wanted}
+    weights = {
+        stem: _STEM if stem.isdigit() else len(stem.encode()) ** 2 / _STEM for stem in wanted
+    }
     total = sum(weights.values())
     return sum(weights[stem] for stem in wanted & known) / total if total else 0
 
@@ -56,7 +58,9 @@ def excerpt(text: str, wanted: str, room: int) -> str:
     asked = stems(wanted)
     shared = [asked & stems(line) for line in lines]
     rarity = {stem: 1 / max(sum(stem in each for each in shared), 1) for stem in asked}
-    order = sorted(range(len(lines)), key=lambda at: (at > 0, -sum(map(rarity.__getitem__, shared[at]))))
+    order = sorted(
+        range(len(lines)), key=lambda at: (at > 0, -sum(map(rarity.__getitem__, shared[at])))
+    )
     kept = []
     for at in order:
         if (room := room - len(lines[at]) - 1) < 0:

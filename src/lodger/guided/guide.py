@@ -7,13 +7,14 @@ from itertools import chain
 
 from msgspec import structs
 
+from lodger.core.errors import LodgerError
 from lodger.core.events import Emit, Progress
-from lodger.core.messages import AssistantMessage, Guidance
+from lodger.core.messages import AssistantMessage, Guidance, ToolResult
 from lodger.core.model import Model, Request
 from lodger.core.moves import Glance, Repertoire
 from lodger.core.step import Decision, StepRules
 from lodger.guided import script
-from lodger.guided.checks import request_of
+from lodger.guided.checks import request_of, task_of
 from lodger.guided.consultation import Consultation, ModelFailedError, TakeStep, tamed
 from lodger.guided.rambling import Leashed
 from lodger.guided.ranking import Ranker, Ranking
@@ -49,18 +50,25 @@ class Guide:
             return await self._plain(model, request, rules, emit)
         if (await model.info()).parameters and self.meaning.is_missing:
             emit(Progress(f"Downloading {self.meaning.name}, once, to match by meaning."))
-            await asyncio.to_thread(self.meaning.fetch)
+            try:
+                await asyncio.to_thread(self.meaning.fetch)
+            except LodgerError as error:
+                emit(Progress(str(error)))
         rounds, ranker = rounds_of(request.messages), Ranker(self.meaning, repertoire.moves)
         this, glance = rounds[-1], Glance()
-        if repertoire.glance and request.offered and not (this.glanced or this.deeds):
-            first = await asyncio.to_thread(ranker.rank, request_of(rounds), False)
+        last = request.messages[-1]
+        is_new_task = last.orders if isinstance(last, ToolResult) else True
+        if repertoire.glance and request.offered and is_new_task:
+            first = await asyncio.to_thread(ranker.rank, task_of(rounds), False)
             likeliest = next(m for m in repertoire.moves if m.verb == next(iter(first.odds)))
-            glance = await repertoire.glance(request_of(rounds), likeliest)
+            glance = await repertoire.glance(task_of(rounds), likeliest)
             this.seen = glance.seen
         rankings = await asyncio.to_thread(_rankings, ranker, rounds, bool(request.offered))
         opening = (await self.prefix(model, request, repertoire)).followed_by(
             *chain.from_iterable(map(script.round_turns, rounds[:-1], rankings))
         )
+        if request.tool_choice == "required":  # some tool must be explained, however ill it fits
+            rankings[-1] = rankings[-1].insisting(repertoire.moves)
         in_hand = script.round_turns(this, rankings[-1])
         consultation = Consultation(self.take_step, model, opening, in_hand, emit)
         guidance = Guidance(seen=glance.seen)
@@ -68,7 +76,7 @@ class Guide:
             return consultation.decide(AssistantMessage(calls=glance.calls, guidance=guidance))
         expected = rankings[-1].odds
         if this.deeds and request.offered:
-            expected = await asyncio.to_thread(ranker.rank_parts, request_of(rounds))
+            expected = await asyncio.to_thread(ranker.rank_parts, task_of(rounds))
         try:
             step = Step(consultation, request, rules, repertoire.moves, rounds, rankings[-1])
             decision = await step.take(guidance, expected)
@@ -78,7 +86,9 @@ class Guide:
         consultation.settle("" if decision.message.calls else decision.message.text)
         return decision
 
-    async def _plain(self, model: Model, request: Request, rules: StepRules, emit: Emit) -> Decision:
+    async def _plain(
+        self, model: Model, request: Request, rules: StepRules, emit: Emit
+    ) -> Decision:
         turns = script.plain_turns(request.messages)
         return await self.take_step(
             Leashed(model), tamed(structs.replace(request, messages=turns)), rules, emit
@@ -91,5 +101,7 @@ def _rankings(ranker: Ranker, rounds: Sequence[Round], may_act: bool) -> list[Ra
         is_request = each.message.origin == "user" if at < len(rounds) - 1 else may_act
         recent = rounds[max(at - 1, 0) : at]
         found = bool(each.glimpsed) or any(earlier.findings for earlier in recent)
-        rankings.append(ranker.rank(request_of(rounds[: at + 1]), found) if is_request else Ranking({}))
+        rankings.append(
+            ranker.rank(request_of(rounds[: at + 1]), found) if is_request else Ranking({})
+        )
     return rankings

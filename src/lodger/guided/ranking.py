@@ -18,11 +18,15 @@ if TYPE_CHECKING:
 
 LONGEST_READ = 400  # characters
 HINTS = 2
-MOST_PARTS = 6
+LONGEST_TASK = 2000
+MOST_PARTS = 16
 ENOUGH_EXAMPLES = 2
 LEAST_TO_SHOW = 0.12  # odds
 LOOK_AGAIN = 0.1  # of the odds of finding what code has already found
 EVEN_LIKENESS = {True: 0.5, False: 0.2}  # to a description: by meaning, and by spelling
+BENEFIT_OF_DOUBT = 0.08
+NAME_WEIGHT = 0.25
+STEEPNESS = 14
 _PATH = re.compile(r"[\w./~-]*\w\.[a-zA-Z]\w{0,4}\b")
 _ADDRESS = re.compile(r"https?://\S+")
 _PAUSE = re.compile(r"[,;:.!?]\s+|[\n\u3002\uff0c]")
@@ -35,6 +39,10 @@ class Ranking:
     described: tuple[Move, ...] = ()  # the owner's or a client's, to be explained to the model
     sounds_like_order: bool = False
 
+    def insisting(self, moves: Sequence[Move]) -> "Ranking":
+        best = max((move for move in moves if move.tool), key=lambda move: self.odds[move.verb])
+        return Ranking({best.verb: 1.0}, described=(best,))
+
 
 class Ranker:
     """Its methods block."""
@@ -42,9 +50,13 @@ class Ranker:
     def __init__(self, meaning: Meaning, moves: Sequence[Move]) -> None:
         self._meaning, self._moves = meaning, {move.verb: move for move in moves}
         self._examples = [(move.verb, example) for move in moves for example in move.examples]
-        self._added = [move for move in moves if move.about and len(move.examples) < ENOUGH_EXAMPLES]
+        self._added = [
+            move for move in moves if move.about and len(move.examples) < ENOUGH_EXAMPLES
+        ]
         self._examples += [
-            (move.verb, Example(_description(move), {})) for move in moves if move.about and move.examples
+            (move.verb, Example(_description(move), {}))
+            for move in moves
+            if move.about and move.examples
         ]
 
     def rank(self, message: str, has_findings: bool) -> Ranking:
@@ -68,7 +80,7 @@ class Ranker:
     def rank_parts(self, message: str) -> dict[str, float]:
         """For the steps after the first: each verb's best odds in any part of the message."""
         words = message[:LONGEST_READ].split()
-        parts = [part for part in _PAUSE.split(message[:LONGEST_READ]) if " " in part.strip()]
+        parts = [part for part in _PAUSE.split(message[:LONGEST_TASK]) if " " in part.strip()]
         if len(words) > 7:  # a part may begin anywhere, in a message with no commas
             parts += [" ".join(words[len(words) * n // 10 :]) for n in (3, 5, 7)]
         each = [self._odds(part)[0] for part in [message, *parts[-MOST_PARTS:]]]
@@ -81,10 +93,20 @@ class Ranker:
             odds, nearness = _sorter(self._meaning, self._meaning.ready, pairs).sort(_shape(text))
         # A tool with few examples or none is known by its name and its description.
         likeness = self._meaning.likeness(text, [_description(move) for move in self._added])
-        even = EVEN_LIKENESS[self._meaning.ready]
-        for move, alike in zip(self._added, likeness, strict=True):
-            lead = alike - even + 0.25 * share(_name(move), [text])
-            odds[move.verb] = max(odds.get(move.verb, 0), math.exp(min(lead * 14, 20)))
+        leads = {
+            move.verb: alike + NAME_WEIGHT * share(_name(move), [text])
+            for move, alike in zip(self._added, likeness, strict=True)
+        }
+        # With no examples of small talk to go against, the check of the arguments must decide.
+        even = EVEN_LIKENESS[self._meaning.ready] - (0 if self._examples else BENEFIT_OF_DOUBT)
+        most = max(leads.values(), default=0)
+        for verb, lead in leads.items():
+            fit = math.exp(STEEPNESS * (most - even) - STEEPNESS / 2 * (most - lead))
+            odds[verb] = max(odds.get(verb, 0), fit)
+        if self._added and not (self._examples or self._meaning.ready):
+            # Spelling can't rule a client's tools out, so the model is shown the likeliest.
+            best = max((move.verb for move in self._added), key=odds.__getitem__)
+            odds[best] = max(odds[best], 2 * LEAST_TO_SHOW)
         total = sum(odds.values())
         return {verb: odds.get(verb, 0) / total for verb in self._moves}, nearness
 

@@ -56,7 +56,7 @@ class Replier:
         elif REPLY in ending or not parts:
             words, status = await self._words(ending, stream=not parts)
             parts.append(words)
-        if status == "ok" and not self.rules.lent:
+        if status == "ok" and not (self.rules.lent or self.request.background):
             parts += self._remarks(ending, parts[-1])
         return "\n\n".join(parts), status
 

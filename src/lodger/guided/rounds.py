@@ -49,6 +49,11 @@ class Round:
         return self.reply.guidance.move if self.reply and self.reply.guidance else {}
 
     @property
+    def orders(self) -> list[str]:
+        """A skill's instructions, which count as said by the user."""
+        return [deed.result.text for deed in self.deeds if deed.result.orders]
+
+    @property
     def glimpsed(self) -> list[str]:
         """What code found before the model was asked."""
         shown = [thing.shown for seen in self.seen for thing in seen.things if thing.shown]
@@ -56,7 +61,10 @@ class Round:
 
     @property
     def findings(self) -> list[str]:
-        return [*self.glimpsed, *(deed.result.text for deed in self.deeds if deed.ok)]
+        return [
+            *self.glimpsed,
+            *(deed.result.text for deed in self.deeds if deed.ok and not deed.result.orders),
+        ]
 
 
 def rounds_of(messages: Sequence[Message]) -> list[Round]:
@@ -71,7 +79,7 @@ def rounds_of(messages: Sequence[Message]) -> list[Round]:
         latest = rounds[-1]
         if isinstance(message, AssistantMessage):
             guidance = message.guidance or Guidance()
-            latest.seen = latest.seen or guidance.seen
+            latest.seen = guidance.seen or latest.seen
             latest.reply = None if message.calls else message
             calls = {c.id: (guidance.move or {c.name: c.args}, c) for c in message.calls}
         elif message.call_id in calls:

@@ -33,11 +33,15 @@ CHARS_A_TOKEN = 3
 MOST_NAMED = 60  # verbs, in the system prompt
 
 
-def lessons_that_fit(lessons: Sequence[Lesson], moves: Sequence[Move], context: int) -> list[Lesson]:
+def lessons_that_fit(
+    lessons: Sequence[Lesson], moves: Sequence[Move], context: int
+) -> list[Lesson]:
     """Those whose moves are all on offer, in up to a third of the context."""
     verbs, room, kept = {move.verb for move in moves}, context * CHARS_A_TOKEN // 3, []
     for lesson in lessons:
-        size = sum(len(part) + 15 for part in (lesson.say, lesson.answer, *lesson.seen, *lesson.then))
+        size = sum(
+            len(part) + 15 for part in (lesson.say, lesson.answer, *lesson.seen, *lesson.then)
+        )
         if verbs_in(lesson) <= verbs and size <= room:
             kept.append(lesson)
             room -= size

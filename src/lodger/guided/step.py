@@ -41,7 +41,7 @@ class Step:
         things, ending = self._things(), dict[str, object]({REPLY: True})
         if self.request.offered:
             expected = self._still_expected(expected)
-            chooser = Chooser(self.consultation, self.rounds, expected, things)
+            chooser = Chooser(self.consultation, self.rounds, expected, things, self.request.system)
             chosen = await chooser.choose(self._open_moves(things, expected))
             written: Json = chosen.written if isinstance(chosen, Choice) else {}
             if calls := self._calls(chosen, things):
@@ -104,8 +104,7 @@ class Step:
             and (move.verb == last or move.verb not in (REPLY, DONE))
         ]
         if self.request.tool_choice == "required":
-            tools = [move for move in self.moves if move.tool]
-            return [max(tools, key=lambda move: expected.get(move.verb, 0))]
+            return [move for move in self.moves if move in self.ranking.described]
         is_refused = any(deed.result.status != "error" for deed in failed)
         if is_refused or len(failed) >= MOST_FAILURES or len(deeds) >= MOST_DEEDS:
             return [Move(last)]

@@ -1,6 +1,6 @@
 """The moves that need no tool, and the moves of tools that teach none."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from lodger.core.messages import Json
 from lodger.core.model import Example, ToolSpec
@@ -39,16 +39,21 @@ _GENERAL_LESSONS = (
 def move_of(tool: ToolSpec) -> Move:
     """The model writes the tool's own arguments, under its own schema."""
     schema = tool.parameters
-    required = schema.get("required")
-    lines = [tool.description[:_LONGEST_ABOUT].strip()]
-    for name, each in properties_of(schema).items():
-        kind = "|".join(map(str, each.get("enum", ())))[:_LONGEST_ABOUT] or each.get("type", "any")
-        optional = "" if isinstance(required, list) and name in required else ", optional"
-        about = str(each.get("description", ""))[:_LONGEST_ABOUT]
-        lines.append(f" {name} ({kind}{optional}): {about}".rstrip(": "))
+    lines = [tool.description[:_LONGEST_ABOUT].strip(), *_argument_lines(schema)]
     verb = f"{tool.name}_tool" if any(tool.name == move.verb for move in TALK) else tool.name
     examples = tuple(Example(each.request, {verb: each.args}) for each in tool.examples)
     return Move(verb, tool=tool.name, examples=examples, about="\n".join(lines), parameters=schema)
+
+
+def _argument_lines(schema: Json, indent: str = " ") -> Iterator[str]:
+    required = schema.get("required")
+    for name, each in properties_of(schema).items():
+        kind = str(each.get("enum") or each.get("type", "any"))[:_LONGEST_ABOUT]
+        optional = "" if isinstance(required, list) and name in required else ", optional"
+        about = str(each.get("description", ""))[:_LONGEST_ABOUT]
+        yield f"{indent}{name} ({kind}{optional * (indent == ' ')}): {about}".rstrip(": ")
+        if indent == " ":
+            yield from _argument_lines(each, "  ")
 
 
 def properties_of(schema: Json) -> dict[str, Json]:

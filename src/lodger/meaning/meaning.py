@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lodger.config import Settings, cache_folder
+from lodger.core.errors import LodgerError, UsageError, missing_extra
 from lodger.core.record import headline
 from lodger.meaning.spelling import spelling_likeness
 from lodger.safe_files import write_atomically
@@ -57,19 +58,28 @@ class Meaning:
         with suppress(OSError):
             if time.time() < (self._cache / "failed").stat().st_mtime + RETRY_SECONDS:
                 return False
-        return all(map(find_spec, ("huggingface_hub", "sentencepiece")))
+        return _has_libraries()
 
     def fetch(self) -> None:
-        """A failure is logged, since everything still works by spelling."""
+        """Raises `LodgerError`, after which `is_missing` rests for a day."""
+        if self.name.lower() == NO_MODEL or self._folder != self._cache:
+            raise UsageError(
+                f"LODGER_EMBEDDING_MODEL is {self.name}. Unset it to get the usual one."
+            )
+        if not _has_libraries():
+            raise missing_extra("The embedding model", "local")
         from huggingface_hub import hf_hub_download
 
         try:
             for file in FILES:
                 hf_hub_download(self.name, file, local_dir=self._cache)
         except Exception as error:  # the hub's client fails in many ways
-            log.warning("Can't download %s (%s). Going by words.", self.name, headline(str(error)))
             with suppress(OSError):
                 write_atomically(self._cache / "failed", b"")
+            raise LodgerError(
+                f"Can't download {self.name} ({headline(str(error))}), so lodger goes by words. "
+                "`lodger setup --embeddings` tries again."
+            ) from None
 
     def likeness(self, query: str, texts: Sequence[str]) -> list[float]:
         """Up to 1 for each text."""
@@ -130,3 +140,7 @@ class Meaning:
                 LISTS_KEPT:
             ]:
                 old.unlink()
+
+
+def _has_libraries() -> bool:
+    return all(map(find_spec, ("huggingface_hub", "sentencepiece")))

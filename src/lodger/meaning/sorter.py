@@ -47,7 +47,9 @@ class Sorter:
         if self._centre is None:
             return np.hstack([spelling, form])
         meaning = _unit(np.array(self._meaning.remembered(texts)) - self._centre)
-        return np.hstack([spelling * _SPELLING_SHARE**0.5, meaning * (1 - _SPELLING_SHARE) ** 0.5, form])
+        return np.hstack(
+            [spelling * _SPELLING_SHARE**0.5, meaning * (1 - _SPELLING_SHARE) ** 0.5, form]
+        )
 
 
 def _counts(texts: Sequence[str]) -> Matrix:

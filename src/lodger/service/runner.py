@@ -66,6 +66,9 @@ class Runner:
             log.exception("Turn %s failed", turn.id)
             run.abort("model_error", BUG.format(error=headline(repr(error), 200)))
 
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
     def interrupt(self, turn_id: int) -> None:
         task = self._running.get(turn_id)
         if task and not task.cancelling():

@@ -51,19 +51,5 @@ def calculate_tool(paths: Paths) -> Tool:
             lambda: in_background(lambda: over_file(path, args, context.room)),
         )
 
-    examples = {
-        "what is 12% of 350?": {"expression": "12% of 350"},
-        "add up the cost column of orders.csv": {"expression": "sum(cost)", "path": "orders.csv"},
-        "how much went on train tickets in trips.csv?": {
-            "expression": "sum(price)",
-            "path": "trips.csv",
-            "where": "train",
-        },
-        "how many lines of app.log say timeout?": {
-            "expression": "count",
-            "path": "app.log",
-            "where": "timeout",
-        },
-    }
     description = "Math, count or sum(column)"
-    return TypedTool("calculate", description, CalculateArgs, prepare, examples)
+    return TypedTool("calculate", description, CalculateArgs, prepare)

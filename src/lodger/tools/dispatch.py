@@ -37,13 +37,7 @@ class Dispatcher:
     def tool(self, listed: Sequence[Skill]) -> Tool:
         """Runs any skill; only those `listed` are named in the prompt."""
         description = "\n".join([_DESCRIPTION, *map(skill_line, listed)])
-        examples = {
-            example.request: {"name": skill.name, **example.args}
-            for skill in listed
-            for example in skill.examples[:1]
-        }
-        few = dict(list(examples.items())[:4])
-        return TypedTool("dispatch_skill", description, DispatchArgs, self._prepare, few)
+        return TypedTool("dispatch_skill", description, DispatchArgs, self._prepare)
 
     def _prepare(self, call: DispatchArgs, context: ToolContext) -> Action:
         skill = self._skills.get(call.name)
@@ -112,7 +106,9 @@ def _asks_more(skill: Skill, args: str, context: ToolContext) -> bool:
 def _as_reply(action: Action, goes_on: bool) -> Action:
     async def run() -> ToolOutput:
         output = await action.run()
-        return output if output.failed else structs.replace(output, final=not goes_on, relayed=goes_on)
+        return (
+            output if output.failed else structs.replace(output, final=not goes_on, relayed=goes_on)
+        )
 
     return Action(action.summary, action.effects, run)
 
@@ -124,6 +120,6 @@ def _instructions(skill: Skill, args: str) -> Action:
             parts.append(f"The files that they mention are in {skill.folder}")
         if args and "$ARGUMENTS" not in skill.body:
             parts.append(f"The request: {args}")
-        return ToolOutput("\n\n".join(parts))
+        return ToolOutput("\n\n".join(parts), orders=True)
 
     return Action(skill.name, (), run)

@@ -47,11 +47,7 @@ def finder(tools: Sequence[ToolSpec], skills: Sequence[Skill], topics: Sequence[
         return Action(args.query, (), run)
 
     description = f"Find more tools and skills, such as: {', '.join(topics[:12])}."
-    examples = {
-        "is there a tool for calendars?": {"query": "calendar"},
-        "find a skill that converts units": {"query": "convert units"},
-    }
-    return TypedTool(FIND_TOOLS, description, FindArgs, prepare, examples)
+    return TypedTool(FIND_TOOLS, description, FindArgs, prepare)
 
 
 def found_names(history: Iterable[Message]) -> list[str]:

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Callable
-from contextlib import closing
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
@@ -15,10 +14,8 @@ from lodger.store.terms import key_terms
 from lodger.tools.choices import choice
 from lodger.tools.notes import all_that_fit
 from lodger.tools.recall import Recall
-from lodger.tools.threads import in_background
+from lodger.tools.threads import beside_store
 from lodger.tools.typed import TypedTool
-
-T = TypeVar("T")
 
 MOST_FOUND = 5
 MOST_LISTED = 30
@@ -50,19 +47,6 @@ class Memory:
             "Save facts about the user; search them and past chats.",
             MemoryArgs,
             self._prepare,
-            {
-                "remember that my bike lock code is 4821": {
-                    "action": "save",
-                    "text": "my bike lock code is 4821",
-                },
-                "keep in mind I don't eat pork": {"action": "save", "text": "I don't eat pork"},
-                "what did we say about the roof last week?": {"action": "search", "text": "roof"},
-                "my gym is Northside now, update that": {
-                    "action": "update",
-                    "text": "my gym is Northside",
-                },
-                "forget my old address": {"action": "forget", "text": "old address"},
-            },
         )
 
     def _prepare(self, args: MemoryArgs, context: ToolContext) -> Action:
@@ -107,7 +91,7 @@ class Memory:
 
     async def _save(self, text: str) -> ToolOutput:
         fact = self._facts.add(text)
-        similar = await self._aside(lambda: self._recall.similar(fact))
+        similar = await beside_store(self._store, lambda: self._recall.similar(fact))
         also = f'\nStill saved too, unless you replace it: "{similar.text}"' if similar else ""
         return ToolOutput(f'Saved: "{fact.text}"{also}')
 
@@ -127,17 +111,12 @@ class Memory:
         )
         return same[0] if len(same) == 1 and same[0].text != text else None
 
-    async def _aside(self, work: Callable[[], T]) -> T:
-        def run() -> T:
-            with closing(self._store):  # only this thread's connection
-                return work()
-
-        return await in_background(run)
-
     async def _search(self, query: str, request: str) -> ToolOutput:
         hits = self._store.search.messages(query, MOST_FOUND, request, hide_forgotten=True)
         if all_that_fit(self._store) is None:
-            facts = await self._aside(lambda: self._recall.relevant(query, MOST_FOUND))
+            facts = await beside_store(
+                self._store, lambda: self._recall.relevant(query, MOST_FOUND)
+            )
         else:  # the model has them all in its note, so meaning would add nothing
             facts = self._facts.matching(query, MOST_FOUND)
         parts = [f"Saved facts:\n{_listed(facts)}"] if facts else []

@@ -37,29 +37,10 @@ class Moving:
         self._paths = paths
         self._closed = (paths.home, *closed)
         self.move_file: Tool = TypedTool(
-            "move_file",
-            "Move or rename.",
-            MoveArgs,
-            self._prepare_move,
-            {
-                "rename draft.txt to final.txt": {"path": "draft.txt", "to": "final.txt"},
-                "move the .jpg files into the photos folder": {"path": "*.jpg", "to": "photos/"},
-                "make a copy of lease.md called lease-old.md": {
-                    "path": "lease.md",
-                    "to": "lease-old.md",
-                    "copy": True,
-                },
-            },
+            "move_file", "Move or rename.", MoveArgs, self._prepare_move
         )
         self.delete_file: Tool = TypedTool(
-            "delete_file",
-            "Delete.",
-            DeleteArgs,
-            self._prepare_delete,
-            {
-                "delete scratch.txt": {"path": "scratch.txt"},
-                "get rid of the .bak files in drafts": {"path": "drafts/*.bak"},
-            },
+            "delete_file", "Delete.", DeleteArgs, self._prepare_delete
         )
 
     def _prepare_delete(self, args: DeleteArgs, context: ToolContext) -> Action:

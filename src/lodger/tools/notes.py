@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 
 from lodger.core.messages import Message, ToolResult, UserMessage
 from lodger.core.record import headline
@@ -10,6 +11,7 @@ from lodger.store.facts import Fact
 from lodger.store.schedules import Firing
 from lodger.store.store import Store
 from lodger.tools.recall import Recall
+from lodger.tools.threads import beside_store
 
 RECALL_BYTES = 600  # about 150 tokens, in any script
 MOST_RECALLED = 12
@@ -22,11 +24,12 @@ class Notes:
     def __init__(self, store: Store, recall: Recall) -> None:
         self._store, self._recall = store, recall
 
-    def recalled(self, turn: Turn, history: Sequence[Message]) -> str:
+    async def recalled(self, turn: Turn, history: Sequence[Message]) -> str:
         """Every fact while all fit; then the relevant ones."""
         facts = all_that_fit(self._store)
         if facts is None:
-            facts = _fitting(self._recall.relevant(turn.submission.text, MOST_RECALLED))
+            find = partial(self._recall.relevant, turn.submission.text, MOST_RECALLED)
+            facts = _fitting(await beside_store(self._store, find))
         if not facts:
             return ""
         times = self._store.search.times(turn.session_id, len(history)) if history else []
@@ -34,7 +37,7 @@ class Notes:
         lines = [_line(fact) for fact in chosen if not _is_known(fact, history, times)]
         return f"(The user told you earlier: {' '.join(lines)})" if lines else ""
 
-    def scheduled(self, turn: Turn, history: Sequence[Message]) -> str:
+    async def scheduled(self, turn: Turn, history: Sequence[Message]) -> str:
         """A job's orders; or what was delivered to this conversation behind the model's back."""
         if turn.options.firing is not None:
             own = self._store.firings.find(turn.options.firing)

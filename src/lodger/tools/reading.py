@@ -50,32 +50,12 @@ class Reading:
             "Read a file or document. offset: first line, or -N for last N.",
             ReadArgs,
             self._prepare_read,
-            {
-                "what does plan.txt say?": {"path": "plan.txt"},
-                "look up the port number in app/settings.ini": {"path": "app/settings.ini"},
-                "open guests.csv and tell me who is coming": {"path": "guests.csv"},
-            },
         )
         self.list_dir: Tool = TypedTool(
-            "list_dir",
-            "List the files in a folder.",
-            ListArgs,
-            self._prepare_list,
-            {
-                "which files do I have?": {"path": "."},
-                "show me what is in the photos folder": {"path": "photos"},
-                "is there anything under backups/old?": {"path": "backups/old"},
-            },
+            "list_dir", "List the files in a folder.", ListArgs, self._prepare_list
         )
         self.send_file: Tool = TypedTool(
-            "send_file",
-            "Send a file to the user as an attachment.",
-            PathArgs,
-            self._prepare_send,
-            {
-                "send me contract.pdf": {"path": "contract.pdf"},
-                "I want to download charts/sales.png": {"path": "charts/sales.png"},
-            },
+            "send_file", "Send a file to the user as an attachment.", PathArgs, self._prepare_send
         )
 
     def _prepare_read(self, args: ReadArgs, context: ToolContext) -> Action:

@@ -49,22 +49,6 @@ class Scheduling:
             "Set a reminder or job. when: the user's own words for the time.",
             ScheduleArgs,
             self._prepare,
-            {
-                "remind me in 45 minutes to move the car": {
-                    "when": "in 45 minutes",
-                    "task": "move the car",
-                },
-                "on Friday at 4pm ping me about the invoice": {
-                    "when": "on Friday at 4pm",
-                    "task": "the invoice",
-                },
-                "every morning at 7 summarise inbox.txt for me": {
-                    "when": "every morning at 7",
-                    "task": "summarise inbox.txt",
-                },
-                "which reminders do I have?": {"action": "list"},
-                "cancel the dentist reminder": {"action": "remove", "task": "dentist"},
-            },
         )
 
     def _prepare(self, args: ScheduleArgs, context: ToolContext) -> Action:
@@ -108,7 +92,9 @@ class Scheduling:
         planner, said, when = self._planner, context.turn.accepted, args.when
         task = args.task if args.id else ""  # otherwise it served to find the schedule
         if when and target.next:
-            when = moved_time(when, target.when, datetime.fromisoformat(target.next), target.repeats)
+            when = moved_time(
+                when, target.when, datetime.fromisoformat(target.next), target.repeats
+            )
         if when:
             planner.timing(when, said)
         authority = self._authority(context)

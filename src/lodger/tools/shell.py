@@ -55,15 +55,7 @@ class Shell:
         self._skills = skills
         self.sandbox = Sandbox(settings)
         self.exec: Tool = TypedTool(
-            "exec",
-            "Run a shell command. outside: no sandbox.",
-            ExecArgs,
-            self._prepare,
-            {
-                "how much disk space is left?": {"command": "df -h /"},
-                "which kernel is this machine running?": {"command": "uname -r"},
-                "count the lines in access.log": {"command": "wc -l access.log"},
-            },
+            "exec", "Run a shell command. outside: no sandbox.", ExecArgs, self._prepare
         )
 
     def action(self, command: str, outside: bool, variables: Mapping[str, str]) -> Action:

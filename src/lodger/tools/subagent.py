@@ -11,19 +11,7 @@ class SubagentArgs(Struct):
     task: str
 
 
-@typed_tool(
-    "spawn_subagent",
-    "Hand a long side task to a helper.",
-    SubagentArgs,
-    {
-        "have a helper go through the logs folder for errors": {
-            "task": "Read each file in the logs folder and report the errors."
-        },
-        "delegate comparing the two offers to a subagent": {
-            "task": "Compare the two offers and report how they differ."
-        },
-    },
-)
+@typed_tool("spawn_subagent", "Hand a long side task to a helper.", SubagentArgs)
 def spawn_subagent(args: SubagentArgs, context: ToolContext) -> Action:
     if not args.task.strip():
         raise ToolError("The task is empty. Say in full what the helper should do.")

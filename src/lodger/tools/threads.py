@@ -4,7 +4,10 @@ import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import closing
 from typing import TypeVar
+
+from lodger.store.store import Store
 
 T = TypeVar("T")
 
@@ -22,3 +25,13 @@ async def in_background(work: Callable[[], T]) -> T:
 
     threading.Thread(target=run, daemon=True).start()
     return await asyncio.wrap_future(future)
+
+
+async def beside_store(store: Store, work: Callable[[], T]) -> T:
+    """For work that uses the store, whose connection for that thread must not outlive it."""
+
+    def run() -> T:
+        with closing(store):
+            return work()
+
+    return await in_background(run)

@@ -3,10 +3,10 @@
 class Greeting(Struct):
     name: Annotated[str, Meta(description="Who to greet")]
 
-@typed_tool("greet", "Greet someone.", Greeting, {"say hi to Ada": {"name": "Ada"}})
+@typed_tool("greet", "Greet someone.", Greeting)
 def greet(args: Greeting, context: ToolContext) -> Action: ...
 
-`TypedTool(name, description, Greeting, prepare, examples)` does the same for a bound method.
+`TypedTool(name, description, Greeting, prepare)` does the same for a bound method.
 """
 
 from collections.abc import Callable, Mapping
@@ -77,9 +77,9 @@ class TypedTool(Generic[A]):
 
 
 def typed_tool(
-    name: str, description: str, arguments: type[A], examples: Examples | None = None
+    name: str, description: str, arguments: type[A]
 ) -> Callable[[Prepare[A]], TypedTool[A]]:
-    return lambda prepare: TypedTool(name, description, arguments, prepare, examples)
+    return lambda prepare: TypedTool(name, description, arguments, prepare)
 
 
 def worked_examples(examples: Examples) -> tuple[Example, ...]:

@@ -45,48 +45,13 @@ class Writing:
         self._skills = paths.home / "skills"
         self._lock = threading.Lock()  # two conversations may edit one file
         self.write_file: Tool = TypedTool(
-            "write_file",
-            "Create or overwrite.",
-            WriteArgs,
-            self._prepare_write,
-            {
-                "save 'call the plumber' to chores.txt": {
-                    "path": "chores.txt",
-                    "content": "call the plumber\n",
-                },
-                "make a file trip/packing.md that lists boots and a torch": {
-                    "path": "trip/packing.md",
-                    "content": "- boots\n- torch\n",
-                },
-            },
+            "write_file", "Create or overwrite.", WriteArgs, self._prepare_write
         )
         self.edit_file: Tool = TypedTool(
             "edit_file",
             "Replace old or key's value with new. Empty old appends.",
             EditArgs,
             self._prepare_edit,
-            {
-                "in invite.txt change Friday to Sunday": {
-                    "path": "invite.txt",
-                    "old": "Friday",
-                    "new": "Sunday",
-                },
-                "add lentils to the end of pantry.txt": {
-                    "path": "pantry.txt",
-                    "old": "",
-                    "new": "lentils",
-                },
-                "take candles off the list in party.md": {
-                    "path": "party.md",
-                    "old": "candles",
-                    "new": "",
-                },
-                "set retries to 5 in backup.conf": {
-                    "path": "backup.conf",
-                    "key": "retries",
-                    "new": "5",
-                },
-            },
         )
 
     def _prepare_write(self, args: WriteArgs, context: ToolContext) -> Action:

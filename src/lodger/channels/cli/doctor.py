@@ -70,6 +70,8 @@ async def _check_all(app: App, catalogue: ToolCatalogue, quick: bool) -> AsyncIt
     for finding in (*_check_settings(settings), *_check_skills(catalogue)):
         yield finding
     yield _check_sandbox(settings, catalogue)
+    by_words = "by words only; `lodger setup --embeddings` adds meaning"
+    yield Finding("ok", "search", "by words and meaning" if app.meaning.ready else by_words)
     state: State = MemoryState()
     recent: list[TurnRecord] = []
     try:

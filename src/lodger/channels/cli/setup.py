@@ -13,6 +13,7 @@ from lodger.config_edit import save_setting, save_variable
 from lodger.core.errors import ModelError, UsageError
 from lodger.core.secrets import Redactor
 from lodger.core.text import printable
+from lodger.meaning.meaning import Meaning
 from lodger.providers.discovery import discover_model, list_models
 from lodger.providers.factory import MemoryState, build_wire
 from lodger.providers.faults import WireError
@@ -35,9 +36,14 @@ KEY_TRIES = 3
 
 @click.command()
 @click.option("--model", metavar="NAME", help="Check and save this model, with no questions.")
-def setup(model: str | None) -> None:
+@click.option("--embeddings", is_flag=True, help="Only download the embedding model (480 MB).")
+def setup(model: str | None, embeddings: bool) -> None:
     """Choose a model, and pair Telegram. Enter keeps what is set now."""
     current = load_settings()
+    if embeddings:
+        Meaning(current).fetch()
+        click.echo("Ready. Files and facts are now found by meaning too.")
+        return
     if not current.model and not model and (found := asyncio.run(discover_model(current))):
         current = structs.replace(current, model=found[0])
     named = load_settings(model=model).model if model else ""

@@ -43,6 +43,7 @@ class FileIndex:
     def __init__(self, settings: Settings, meaning: Embedder) -> None:
         self.workspace = settings.workspace
         self.unread = 0  # files that the latest search or catching up had no time for
+        self.is_behind = False  # a search left some reading or embedding undone
         self._settings = settings
         self._meaning = meaning
         self._cache = Cache(settings.home)
@@ -58,11 +59,11 @@ class FileIndex:
             return shares, best_by_words(db, list(shares), most, trusted_only)
 
         shares, rows = self._cache.use(by_words)
-        cosines = dict.fromkeys(rows, 0.0)
+        cosines, self.is_behind = dict.fromkeys(rows, 0.0), bool(self.unread)
         if query.strip() and (vectors := self._usable_vectors()):
             deadline = time.monotonic() + EMBEDDING_SECONDS
             wanted = self._meaning.vectors([query])[0]
-            self._embed(vectors, rows, deadline)
+            self.is_behind |= self._embed(vectors, rows, deadline)
             cosines |= self._cache.use(
                 lambda db: vectors.cosines(db, wanted, rows, most, trusted_only)
             )
@@ -82,7 +83,8 @@ class FileIndex:
         if self._cache.use(lambda db: self._refresh(db, seconds)):
             return True
         vectors = self._usable_vectors()
-        return vectors is not None and self._embed(vectors, (), deadline)
+        self.is_behind = vectors is not None and self._embed(vectors, (), deadline)
+        return self.is_behind
 
     def close(self) -> None:
         """Frees the memory. No file stays open between calls."""

@@ -37,12 +37,7 @@ def search_tool(index: FileIndex) -> Tool:
             f"search the files for {args.query}", (effect,), lambda: in_background(search)
         )
 
-    examples = {
-        "where did I note the gate code?": {"query": "gate code"},
-        "which file mentions the boiler warranty?": {"query": "boiler warranty"},
-        "what do my notes say about pruning roses?": {"query": "pruning roses"},
-    }
-    return TypedTool("search_files", "Search file contents", SearchArgs, prepare, examples)
+    return TypedTool("search_files", "Search file contents", SearchArgs, prepare)
 
 
 def strong_matches(ranked: Sequence[Passage]) -> list[Passage]:

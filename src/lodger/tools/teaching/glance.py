@@ -3,8 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -15,10 +16,11 @@ from lodger.core.record import headline
 from lodger.core.secrets import Redactor
 from lodger.meaning.meaning import Meaning
 from lodger.schedules.planner import Planner
+from lodger.schedules.recurrence import in_words
 from lodger.store.terms import fold
 from lodger.tools.recall import Recall
 from lodger.tools.search.index import FileIndex, Passage
-from lodger.tools.threads import in_background
+from lodger.tools.threads import beside_store
 
 FILES, PATHS = "Files", "Paths"  # paths need not exist
 LONGEST_READ = 600  # characters of the message
@@ -42,18 +44,21 @@ class Surroundings:
     meaning: Meaning
     redact: Redactor
 
-    async def glance(self, tools: Collection[str], uploads: Sequence[str], said: str, likeliest: Move) -> Glance:
+    async def glance(
+        self, tools: Collection[str], uploads: Sequence[str], said: str, likeliest: Move
+    ) -> Glance:
         """A job or a subagent sees only what its own tools could show it."""
+        look = partial(self._glance, tools, uploads, said[:LONGEST_READ], likeliest)
+        return await beside_store(self.planner.store, look)
+
+    def _glance(
+        self, tools: Collection[str], uploads: Sequence[str], said: str, likeliest: Move
+    ) -> Glance:
         # Reading costs seconds, and a reminder about a bill needs no look at the bill.
-        may_need_files = not likeliest.is_reported or any(s.topic in (FILES, PATHS) for s in likeliest.slots)
-
-        def look() -> Glance:
-            with closing(self.planner.store):  # only this thread's connection
-                return self._glance(tools, uploads, said[:LONGEST_READ], may_need_files)
-
-        return await in_background(look)
-
-    def _glance(self, tools: Collection[str], uploads: Sequence[str], said: str, search: bool) -> Glance:
+        search = not likeliest.is_reported or any(
+            s.topic in (FILES, PATHS) for s in likeliest.slots
+        )
+        now = in_words(self.planner.store.clock(), self.planner.settings.zone)
         files, calls = self._files(said, uploads, search) if "read_file" in tools else ([], [])
         paths = dict.fromkeys([*(thing.value for thing in files), *_PATH.findall(said)])
         found = {
@@ -61,6 +66,7 @@ class Surroundings:
             PATHS: [Thing(path, path) for path in list(paths)[:MOST_CHOICES]],
             "Reminders": self._reminders(said) if "schedule" in tools else [],
             "Facts": self._facts(said),
+            "Now": [Thing(now, now, now)] if likeliest.verb == "clock" else [],
         }
         seen = tuple(Seen(topic, tuple(things)) for topic, things in found.items() if things)
         return Glance(seen, tuple(call for call in calls if call.name in tools))
@@ -78,9 +84,15 @@ class Surroundings:
         least = max(RELEVANT, max(scores.values(), default=0) * NEAR_THE_BEST)
         relevant = sorted((p for p in scores if scores[p] >= least), key=lambda p: -scores[p])
         import os
+
         if os.environ.get("GDEBUG"):
             with open(os.environ["GDEBUG"], "a") as f:
-                print("P  ", said[:50], sorted(((round(v,2),k) for k,v in scores.items()), reverse=True)[:3], file=f)
+                print(
+                    "P  ",
+                    said[:50],
+                    sorted(((round(v, 2), k) for k, v in scores.items()), reverse=True)[:3],
+                    file=f,
+                )
         things = [Thing(path, path, path) for path in dict.fromkeys([*named, *relevant])]
         things[MOST_SHOWN:] = [Thing(each, each, each) for each in _groups(said, names)]
         if written and not named:  # no other file may stand in for one that is missing

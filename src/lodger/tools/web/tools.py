@@ -47,12 +47,7 @@ def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
 
         return Action(str(url), (Effect("fetch", host_of(url)),), run)
 
-    examples = {
-        "what does https://example.org/faq say?": {"url": "https://example.org/faq"},
-        "open example.net and tell me the headline": {"url": "https://example.net"},
-        "get me the gist of http://blog.example.com/p/7": {"url": "http://blog.example.com/p/7"},
-    }
-    return TypedTool("web_fetch", "Read a web page.", FetchArgs, prepare, examples)
+    return TypedTool("web_fetch", "Read a web page.", FetchArgs, prepare)
 
 
 def web_search(engine: Engine, offline: bool = False) -> Tool:
@@ -67,9 +62,4 @@ def web_search(engine: Engine, offline: bool = False) -> Tool:
 
         return Action(args.query, (), run)  # the owner chose this host, so there is nothing to ask
 
-    examples = {
-        "search the web for ferry times to Harris": {"query": "ferry times to Harris"},
-        "what's in the news about the rail strike?": {"query": "rail strike news"},
-        "look up online how much a heat pump costs": {"query": "heat pump cost"},
-    }
-    return TypedTool("web_search", "Search the web.", SearchArgs, prepare, examples)
+    return TypedTool("web_search", "Search the web.", SearchArgs, prepare)
