@@ -116,9 +116,9 @@ async def test_what_cannot_be_done_is_said_by_code_too(home, model):
 
 
 async def test_a_reminder_is_completed_moved_and_cancelled(home, model):
-    invented = {"schedule": "den Ofen prüfen", "time": "in 3 Tagen", "english": "in 3 days"}
-    answered = invented | {"time": "morgen 16 Uhr", "english": "tomorrow at 4pm"}
-    moved = {"reschedule": "den Ofen prüfen", "english": "5"}
+    invented = {"schedule": "den Ofen prüfen", "said": "in 3 Tagen", "when": "in 3 days"}
+    answered = invented | {"said": "morgen 16 Uhr", "when": "tomorrow at 4pm"}
+    moved = {"reschedule": "den Ofen prüfen", "when": "5"}
     async with home.running(Clock(FRIDAY_MORNING)) as app:
 
         async def after(said, *moves):
@@ -136,12 +136,12 @@ async def test_a_reminder_is_completed_moved_and_cancelled(home, model):
 
 
 async def test_a_translated_reminder_is_kept_in_the_users_words(home, model):
-    move = {"schedule": "doctor", "time": "a las 9", "english": "tomorrow at 9am"}
+    move = {"schedule": "doctor", "said": "a las 9", "when": "tomorrow at 9am"}
     model.play(guided(move, move | {"schedule": "médico"}))
     (call,) = deeds(await home.ask("avísame del médico mañana a las 9"))
     allowed = options(model.requests[1])["schedule"]
     assert "del médico" in allowed["schedule"]["enum"]
-    assert (allowed["english"]["enum"], call[1]["task"]) == (["tomorrow at 9am"], "médico")
+    assert (allowed["when"]["enum"], call[1]["task"]) == (["tomorrow at 9am"], "médico")
 
 
 async def test_a_fact_replaces_the_one_that_it_contradicts(home, model):
@@ -185,7 +185,7 @@ def test_no_message_and_no_move_breaks_a_turn(home, model, listed):
     text = st.sampled_from(["tea", "list.txt", "5pm", "{x}", "\0", "", "[", "茶"]) | st.text(
         max_size=4
     )
-    keys = st.sampled_from(["add", "to", "read", "schedule", "time", "english", "ask", "cannot"])
+    keys = st.sampled_from(["add", "to", "read", "schedule", "said", "when", "ask", "cannot"])
     move = st.dictionaries(keys, text | st.integers() | st.none(), max_size=3)
 
     @settings(
@@ -224,3 +224,8 @@ async def test_every_worked_example_is_a_call_that_its_tool_takes(home):
         assert shown, move.verb
         for example in shown:
             assert offer.tools[move.tool].parse(arguments_of(Choice(move, example.args), numbered))
+
+
+async def test_a_time_that_was_spelt_out_may_come_back_in_digits(home, model):
+    model.play(guided({"schedule": "alarm", "said": "10 pm", "when": "10pm"}))
+    assert (await home.ask("alarm for ten pm")).response.startswith("Scheduled reminder 1")

@@ -1,4 +1,4 @@
-"""A real Ollama and a real, tiny model, installed as for a newcomer. It downloads 300 MB.
+"""A real Ollama and a real, tiny model, installed as for a newcomer. It downloads 800 MB.
 
 It runs in CI, and elsewhere with REAL_MODEL=1.
 """

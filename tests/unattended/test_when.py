@@ -10,7 +10,7 @@ from lodger.core.errors import UsageError
 from lodger.schedules.moving import moved_time
 from lodger.schedules.recurrence import next_firing
 from lodger.schedules.when import MAX_WHEN_CHARS, parse_when
-from lodger.schedules.wording import kind_of, meant_time
+from lodger.schedules.wording import bare_time, kind_of, meant_time
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2027, 1, 13, 14, 10, tzinfo=BERLIN).timestamp()  # a Wednesday
@@ -284,3 +284,21 @@ def test_a_new_time_keeps_what_it_leaves_out(old, new, due):
 
 def test_the_models_half_of_the_day_stands_where_the_user_named_none():
     assert meant_time("6am", "wake up", "wake me at 6", NOW, BERLIN) == "6am"
+
+
+@pytest.mark.parametrize(
+    ("offered", "bare"),
+    [
+        ("set alarm for 6am on Friday", "6am on Friday"),
+        ("today at 6am", "at 6am"),
+        ("today at 6pm", "today at 6pm"),
+        ("an hour before 6pm", "an hour before 6pm"),
+    ],
+)
+def test_a_translated_time_is_freed_of_other_words(offered, bare):
+    assert bare_time(offered, NOW, BERLIN) == bare
+
+
+def test_a_date_may_be_spelt_out():
+    assert firings("the twenty first of March at six pm", 1) == firings("21 March 18:00", 1)
+    assert firings("ninth of May", 1) == firings("9 May", 1)

@@ -16,8 +16,7 @@ from lodger.app import App
 from lodger.config import Settings
 from lodger.core.errors import LodgerError
 from lodger.core.events import Approval, Asking, Done
-from lodger.core.messages import UserMessage
-from lodger.core.model import Sampling, complete
+from lodger.core.model import complete
 from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Submission, Turn
 from lodger.evals import judge
@@ -26,6 +25,7 @@ from lodger.evals.household import household
 from lodger.evals.mute import MUTE, MuteApp
 from lodger.evals.page import served
 from lodger.service.background import cancel_all
+from lodger.service.keep_warm import primer
 from lodger.tools.sandbox import Sandbox
 
 Mode = Literal["auto", "guided", "native", "plain"]  # plain: native tools, with recovery off
@@ -70,8 +70,7 @@ class Contestant:
         """Loads the model, so that no errand pays for that; or raises what is wrong with it."""
         with self._scratch() as settings:
             async with App(settings) as app:
-                hello = structs.replace(await app.prefix(), sampling=Sampling(max_tokens=1))
-                await complete(app.model, hello.followed_by(UserMessage("Hello")))
+                await complete(app.model, primer(await app.prefix()))
 
     async def run(self, errand: Errand) -> Outcome:
         async with served(errand.page) as address:

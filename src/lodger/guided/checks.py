@@ -1,5 +1,6 @@
 """Checks a move before it runs: each value must come from where its slot says."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
@@ -100,6 +101,8 @@ def _holds(slot: Slot, value: str, sources: Sequence[str], things: Things) -> bo
         return slot.optional
     if slot.source == "seen":
         return any(thing.label == value for thing in things.get(slot.topic, ()))
+    if slot.source == "needed" and not re.search(r"\d", "".join(sources)):
+        value = re.sub(r"\d", "", value).strip(" :") or value  # "ten" may have become 10
     return slot.source == "free" or not stems(value) or share(value, sources) >= ENOUGH
 
 

@@ -87,21 +87,13 @@ class Chooser:
         return checked if verdict and verdict.move is _VERDICTS[0] else Checked(choice, "unwanted")
 
     def _likeliest(self, moves: Sequence[Move], odds: Mapping[str, float]) -> Move:
+        # To look for what code has found already is to want to answer from it.
+        looking = sum(odds[move.verb] for move in moves if move.does == "finds")
+        answering = looking if self.rounds[-1].glanced else 0
+
         def merit(move: Move) -> float:
+            own = odds[move.verb] + (answering if move.verb == REPLY else 0)
             expected = self.expected.get(move.verb, 0)
-            return (odds[move.verb] + MODEL_DOUBT) * (expected + EXAMPLES_DOUBT) ** EXAMPLES_WEIGHT
+            return float((own + MODEL_DOUBT) * (expected + EXAMPLES_DOUBT) ** EXAMPLES_WEIGHT)
 
-        import os
-
-        if os.environ.get("GDEBUG"):
-            with open(os.environ["GDEBUG"], "a") as f:
-                print(
-                    "   ",
-                    self.rounds[-1].message.text[:30],
-                    [
-                        (m.verb, round(odds[m.verb], 3), round(self.expected.get(m.verb, 0), 2))
-                        for m in sorted(moves, key=merit, reverse=True)[:4]
-                    ],
-                    file=f,
-                )
         return max(moves, key=merit)

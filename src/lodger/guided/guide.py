@@ -35,7 +35,7 @@ class Guide:
         lessons = script.lessons_that_fit(repertoire.lessons, repertoire.moves, context)
         verbs = [move.verb for move in repertoire.moves][: script.MOST_NAMED]
         return structs.replace(
-            request,
+            tamed(request),  # a template may tell the model in its first lines whether to think
             system=f"{request.system}\n{script.RULES}\nActions: {', '.join(verbs)}.".strip(),
             messages=tuple(turn for lesson in lessons for turn in script.lesson_turns(lesson)),
             tools=(),

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import cast
 
 from lodger.core.events import Event, Recovered, Retract, Text
@@ -22,14 +23,15 @@ from lodger.recovery import claims, wording
 from lodger.recovery.scene import Scene
 
 NOT_POSSIBLE = "(I have no tool for that, so it was not done.)"
-NOT_APPROVED = "I didn't {deed}: that needs your approval, and I don't have it."
+NOT_APPROVED = "I didn't {deed}, since I was not given permission."
 NOT_WANTED = "(I didn't {deed}. If you do want that, tell me again.)"
 SOURCE = "(From {}.)"
 FAILED = "That didn't work. {reason}"
 UNCHANGED = "(Nothing was changed.)"
 UNSOURCED = "(I could not find {figures} in what I looked at, so don't rely on it.)"
-NO_JSON = "[No JSON. Reply in plain sentences.]"
+NO_JSON = "Say that again as a plain sentence, with no brackets."
 _STEP_SYNTAX = re.compile(r'\s*(?:<tool_call>|\{\s*"([\w.-]+)"\s*:|\[(?:Result|Failed):)')
+_DATA = re.compile(r"json|\{", re.IGNORECASE)
 
 
 @dataclass
@@ -77,7 +79,9 @@ class Replier:
 
     def _receipts(self) -> list[str]:
         """In the tools' own words. A failure that a later step got round is left out."""
-        deeds = [] if self.rules.lent else self.rounds[-1].deeds
+        # A message that arrives mid-turn begins a round, and leaves the one before unanswered.
+        unanswered = list(takewhile(lambda each: each.reply is None, reversed(self.rounds)))
+        deeds = [] if self.rules.lent else [d for each in unanswered[::-1] for d in each.deeds]
         lines = []
         for at, deed in enumerate(deeds):
             move = self._move(deed)
@@ -107,7 +111,8 @@ class Replier:
 
     def _is_step(self, text: str) -> bool:
         found = _STEP_SYNTAX.match(text)
-        return found is not None and (found[1] is None or found[1] in self.moves)
+        may_be_data = _DATA.search(self.rounds[-1].message.text) is not None
+        return found is not None and not (found[1] and may_be_data and found[1] not in self.moves)
 
     def _checked(self, decision: Decision) -> str:
         text, this = decision.message.text, self.rounds[-1]

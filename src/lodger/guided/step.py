@@ -69,7 +69,7 @@ class Step:
         return (ToolCall(name, chosen.move.tool, arguments_of(chosen, things), "guided"),)
 
     def _last_verb(self) -> str:
-        """`done` if code has all that there is to say; the model would only say it again, or lie."""
+        """`done` if code can say it all; the model would only say it again, or lie."""
         deeds = self.rounds[-1].deeds
         reported = {move.verb for move in self.moves if move.is_reported}
         if not deeds or self.rules.lent:

@@ -6,6 +6,7 @@ Nearness alone goes by topic, so "is there milk on the list?" would be taken for
 import re
 import zlib
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,7 +57,7 @@ def _counts(texts: Sequence[str]) -> Matrix:
     counts = np.zeros((len(texts), _BUCKETS), np.float32)
     for row, text in enumerate(texts):
         words = ["^", *re.findall(r"\w+|\?", re.sub(r"\d+", "0", text.casefold()))]
-        pairs = map(" ".join, zip(words, words[1:], strict=False))
+        pairs = map(" ".join, pairwise(words))
         features = (*words, *pairs, *pieces_of(" ".join(words)))
         counts[row, [zlib.crc32(each.encode(errors="replace")) % _BUCKETS for each in features]] = 1
     return counts

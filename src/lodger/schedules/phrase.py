@@ -18,6 +18,9 @@ _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _NUMBERS = {word: n for n, word in enumerate(_SMALL.split())} | {
     word: n * 10 for n, word in enumerate(_TENS.split(), 2)
 }
+_NTH_WORDS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth \
+thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
+_ORDINALS = {word: n for n, word in enumerate(_NTH_WORDS.split(), 1)} | {"thirtieth": 30}
 _FILLER = {"at", "on", "the", "of", "in", "and", "this", "coming", "around", "about", "by", "for"}
 _FILLER |= {"sharp", "exactly", "o'clock", "oclock", "&", "/"}
 
@@ -123,10 +126,21 @@ def normalise(words: str) -> str:
         lambda m: str(sum(map(_NUMBERS.__getitem__, m.groups()))),
         text,
     )
+    text = re.sub(
+        rf"\b(?:(twenty|thirty)[ -])?({'|'.join(_ORDINALS)})\b",
+        _ordinal_in_digits,
+        text,
+    )
     text = re.sub(r"[a-z]+", lambda m: str(_NUMBERS.get(m[0], m[0])), text)
     for pattern, replacement in _compiled_rewrites():
         text = pattern.sub(replacement, text)
     return text.strip()
+
+
+def _ordinal_in_digits(match: re.Match[str]) -> str:
+    """Not "second" alone, nor "a thirty second timer", where it is a unit."""
+    number = _NUMBERS.get(match[1], 0) + _ORDINALS[match[2]]
+    return f"{number}th" if 4 < number < 32 else match[0]
 
 
 def read_phrase(text: str) -> Phrase:

@@ -87,6 +87,15 @@ def time_phrases(text: str, now: float, zone: ZoneInfo) -> list[str]:
     return found
 
 
+def bare_time(offered: str, now: float, zone: ZoneInfo) -> str:
+    """A small model that translates a time adds words: the task, or "today" for a past hour."""
+    if _is_valid(offered, now, zone):
+        return offered
+    phrases = [] if _QUALIFIED.search(offered) else time_phrases(offered, now, zone)
+    bare = re.sub(r"(?i)\btoday\b", "", " ".join(phrases)).strip()
+    return bare if _is_valid(bare, now, zone) else offered
+
+
 def meant_time(offered: str, task: str, request: str, now: float, zone: ZoneInfo) -> str:
     """A small model drops words and invents dates, so the owner's own plain words come first."""
     phrases = [] if _QUALIFIED.search(request) else time_phrases(request, now, zone)

@@ -31,7 +31,7 @@ async def keep_warm(
         try:
             loaded = await complete(model, LOAD)
             if not primed or loaded.usage.load_seconds:  # a model that was unloaded lost its cache
-                await complete(model, _primer(await prefix()))
+                await complete(model, primer(await prefix()))
             primed, failing = True, False
         except LodgerError as error:
             if not failing:
@@ -40,7 +40,7 @@ async def keep_warm(
         await asyncio.sleep(interval)
 
 
-def _primer(request: Request) -> Request:
+def primer(request: Request) -> Request:
     return structs.replace(
         request,
         messages=(*request.messages, UserMessage("Hello")),

@@ -83,16 +83,6 @@ class Surroundings:
             scores[passage.path] = scores.get(passage.path, 0) + passage.score
         least = max(RELEVANT, max(scores.values(), default=0) * NEAR_THE_BEST)
         relevant = sorted((p for p in scores if scores[p] >= least), key=lambda p: -scores[p])
-        import os
-
-        if os.environ.get("GDEBUG"):
-            with open(os.environ["GDEBUG"], "a") as f:
-                print(
-                    "P  ",
-                    said[:50],
-                    sorted(((round(v, 2), k) for k, v in scores.items()), reverse=True)[:3],
-                    file=f,
-                )
         things = [Thing(path, path, path) for path in dict.fromkeys([*named, *relevant])]
         things[MOST_SHOWN:] = [Thing(each, each, each) for each in _groups(said, names)]
         if written and not named:  # no other file may stand in for one that is missing
@@ -123,7 +113,7 @@ class Surroundings:
         listed = self.planner.listed()[-MOST_CHOICES * 5 :]
         likeness = self.meaning.likeness(said, [f"{each.kind}: {each.task}" for each in listed])
         # The newest is what "make that five" speaks of.
-        scores = {each: score for each, score in zip(listed, likeness, strict=True)}
+        scores = dict(zip(listed, likeness, strict=True))
         ranked = sorted(listed, key=lambda each: (each is not listed[-1], -scores[each]))
         tasks, things = Counter(headline(each.task) for each in listed), []
         for place, each in enumerate(ranked[:MOST_CHOICES]):
