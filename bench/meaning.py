@@ -2,7 +2,7 @@
 
 python -m bench.meaning
 
-Each worked example is left out of training once, and sorted to a move by the others.
+Each fifth of the worked examples is left out of training, and sorted to moves by the rest.
 """
 
 import asyncio
@@ -40,8 +40,8 @@ async def measure(settings):
                     places.append(list(ranker.rank(example.request, False).odds).index(move.verb))
         first, three = (sum(place < n for place in places) / len(places) for n in (1, 3))
         print(
-            f"{'meaning' if app.meaning.ready else 'words'}: of {len(places)} examples, {first:.0%} "
-            f"first and {three:.0%} in the first three; ready in {seconds:.1f} s, at {memory} MiB"
+            f"{'meaning' if app.meaning.ready else 'words'}: of {len(places)} examples, "
+            f"{first:.0%} first and {three:.0%} in the first three; ready in {seconds:.1f} s, at {memory} MiB"
         )
 
 

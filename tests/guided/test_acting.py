@@ -229,3 +229,11 @@ async def test_every_worked_example_is_a_call_that_its_tool_takes(home):
 async def test_a_time_that_was_spelt_out_may_come_back_in_digits(home, model):
     model.play(guided({"schedule": "alarm", "said": "10 pm", "when": "10pm"}))
     assert (await home.ask("alarm for ten pm")).response.startswith("Scheduled reminder 1")
+
+
+async def test_the_answer_to_a_question_is_not_taken_for_the_task(home, model):
+    model.play(guided({"ask": "When?"}))
+    await home.ask("remind me about the vet")
+    echo = {"schedule": "at 5pm", "said": "at 5pm", "when": "5pm"}
+    model.play(guided(echo, echo | {"schedule": "the vet"}))
+    assert [args["task"] for _, args in deeds(await home.ask("at 5pm"))] == ["the vet"]

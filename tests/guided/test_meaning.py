@@ -14,7 +14,7 @@ TEXTS = ["my husband is called Ivo", "the bins go out on Tuesday"]
 
 def test_without_a_model_spelling_decides(home):
     meaning = Meaning(home.settings)
-    assert not (meaning.ready or meaning.is_missing)
+    assert (meaning.ready, meaning.is_missing) == (False, False)
     assert meaning.likeness("when are the bins collected?", TEXTS)[0] == 0
     assert meaning.likeness("when are the bins collected?", TEXTS)[1] > 0.2
 

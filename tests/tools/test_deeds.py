@@ -170,7 +170,7 @@ class OneCall:
         bench, transcript = self.bench, Transcript(self)
         if not transcript.this_turn:
             transcript.add(AssistantMessage("", calls=(self.call,)))
-        agent = Agent(bench.settings, None, bench.catalogue, bench.redact, time.time)
+        agent = Agent(bench.settings, None, bench.catalogue, bench.redact, time.time, None, None)
         toolbox = Toolbox(agent, Host(lambda event: None, ask, tuple, None), transcript)
         await toolbox.run(await bench.catalogue.offer(()), context_for(bench))
         return transcript.last_results()[0]

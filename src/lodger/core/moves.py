@@ -35,19 +35,19 @@ class Move(Struct, frozen=True):
     tool: str = ""  # none for a move that only talks
     args: Json = {}  # the tool's arguments; `{key}` stands for a slot's value
     # The model answers from the result of the first two; of the others, code reports it.
-    # `finds` looks for what the glance may have brought already.
-    does: Literal["finds", "looks", "tells", "changes"] = "looks"
+    # `finds` looks for what the glance may have brought already. `replaces` loses what was there.
+    does: Literal["finds", "looks", "tells", "changes", "replaces"] = "looks"
     examples: tuple[Example, ...] = ()  # with arguments, if any, as the model should write them
     about: str = ""  # shown with a move that no lesson teaches
     parameters: Json | None = None  # instead of slots: the verb's value is the tool's arguments
 
     @property
     def changes(self) -> bool:
-        return self.does == "changes"
+        return self.does in ("changes", "replaces")
 
     @property
     def is_reported(self) -> bool:
-        return self.does in ("tells", "changes")
+        return self.changes or self.does == "tells"
 
 
 class Lesson(Struct, frozen=True):

@@ -67,7 +67,8 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     for slot in move.slots:
         value = written[slot.key].strip()
         texts = sources.get(slot.source, said) if len(value) >= SHORTEST_FOUND else said
-        if (value in chosen and not slot.topic) or not _holds(slot, value, texts, things):
+        is_echo = not slot.topic and (value in chosen or _is_only(value, slot, choice))
+        if is_echo or not _holds(slot, value, texts, things):
             faulty.append(slot)
     if any(slot.source == "needed" for slot in faulty):
         return Checked(choice, "incomplete")
@@ -79,12 +80,20 @@ def sound_values(slot: Slot, rounds: Sequence[Round], things: Things) -> list[st
     if slot.topic:
         return [thing.label for thing in things.get(slot.topic, ())]
     request = request_of(rounds)
+    if slot.source == "gist":  # the answer to a question is no part of what was asked for
+        request = request.partition("\n")[0]
     values = [*phrases(request, LONGEST_PHRASE), *[""] * slot.optional]
     if slot.source == "gist":
-        values.append(request.partition("\n")[0][:300])
+        values.append(request[:300])
     if slot.source in ("known", "elsewhere"):
         values += phrases("\n".join(rounds[-1].findings), 1)
     return list(dict.fromkeys(values))
+
+
+def _is_only(value: str, slot: Slot, choice: Choice) -> bool:
+    """After a question, a model takes the answer for the whole request."""
+    needed = [choice.written[each.key] for each in choice.move.slots if each.source == "needed"]
+    return slot.source == "gist" and words(value) <= words(" ".join(needed))
 
 
 def _repeats(choice: Choice, deed: Deed) -> bool:
@@ -108,7 +117,8 @@ def _holds(slot: Slot, value: str, sources: Sequence[str], things: Things) -> bo
 
 def _check_arguments(choice: Choice, schema: Json, known: Sequence[str]) -> Checked:
     """For a tool that teaches no slots. A small model fills in what nobody spoke of."""
-    verb, required, kept = choice.move.verb, schema.get("required"), {}
+    verb, required = choice.move.verb, schema.get("required")
+    kept: Json = {}
     for name, value in choice.written[verb].items():
         backing = share(name if isinstance(value, bool) else _values(value), known)
         if not (isinstance(required, list) and name in required):

@@ -26,7 +26,8 @@ ATTEMPTS = 3
 EXAMPLES_WEIGHT = 1.3  # against the model's own odds
 # Added to each side's odds, so that neither has a veto.
 MODEL_DOUBT, EXAMPLES_DOUBT = 0.03, 0.01
-BACKED = 0.25  # the examples' odds of a change that needs no second look
+# The examples' odds at which a change needs no second look; one that replaces or deletes.
+BACKED, CERTAIN = 0.25, 0.9
 _VERDICTS = (Move("go"), Move("stop"))
 
 
@@ -70,16 +71,19 @@ class Chooser:
 
     async def _checked(self, choice: Choice) -> Checked:
         """A value copied from an example is asked for again, from among the user's words."""
-        is_backed = self.expected.get(choice.move.verb, 0) >= BACKED
+        expected = self.expected.get(choice.move.verb, 0)
         checked = check(choice, self.rounds, self.things, self.system)
-        if checked.faulty and is_backed:
+        if checked.faulty and expected >= BACKED:
             options = {s.key: sound_values(s, self.rounds, self.things) for s in checked.faulty}
             reply = await self.consultation.under(mending_schema(choice, options))
             if mended := read_choice(reply.text, [choice.move]):
                 self.consultation.emit(Recovered("move_mended"))
                 checked = check(mended, self.rounds, self.things, self.system)
         # A change needs two witnesses: the model, and the examples or its own second look.
-        if checked.objection or is_backed or not choice.move.changes:
+        needed = (
+            CERTAIN if choice.move.does == "replaces" else max(BACKED, self.expected.get(REPLY, 0))
+        )
+        if checked.objection or expected >= needed or not choice.move.changes:
             return checked
         after = (AssistantMessage(line_of(choice.written)), UserMessage(SECOND_LOOK))
         reply = await self.consultation.under(schema_of(_VERDICTS, {}), after)

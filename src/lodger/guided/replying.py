@@ -5,7 +5,6 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import cast
 
 from lodger.core.events import Event, Recovered, Retract, Text
 from lodger.core.messages import Json, UserMessage
@@ -50,7 +49,8 @@ class Replier:
             after = asking_for_words(this, self.ranking, ending, how)
             decision = await self.consultation.in_words(after, self.rules, self._held(), schema)
             return decision.message.text, decision.status
-        parts, status = self._receipts(), cast(Status, "ok")
+        parts = self._receipts()
+        status: Status = "ok"
         if CANNOT in ending:
             parts.append(f"{ending[CANNOT]} {NOT_POSSIBLE}".strip())
         elif ending.get(ASK):

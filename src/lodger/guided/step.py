@@ -38,7 +38,8 @@ class Step:
     ranking: Ranking
 
     async def take(self, guidance: Guidance, expected: Mapping[str, float]) -> Decision:
-        things, ending = self._things(), dict[str, object]({REPLY: True})
+        things = self._things()
+        ending: Json = {REPLY: True}
         if self.request.offered:
             expected = self._still_expected(expected)
             chooser = Chooser(self.consultation, self.rounds, expected, things, self.request.system)
@@ -47,7 +48,7 @@ class Step:
             if calls := self._calls(chosen, things):
                 guidance = structs.replace(guidance, move=written)
                 return self.consultation.decide(AssistantMessage(calls=calls, guidance=guidance))
-            ending = written or {self._last_verb(): True}
+            ending = written if written else {self._last_verb(): True}
         moves = {move.verb: move for move in self.moves}
         replier = Replier(
             self.consultation, self.request, self.rules, self.rounds, moves, self.ranking

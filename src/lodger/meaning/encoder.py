@@ -74,7 +74,8 @@ class Encoder:
     def _norm(self, x: Vectors, name: str) -> Vectors:
         x = (x - x.mean(axis=-1, keepdims=True)) / np.sqrt(x.var(axis=-1, keepdims=True) + 1e-12)
         scale, shift = (self._weights[f"{name}.LayerNorm.{part}"] for part in ("weight", "bias"))
-        return x * scale + shift
+        normed: Vectors = x * scale + shift
+        return normed
 
 
 def _mapped(file: Path) -> dict[str, Vectors]:

@@ -28,6 +28,7 @@ MOST_OPENED = 2
 MOST_SHOWN = 4  # of each topic
 MOST_CHOICES = 30
 RELEVANT = 0.4  # a file's score: that of its best passage, and that of its name
+RELEVANT_TOO = 0.6  # beside a file that is named
 NEAR_THE_BEST = 0.7
 NAMED = 0.4
 UNRELATED = 0.2  # the likeness of any name to any message
@@ -55,9 +56,8 @@ class Surroundings:
         self, tools: Collection[str], uploads: Sequence[str], said: str, likeliest: Move
     ) -> Glance:
         # Reading costs seconds, and a reminder about a bill needs no look at the bill.
-        search = not likeliest.is_reported or any(
-            s.topic in (FILES, PATHS) for s in likeliest.slots
-        )
+        topics = {slot.topic for slot in likeliest.slots}
+        search = not likeliest.tool or likeliest.does == "finds" or bool(topics & {FILES, PATHS})
         now = in_words(self.planner.store.clock(), self.planner.settings.zone)
         files, calls = self._files(said, uploads, search) if "read_file" in tools else ([], [])
         paths = dict.fromkeys([*(thing.value for thing in files), *_PATH.findall(said)])
@@ -81,7 +81,10 @@ class Surroundings:
         scores = self._by_name(said, names) if search else {}
         for passage in {each.path: each for each in reversed(passages)}.values():
             scores[passage.path] = scores.get(passage.path, 0) + passage.score
-        least = max(RELEVANT, max(scores.values(), default=0) * NEAR_THE_BEST)
+        scores = {path: score for path, score in scores.items() if path not in named}
+        least = max(
+            RELEVANT_TOO if named else RELEVANT, max(scores.values(), default=0) * NEAR_THE_BEST
+        )
         relevant = sorted((p for p in scores if scores[p] >= least), key=lambda p: -scores[p])
         things = [Thing(path, path, path) for path in dict.fromkeys([*named, *relevant])]
         things[MOST_SHOWN:] = [Thing(each, each, each) for each in _groups(said, names)]
