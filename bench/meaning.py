@@ -39,10 +39,9 @@ async def measure(settings):
                 for example in move.examples[fold::FOLDS]:
                     places.append(list(ranker.rank(example.request, False).odds).index(move.verb))
         first, three = (sum(place < n for place in places) / len(places) for n in (1, 3))
-        print(
-            f"{'meaning' if app.meaning.ready else 'words'}: of {len(places)} examples, "
-            f"{first:.0%} first and {three:.0%} in the first three; ready in {seconds:.1f} s, at {memory} MiB"
-        )
+        by = "meaning" if app.meaning.ready else "words"
+        print(f"by {by}: of {len(places)} examples, {first:.0%} first, {three:.0%} in the top 3")
+        print(f"  ready in {seconds:.1f} s, at {memory} MiB")
 
 
 def main():

@@ -11,6 +11,7 @@ from lodger.core.model import Example
 
 Source = Literal[
     "free",  # the model composes it
+    "figures",  # the same, from numbers that the user gave or that were looked up
     "said",  # it must stand in the user's words
     "known",  # in the user's words, or in what was looked up
     "elsewhere",  # the same, but not in the very file that the move changes
@@ -23,7 +24,7 @@ Source = Literal[
 class Slot(Struct, frozen=True):
     key: str
     source: Source = "free"
-    topic: str = ""
+    topic: str = ""  # whatever the source, things of this topic leave no other choice
     optional: bool = False  # it may be empty
 
 

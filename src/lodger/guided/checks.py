@@ -54,11 +54,12 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     known += [each.reply.text for each in recent if each.reply]
     if move.parameters is not None:
         return _check_arguments(choice, move.parameters, [*known, system])
-    chosen = [written[slot.key] for slot in move.slots if slot.topic]
+    chosen = [written[slot.key] for slot in move.slots if slot.source == "seen"]
     # What a list holds already is no source for what to add to it.
     own = [deed.result.text for deed in this.glanced if deed.subject in chosen]
     sources = {
         "known": known,
+        "figures": known,
         "elsewhere": [text for text in known if text not in own],
         "gist": [*said, *chosen],
         "needed": [task_of(rounds)],
@@ -67,7 +68,7 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     for slot in move.slots:
         value = written[slot.key].strip()
         texts = sources.get(slot.source, said) if len(value) >= SHORTEST_FOUND else said
-        is_echo = not slot.topic and (value in chosen or _is_only(value, slot, choice))
+        is_echo = (value in chosen and not slot.topic) or _is_echo(value, slot, choice)
         if is_echo or not _holds(slot, value, texts, things):
             faulty.append(slot)
     if any(slot.source == "needed" for slot in faulty):
@@ -75,8 +76,10 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     return Checked(choice, "invented" if faulty else None, tuple(faulty))
 
 
-def sound_values(slot: Slot, rounds: Sequence[Round], things: Things) -> list[str]:
-    """What a faulty value may be mended to."""
+def sound_values(slot: Slot, choice: Choice, rounds: Sequence[Round], things: Things) -> list[str]:
+    """What a faulty value may be mended to; nothing, if the model must compose it again."""
+    if slot.source == "figures":
+        return []
     if slot.topic:
         return [thing.label for thing in things.get(slot.topic, ())]
     request = request_of(rounds)
@@ -86,14 +89,17 @@ def sound_values(slot: Slot, rounds: Sequence[Round], things: Things) -> list[st
     if slot.source == "gist":
         values.append(request[:300])
     if slot.source in ("known", "elsewhere"):
-        values += phrases("\n".join(rounds[-1].findings), 1)
-    return list(dict.fromkeys(values))
+        found = (text for each in reversed(rounds[-RECENT_ROUNDS:]) for text in each.findings)
+        values += phrases("\n".join(found), 1)
+    return [value for value in dict.fromkeys(values) if not _is_echo(value, slot, choice)]
 
 
-def _is_only(value: str, slot: Slot, choice: Choice) -> bool:
-    """After a question, a model takes the answer for the whole request."""
-    needed = [choice.written[each.key] for each in choice.move.slots if each.source == "needed"]
-    return slot.source == "gist" and words(value) <= words(" ".join(needed))
+def _is_echo(value: str, slot: Slot, choice: Choice) -> bool:
+    """A small model fills one slot from another, as a reminder's text from its time."""
+    others = [choice.written[each.key] for each in choice.move.slots if each is not slot]
+    if slot.source == "gist":
+        return any(words(value) <= words(other) for other in others)
+    return slot.source in ("known", "elsewhere") and value in others
 
 
 def _repeats(choice: Choice, deed: Deed) -> bool:
@@ -110,6 +116,10 @@ def _holds(slot: Slot, value: str, sources: Sequence[str], things: Things) -> bo
         return slot.optional
     if slot.source == "seen":
         return any(thing.label == value for thing in things.get(slot.topic, ()))
+    if slot.source == "figures":
+        value = " ".join(word for word in words(value) if word.isdigit())
+        is_spelt_out = not re.search(r"\d", "".join(sources))
+        return is_spelt_out or share(value, sources) >= SOME
     if slot.source == "needed" and not re.search(r"\d", "".join(sources)):
         value = re.sub(r"\d", "", value).strip(" :") or value  # "ten" may have become 10
     return slot.source == "free" or not stems(value) or share(value, sources) >= ENOUGH

@@ -74,8 +74,10 @@ class Chooser:
         expected = self.expected.get(choice.move.verb, 0)
         checked = check(choice, self.rounds, self.things, self.system)
         if checked.faulty and expected >= BACKED:
-            options = {s.key: sound_values(s, self.rounds, self.things) for s in checked.faulty}
-            reply = await self.consultation.under(mending_schema(choice, options))
+            options = {
+                s.key: sound_values(s, choice, self.rounds, self.things) for s in checked.faulty
+            }
+            reply = await self.consultation.under(mending_schema(choice, options), hinted=False)
             if mended := read_choice(reply.text, [choice.move]):
                 self.consultation.emit(Recovered("move_mended"))
                 checked = check(mended, self.rounds, self.things, self.system)

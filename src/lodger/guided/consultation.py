@@ -40,10 +40,11 @@ class Consultation:
         model: Model,
         opening: Request,  # up to the round in hand
         in_hand: Sequence[Message],
+        unhinted: Sequence[Message],  # the same, without its examples
         emit: Emit,
     ) -> None:
         self._take_step, self._model = take_step, Leashed(model)
-        self._opening, self._in_hand = opening, in_hand
+        self._opening, self._in_hand, self._unhinted = opening, in_hand, unhinted
         self._emit, self._shown = emit, ""
         self.decisions: list[Decision] = []
 
@@ -57,14 +58,16 @@ class Consultation:
         for event in catch_up(self._shown, reply):
             self.emit(event)
 
-    async def under(self, schema: Json, after: Sequence[Message] = ()) -> Reply:
+    async def under(
+        self, schema: Json, after: Sequence[Message] = (), hinted: bool = True
+    ) -> Reply:
         """The model's likeliest JSON, which nobody is shown."""
         own = self._opening.sampling
         sampling = Sampling(
             0, max_tokens=LONGEST_REPLY, think=bool(own.think), top_logprobs=ALTERNATIVES
         )
         request = structs.replace(
-            self._opening.followed_by(*self._in_hand, *after),
+            self._opening.followed_by(*(self._in_hand if hinted else self._unhinted), *after),
             schema=schema,
             sampling=sampling,
         )

@@ -29,7 +29,9 @@ def line_of(written: Json) -> str:
 
 def is_possible(move: Move, things: Things) -> bool:
     """Nothing can be cancelled while nothing is scheduled."""
-    return all(slot.optional or things.get(slot.topic) for slot in move.slots if slot.topic)
+    return all(
+        slot.optional or things.get(slot.topic) for slot in move.slots if slot.source == "seen"
+    )
 
 
 def schema_of(moves: Sequence[Move], things: Things) -> Json:
@@ -40,7 +42,8 @@ def schema_of(moves: Sequence[Move], things: Things) -> Json:
 def mending_schema(choice: Choice, options: Mapping[str, Sequence[str]]) -> Json:
     """The same move, in which only the faulty values can change, and only to these."""
     allowed = {key: options.get(key, [value]) for key, value in choice.written.items()}
-    return _object({key: {"type": "string", "enum": list(each)} for key, each in allowed.items()})
+    limits = {key: {"enum": list(each)} if each else {} for key, each in allowed.items()}
+    return _object({key: {"type": "string", **limit} for key, limit in limits.items()})
 
 
 def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
@@ -103,7 +106,7 @@ def _fields(move: Move, things: Things) -> Json:
         return {move.verb: _plain(move.parameters | {"type": "object"})}
     fields: Json = {slot.key: {"type": "string"} for slot in move.slots}
     for slot in move.slots:
-        if slot.topic:
+        if slot.source == "seen" or things.get(slot.topic):
             labels = [thing.label for thing in things.get(slot.topic, ())]
             fields[slot.key]["enum"] = [*dict.fromkeys(labels), *[""] * slot.optional]
     return fields or {move.verb: {"type": "boolean", "enum": [True]}}

@@ -1,8 +1,8 @@
 """One guided step: code looks, the model chooses a move, code checks it or reports."""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from msgspec import structs
@@ -70,13 +70,15 @@ class Guide:
         if request.tool_choice == "required":  # some tool must be explained, however ill it fits
             rankings[-1] = rankings[-1].insisting(repertoire.moves)
         in_hand = script.round_turns(this, rankings[-1])
-        consultation = Consultation(self.take_step, model, opening, in_hand, emit)
+        unhinted = script.round_turns(this, replace(rankings[-1], hints=()))
+        consultation = Consultation(self.take_step, model, opening, in_hand, unhinted, emit)
         guidance = Guidance(seen=glance.seen)
         if glance.calls:
             return consultation.decide(AssistantMessage(calls=glance.calls, guidance=guidance))
         expected = rankings[-1].odds
-        if this.deeds and request.offered:
-            expected = await asyncio.to_thread(ranker.rank_parts, task_of(rounds))
+        if request.offered and (this.deeds or (this.glanced and rankings[-1].seeks)):
+            parts = await asyncio.to_thread(ranker.rank_parts, task_of(rounds))
+            expected = parts if this.deeds else expected | _changes_among(parts, repertoire)
         try:
             step = Step(consultation, request, rules, repertoire.moves, rounds, rankings[-1])
             decision = await step.take(guidance, expected)
@@ -95,13 +97,17 @@ class Guide:
         )
 
 
+def _changes_among(odds: Mapping[str, float], repertoire: Repertoire) -> dict[str, float]:
+    """In "read it and save a copy", the glance has taken the first step."""
+    return {move.verb: odds[move.verb] for move in repertoire.moves if move.changes}
+
+
 def _rankings(ranker: Ranker, rounds: Sequence[Round], may_act: bool) -> list[Ranking]:
     rankings = []
     for at, each in enumerate(rounds):
         is_request = each.message.origin == "user" if at < len(rounds) - 1 else may_act
         recent = rounds[max(at - 1, 0) : at]
-        found = bool(each.glimpsed) or any(earlier.findings for earlier in recent)
-        rankings.append(
-            ranker.rank(request_of(rounds[: at + 1]), found) if is_request else Ranking({})
-        )
+        found = bool(each.glimpsed), any(earlier.findings for earlier in recent)
+        said = request_of(rounds[: at + 1])
+        rankings.append(ranker.rank(said, *found) if is_request else Ranking({}))
     return rankings

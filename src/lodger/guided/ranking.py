@@ -38,6 +38,7 @@ class Ranking:
     hints: tuple[Example, ...] = ()
     described: tuple[Move, ...] = ()  # the owner's or a client's, to be explained to the model
     sounds_like_order: bool = False
+    seeks: bool = False  # it asks to be shown a whole thing
 
     def insisting(self, moves: Sequence[Move]) -> "Ranking":
         best = max((move for move in moves if move.tool), key=lambda move: self.odds[move.verb])
@@ -59,10 +60,14 @@ class Ranker:
             if move.about and move.examples
         ]
 
-    def rank(self, message: str, has_findings: bool) -> Ranking:
+    def rank(self, message: str, has_findings: bool, had_findings: bool = False) -> Ranking:
         odds, nearness = self._odds(message)
+        likeliest = self._moves[max(odds, key=odds.__getitem__)]
+        seeks = likeliest.does == "finds" and any(s.source == "known" for s in likeliest.slots)
         order = sum(p for v, p in odds.items() if self._moves[v].changes or v == CANNOT)
-        for verb in (v for v, move in self._moves.items() if has_findings and move.does == "finds"):
+        # What an earlier round found may answer a search, but is not the thing that is sought now.
+        is_found = has_findings or (had_findings and not seeks)
+        for verb in (v for v, move in self._moves.items() if is_found and move.does == "finds"):
             odds[REPLY] += odds[verb] * (1 - LOOK_AGAIN)
             odds[verb] *= LOOK_AGAIN
         odds = dict(sorted(odds.items(), key=lambda item: -item[1]))
@@ -75,7 +80,9 @@ class Ranker:
             fitting = (each for _, (label, each) in nearest if label == verb and each.args)
             hints[:0] = [each for each in fitting if each not in hints][:1]
         described = [self._moves[v] for v, p in odds.items() if p >= LEAST_TO_SHOW][: HINTS + 1]
-        return Ranking(odds, tuple(hints), tuple(m for m in described if m.about), order > 0.5)
+        return Ranking(
+            odds, tuple(hints), tuple(m for m in described if m.about), order > 0.5, seeks
+        )
 
     def rank_parts(self, message: str) -> dict[str, float]:
         """For the steps after the first: each verb's best odds in any part of the message."""
@@ -83,6 +90,7 @@ class Ranker:
         parts = [part for part in _PAUSE.split(message[:LONGEST_TASK]) if " " in part.strip()]
         if len(words) > 7:  # a part may begin anywhere, in a message with no commas
             parts += [" ".join(words[len(words) * n // 10 :]) for n in (3, 5, 7)]
+            parts.append(" ".join(words[: len(words) // 2]))
         each = [self._odds(part)[0] for part in [message, *parts[-MOST_PARTS:]]]
         return {verb: max(odds[verb] for odds in each) for verb in self._moves}
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
@@ -13,7 +14,7 @@ from lodger.core.moves import Move
 from lodger.core.record import Status, headline
 from lodger.core.step import Decision, StepRules
 from lodger.guided.consultation import Consultation
-from lodger.guided.grounding import invented_figures, stems
+from lodger.guided.grounding import excerpt, invented_figures, stems
 from lodger.guided.ranking import Ranking
 from lodger.guided.rounds import Deed, Round
 from lodger.guided.script import asking_for_words
@@ -29,6 +30,7 @@ FAILED = "That didn't work. {reason}"
 UNCHANGED = "(Nothing was changed.)"
 UNSOURCED = "(I could not find {figures} in what I looked at, so don't rely on it.)"
 NO_JSON = "Say that again as a plain sentence, with no brackets."
+QUOTED_CHARS = 600
 _STEP_SYNTAX = re.compile(r'\s*(?:<tool_call>|\{\s*"([\w.-]+)"\s*:|\[(?:Result|Failed):)')
 _DATA = re.compile(r"json|\{", re.IGNORECASE)
 
@@ -42,7 +44,7 @@ class Replier:
     moves: Mapping[str, Move]
     ranking: Ranking
 
-    async def end(self, ending: Json) -> tuple[str, Status]:
+    async def end(self, ending: Json, wants_change: bool) -> tuple[str, Status]:
         this = self.rounds[-1]
         if (schema := self.rules.schema) is not None:
             how = wording.SCHEMA.format(json.dumps(schema))
@@ -59,20 +61,24 @@ class Replier:
             words, status = await self._words(ending, stream=not parts)
             parts.append(words)
         if status == "ok" and not (self.rules.lent or self.request.background):
-            parts += self._remarks(ending, parts[-1])
+            parts += self._remarks(ending, parts[-1], wants_change)
         return "\n\n".join(parts), status
 
-    def _remarks(self, ending: Json, words: str) -> list[str]:
+    def _remarks(self, ending: Json, words: str, wants_change: bool) -> list[str]:
         """Whatever the model said, and in whichever language, these say what is so."""
         this = self.rounds[-1]
         if declined := ending.get(DECLINED):
             return [NOT_WANTED.format(deed=_named(declined))]
         if REPLY not in ending or any(self._move(deed).changes for deed in this.deeds):
             return []
-        if self.ranking.sounds_like_order:
+        if self.ranking.sounds_like_order or wants_change:
             return [NOT_POSSIBLE if next(iter(self.ranking.odds)) == CANNOT else UNCHANGED]
         news = stems(words) - stems(this.message.text)
         sources = {d.subject: len(news & stems(d.result.text)) for d in this.glanced if d.ok}
+        named = [d for d in this.glanced if d.ok and d.subject in this.message.text]
+        if named and not this.deeds and self.ranking.seeks and not any(sources.values()):
+            text = excerpt(named[0].result.text, this.message.text, QUOTED_CHARS)
+            return [f"{named[0].subject}:\n" + textwrap.indent(text, "> ")]  # it said nothing of it
         best = max(sources, key=sources.__getitem__, default="")
         is_known = best in this.message.text or best in words
         return [] if is_known or this.deeds or sources[best] < 2 else [SOURCE.format(best)]

@@ -18,13 +18,14 @@ from lodger.guided.grammar import Choice, Things, arguments_of, is_possible
 from lodger.guided.ranking import LEAST_TO_SHOW, Ranking
 from lodger.guided.replying import Replier
 from lodger.guided.rounds import Round
-from lodger.guided.talk import ASK, DONE, REPLY
+from lodger.guided.talk import ASK, CANNOT, DONE, REPLY
 from lodger.recovery.reading import read
 from lodger.recovery.scene import Scene
 
 MOST_DEEDS = 8  # for one message
 MOST_FAILURES = 2
 FINISHED = 0.6  # the odds, after a step, that no other is needed
+LIKELY = 0.5
 AGAIN = 0.15  # of a verb's odds, once it has been used
 
 
@@ -53,7 +54,7 @@ class Step:
         replier = Replier(
             self.consultation, self.request, self.rules, self.rounds, moves, self.ranking
         )
-        text, status = await replier.end(ending)
+        text, status = await replier.end(ending, self._undone(expected) >= LIKELY)
         message = AssistantMessage(text, guidance=structs.replace(guidance, move=ending))
         return self.consultation.decide(message, status)
 
@@ -83,7 +84,11 @@ class Step:
         if not used:
             return expected
         fewer = {verb: odds * (AGAIN if verb in used else 1) for verb, odds in expected.items()}
-        return fewer | {self._last_verb(): FINISHED}
+        return fewer | {self._last_verb(): FINISHED * (1.1 - self._undone(fewer))}
+
+    def _undone(self, expected: Mapping[str, float]) -> float:
+        """The odds that the message still asks for some change."""
+        return max((expected.get(m.verb, 0) for m in self.moves if m.changes), default=0)
 
     def _things(self) -> Things:
         things: defaultdict[str, list[Thing]] = defaultdict(list)
@@ -102,6 +107,7 @@ class Step:
             for move in self.moves
             if is_possible(move, things)
             and (not move.about or expected.get(move.verb, 0) >= LEAST_TO_SHOW)
+            and (move.verb != CANNOT or not deeds or expected.get(CANNOT, 0) >= LIKELY)
             and (move.verb == last or move.verb not in (REPLY, DONE))
         ]
         if self.request.tool_choice == "required":

@@ -49,7 +49,7 @@ class Dispatcher:
         if skill.kind == "prompt":
             # A model with native tools can call the skill beside whatever else is asked.
             goes_on = context.careful and _asks_more(skill, args, context)
-            return _as_reply(self._prompt(skill, args, context), goes_on)
+            return _as_reply(self._prompt(skill, args, context, goes_on), goes_on)
         return _instructions(skill, args)
 
     def _script(self, skill: Skill, args: str) -> Action:
@@ -59,7 +59,7 @@ class Dispatcher:
             raise ToolError(f"Can't read {error.filename}: {error.strerror}.") from None
         return self._shell.action(command, not skill.sandbox, {"SKILL_DIR": str(skill.folder)})
 
-    def _prompt(self, skill: Skill, args: str, context: ToolContext) -> Action:
+    def _prompt(self, skill: Skill, args: str, context: ToolContext, goes_on: bool) -> Action:
         """Given only a file's name or an address, a model would make the contents up."""
         if WEB_ADDRESS.fullmatch(args):
             raise not_a_file(context)
@@ -67,6 +67,8 @@ class Dispatcher:
         read = self._read_file.prepare({"path": args}, context) if is_file else None
         said = context.turn.submission.text
         request = args or ("Go ahead." if said.startswith("/") or not said else said)
+        if context.careful and not goes_on and args in said:
+            request = said  # a small model leaves out what matters, such as the language
 
         async def run() -> ToolOutput:
             source = await read.run() if read else ToolOutput(request)

@@ -64,6 +64,9 @@ class Reading:
         given = args.path.strip()
         path = self._paths.resolve_existing(given.removeprefix(_SOURCE), context)
         offset, source = args.offset or 1, given.startswith(_SOURCE)
+        if context.careful and not os.path.lexists(path):  # a name without its folder
+            same = [name for name in self._paths.near_misses(path, 1) if name.endswith(path.name)]
+            path = self._paths.resolve(same[0], context) if len(same) == 1 else path
         return self._action("read", path, lambda: self._read(path, offset, context.room, source))
 
     def _prepare_list(self, args: ListArgs, context: ToolContext) -> Action:

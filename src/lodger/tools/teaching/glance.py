@@ -34,7 +34,7 @@ NAMED = 0.4
 UNRELATED = 0.2  # the likeness of any name to any message
 NAMES_READ = 60
 RELATED_REMINDER = 0.25
-_PATH = re.compile(r"(?<![\w:/.@-])[\w~./-]*[\w-]\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9/])")
+_PATH = re.compile(r"(?<![\w:/.@$-])[\w~./-]*[\w-]\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9/])")
 
 
 @dataclass(frozen=True)
@@ -59,11 +59,16 @@ class Surroundings:
         topics = {slot.topic for slot in likeliest.slots}
         search = not likeliest.tool or likeliest.does == "finds" or bool(topics & {FILES, PATHS})
         now = in_words(self.planner.store.clock(), self.planner.settings.zone)
-        files, calls = self._files(said, uploads, search) if "read_file" in tools else ([], [])
-        paths = dict.fromkeys([*(thing.value for thing in files), *_PATH.findall(said)])
+        listed = self.index.names() if "read_file" in tools else []
+        names = [name for name in listed if self.redact(name) == name]
+        files, calls = self._files(said, names, uploads, search)
+        written = list(dict.fromkeys(_PATH.findall(said)))[:MOST_CHOICES]
+        paths = dict.fromkeys([*(thing.value for thing in files), *written])
         found = {
             FILES: files,
             PATHS: [Thing(path, path) for path in list(paths)[:MOST_CHOICES]],
+            "Written": [Thing(path, path) for path in written],
+            "Folders": [Thing(path, path) for path in _folders(said, names)],
             "Reminders": self._reminders(said) if "schedule" in tools else [],
             "Facts": self._facts(said),
             "Now": [Thing(now, now, now)] if likeliest.verb == "clock" else [],
@@ -72,9 +77,8 @@ class Surroundings:
         return Glance(seen, tuple(call for call in calls if call.name in tools))
 
     def _files(
-        self, said: str, uploads: Sequence[str], search: bool
+        self, said: str, names: Sequence[str], uploads: Sequence[str], search: bool
     ) -> tuple[list[Thing], list[ToolCall]]:
-        names = [name for name in self.index.names() if self.redact(name) == name]
         written = {path: _meant(path, names) for path in _PATH.findall(said)[:MOST_SHOWN]}
         named = [*uploads, *filter(None, written.values())]
         passages = self._passages(said) if names and search else []
@@ -141,6 +145,15 @@ def _groups(said: str, names: Sequence[str]) -> list[str]:
         if fold(path.parent.name) in words:
             groups[f"{path.parent}/"] = None
     return list(groups)[:MOST_SHOWN]
+
+
+def _folders(said: str, names: Sequence[str]) -> list[str]:
+    """Those that the message speaks of; failing that, the nearest."""
+    words = set(re.findall(r"[\w-]+", fold(said)))
+    known = dict.fromkeys(folder for name in names for folder in PurePosixPath(name).parents)
+    spoken = [str(folder) for folder in known if fold(folder.name) in words]
+    spelt = re.findall(r"(?<!\S)[\w~.-]*/[\w./-]*[\w/]", said)
+    return list(dict.fromkeys([*spelt, *spoken] or [".", *map(str, known)]))[:MOST_CHOICES]
 
 
 def _meant(path: str, names: Sequence[str]) -> str | None:

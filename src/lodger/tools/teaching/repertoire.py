@@ -1,7 +1,8 @@
 """Reads the moves that the TOML files beside this one describe.
 
 A table's name is the verb. `slots` maps each key that the model writes to where its value must
-come from (see `core.moves.Source`), or to the topic of what code has seen; `?` lets it be empty.
+come from (see `core.moves.Source`), to the topic of what code has seen, or to both; `?` lets it
+be empty.
 An example is a request and, after `=>`, the slots' values between `|`. One without values
 helps to recognise the move, and is never shown to the model.
 """
@@ -60,8 +61,9 @@ def _load(name: str) -> dict[str, Any]:
 
 def _slot(key: str, source: str) -> Slot:
     name, optional = source.removesuffix("?"), source.endswith("?")
-    if name in get_args(Source):
-        return Slot(key, cast(Source, name), optional=optional)
+    kind, _, topic = name.partition(" ")
+    if kind in get_args(Source):
+        return Slot(key, cast(Source, kind), topic, optional)
     return Slot(key, "seen", name, optional)
 
 
