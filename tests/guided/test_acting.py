@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from lodger.core.messages import Thing
 from lodger.guided.grammar import Choice, arguments_of
+from lodger.guided.script import SECOND_LOOK
 from tests.guided.scripts import DONE, REPLY, deeds, guided, options, skill, verbs
 from tests.support.home import Clock, say
 from tests.support.model_server import Say
@@ -237,3 +238,21 @@ async def test_the_answer_to_a_question_is_not_taken_for_the_task(home, model):
     echo = {"schedule": "at 5pm", "said": "at 5pm", "when": "5pm"}
     model.play(guided(echo, echo | {"schedule": "the vet"}))
     assert [args["task"] for _, args in deeds(await home.ask("at 5pm"))] == ["the vet"]
+
+
+@pytest.mark.parametrize(
+    ("said", "after"), [("take figs off list.txt", ""), ("figs? no", "figs\n")]
+)
+async def test_the_examples_decide_an_unsure_second_look(home, model, listed, said, after):
+    unsure = Say('{"stop": true}', logprobs=[{'{"': 0}, {"stop": -0.6, "go": -0.9}])
+    steps = guided({"remove": "figs", "from": "list.txt"})
+    model.play(lambda request: unsure if request.last == SECOND_LOOK else steps(request))
+    await home.ask(said)
+    assert listed.read_text() == after
+
+
+async def test_the_text_to_replace_is_never_guessed(home, model):
+    path = home.write("me.txt", "town: Ely\n")
+    model.play(guided({"replace": "Rye", "with": "Rye", "in": "me.txt"}))
+    record = await home.ask("in me.txt change the town to Rye")
+    assert (path.read_text(), record.recoveries) == ("town: Ely\n", ("move_invented",))

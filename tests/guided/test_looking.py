@@ -162,3 +162,8 @@ async def test_the_time_is_shown_to_a_message_that_asks_for_it(home, model):
     model.play(guided())
     await home.ask("what day is it today?")
     assert model.requests[-1].last.startswith("[Now: ")
+
+
+async def test_a_claim_in_place_of_a_question_is_marked(home, model):
+    model.play(guided({"ask": "Hecho, te aviso."}))
+    assert (await home.ask("avísame")).response == "Hecho, te aviso.\n\n(Nothing was changed.)"

@@ -20,7 +20,7 @@ from lodger.guided.grammar import (
 )
 from lodger.guided.rounds import Round
 from lodger.guided.script import SECOND_LOOK
-from lodger.guided.talk import ASK, DECLINED, DONE, REPLY
+from lodger.guided.talk import ASK, DECLINED, DONE, GO, REPLY, STOP
 
 ATTEMPTS = 3
 EXAMPLES_WEIGHT = 1.3  # against the model's own odds
@@ -28,7 +28,7 @@ EXAMPLES_WEIGHT = 1.3  # against the model's own odds
 MODEL_DOUBT, EXAMPLES_DOUBT = 0.03, 0.01
 # The examples' odds at which a change needs no second look; one that replaces or deletes.
 BACKED, CERTAIN = 0.25, 0.9
-_VERDICTS = (Move("go"), Move("stop"))
+_VERDICTS = (Move(GO), Move(STOP))
 
 
 @dataclass
@@ -73,7 +73,11 @@ class Chooser:
         """A value copied from an example is asked for again, from among the user's words."""
         expected = self.expected.get(choice.move.verb, 0)
         checked = check(choice, self.rounds, self.things, self.system)
-        if checked.faulty and expected >= BACKED:
+        # Any word of a file would do as the text to replace, so that is never picked again.
+        is_risky = choice.move.does == "replaces" and any(
+            s.source == "known" for s in checked.faulty
+        )
+        if checked.faulty and expected >= BACKED and not is_risky:
             options = {
                 s.key: sound_values(s, choice, self.rounds, self.things) for s in checked.faulty
             }
@@ -87,10 +91,20 @@ class Chooser:
         )
         if checked.objection or expected >= needed or not choice.move.changes:
             return checked
+        return checked if await self._second_look(checked.choice) else Checked(choice, "unwanted")
+
+    async def _second_look(self, choice: Choice) -> bool:
+        """The model's verdict, weighed like its choice, where the server gives its odds."""
         after = (AssistantMessage(line_of(choice.written)), UserMessage(SECOND_LOOK))
         reply = await self.consultation.under(schema_of(_VERDICTS, {}), after)
-        verdict = read_choice(reply.text, _VERDICTS)
-        return checked if verdict and verdict.move is _VERDICTS[0] else Checked(choice, "unwanted")
+        if (verdict := read_choice(reply.text, _VERDICTS)) is None:
+            return False
+        if not (odds := verb_odds(reply, _VERDICTS, verdict.move)):
+            return verdict.move.verb == GO
+        idle = self.expected.get(DONE) or self.expected.get(REPLY, 0)
+        wanted = self.expected.get(choice.move.verb, 0)
+        go, stop = ((odds[verb] + MODEL_DOUBT) for verb in (GO, STOP))
+        return go * (wanted + EXAMPLES_DOUBT) > stop * (idle + EXAMPLES_DOUBT)
 
     def _likeliest(self, moves: Sequence[Move], odds: Mapping[str, float]) -> Move:
         # To look for what code has found already is to want to answer from it.

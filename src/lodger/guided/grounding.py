@@ -29,6 +29,10 @@ def share(value: str, sources: Iterable[str]) -> float:
     return sum(weights[stem] for stem in wanted & known) / total if total else 0
 
 
+def is_question(text: str) -> bool:
+    return any(mark in text for mark in "?\uff1f\u061f")
+
+
 def phrases(text: str, longest: int) -> list[str]:
     """Every run of up to that many words."""
     parts = text.split()[:_MOST_WORDS]

@@ -14,7 +14,7 @@ from lodger.core.moves import Move
 from lodger.core.record import Status, headline
 from lodger.core.step import Decision, StepRules
 from lodger.guided.consultation import Consultation
-from lodger.guided.grounding import excerpt, invented_figures, stems
+from lodger.guided.grounding import excerpt, invented_figures, is_question, stems
 from lodger.guided.ranking import Ranking
 from lodger.guided.rounds import Deed, Round
 from lodger.guided.script import asking_for_words
@@ -69,8 +69,10 @@ class Replier:
         this = self.rounds[-1]
         if declined := ending.get(DECLINED):
             return [NOT_WANTED.format(deed=_named(declined))]
-        if REPLY not in ending or any(self._move(deed).changes for deed in this.deeds):
+        if any(self._move(deed).changes for deed in this.deeds):
             return []
+        if REPLY not in ending:
+            return [UNCHANGED] if ASK in ending and not is_question(words) else []
         if self.ranking.sounds_like_order or wants_change:
             return [NOT_POSSIBLE if next(iter(self.ranking.odds)) == CANNOT else UNCHANGED]
         news = stems(words) - stems(this.message.text)

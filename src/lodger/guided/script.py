@@ -14,7 +14,7 @@ from lodger.guided.grammar import line_of
 from lodger.guided.grounding import excerpt
 from lodger.guided.ranking import Ranking
 from lodger.guided.rounds import Deed, Round
-from lodger.guided.talk import DECLINED, DONE, REPLY
+from lodger.guided.talk import DECLINED, DONE, GO, REPLY, STOP
 
 RULES = (
     "Write one JSON action at a time, or plain words when you are asked for them. "
@@ -51,7 +51,7 @@ def lessons_that_fit(
 
 
 def verbs_in(lesson: Lesson) -> set[str]:
-    return {next(iter(json.loads(line))) for line in lesson.then[::2]} - {"go", "stop"}
+    return {next(iter(json.loads(line))) for line in lesson.then[::2]} - {GO, STOP}
 
 
 def lesson_turns(lesson: Lesson) -> list[Message]:

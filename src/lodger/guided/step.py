@@ -15,6 +15,7 @@ from lodger.guided.checks import RECENT_ROUNDS
 from lodger.guided.choosing import Chooser
 from lodger.guided.consultation import Consultation
 from lodger.guided.grammar import Choice, Things, arguments_of, is_possible
+from lodger.guided.grounding import is_question
 from lodger.guided.ranking import LEAST_TO_SHOW, Ranking
 from lodger.guided.replying import Replier
 from lodger.guided.rounds import Round
@@ -25,7 +26,7 @@ from lodger.recovery.scene import Scene
 MOST_DEEDS = 8  # for one message
 MOST_FAILURES = 2
 FINISHED = 0.6  # the odds, after a step, that no other is needed
-LIKELY = 0.5
+LIKELY, POSSIBLE = 0.5, 0.15
 AGAIN = 0.15  # of a verb's odds, once it has been used
 
 
@@ -54,7 +55,7 @@ class Step:
         replier = Replier(
             self.consultation, self.request, self.rules, self.rounds, moves, self.ranking
         )
-        text, status = await replier.end(ending, self._undone(expected) >= LIKELY)
+        text, status = await replier.end(ending, self._undone(expected) >= self._worth_a_remark())
         message = AssistantMessage(text, guidance=structs.replace(guidance, move=ending))
         return self.consultation.decide(message, status)
 
@@ -89,6 +90,10 @@ class Step:
     def _undone(self, expected: Mapping[str, float]) -> float:
         """The odds that the message still asks for some change."""
         return max((expected.get(m.verb, 0) for m in self.moves if m.changes), default=0)
+
+    def _worth_a_remark(self) -> float:
+        """A needless "nothing was changed" costs less than a false "done"."""
+        return LIKELY if is_question(self.rounds[-1].message.text) else POSSIBLE
 
     def _things(self) -> Things:
         things: defaultdict[str, list[Thing]] = defaultdict(list)

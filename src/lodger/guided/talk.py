@@ -7,6 +7,7 @@ from lodger.core.model import Example, ToolSpec
 from lodger.core.moves import Lesson, Move, Repertoire, Slot
 
 REPLY, ASK, CANNOT, DONE = "reply", "ask", "cannot", "done"
+GO, STOP = "go", "stop"  # the verdicts of a second look
 DECLINED = "declined"  # beside `reply`: the change that a second look stopped
 TALK = (
     Move(REPLY),
