@@ -37,10 +37,10 @@ class Moving:
         self._paths = paths
         self._closed = (paths.home, *closed)
         self.move_file: Tool = TypedTool(
-            "move_file", "Move or rename.", MoveArgs, self._prepare_move
+            "move_file", "Move or rename", MoveArgs, self._prepare_move
         )
         self.delete_file: Tool = TypedTool(
-            "delete_file", "Delete.", DeleteArgs, self._prepare_delete
+            "delete_file", "Delete", DeleteArgs, self._prepare_delete
         )
 
     def _prepare_delete(self, args: DeleteArgs, context: ToolContext) -> Action:

@@ -46,7 +46,7 @@ class Scheduling:
         self._planner, self._run_now, self._store = planner, run_now, planner.store
         self.tool: Tool = TypedTool(
             "schedule",
-            "Set a reminder or job. when: the user's own words for the time.",
+            "Reminders and jobs. when: as said, in English",
             ScheduleArgs,
             self._prepare,
         )

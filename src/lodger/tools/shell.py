@@ -54,9 +54,7 @@ class Shell:
         self._redact = redact
         self._skills = skills
         self.sandbox = Sandbox(settings)
-        self.exec: Tool = TypedTool(
-            "exec", "Run a shell command. outside: no sandbox.", ExecArgs, self._prepare
-        )
+        self.exec: Tool = TypedTool("exec", "Shell. outside: no sandbox", ExecArgs, self._prepare)
 
     def action(self, command: str, outside: bool, variables: Mapping[str, str]) -> Action:
         if storable(command) != command:

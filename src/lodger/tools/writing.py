@@ -45,11 +45,11 @@ class Writing:
         self._skills = paths.home / "skills"
         self._lock = threading.Lock()  # two conversations may edit one file
         self.write_file: Tool = TypedTool(
-            "write_file", "Create or overwrite.", WriteArgs, self._prepare_write
+            "write_file", "Create or overwrite", WriteArgs, self._prepare_write
         )
         self.edit_file: Tool = TypedTool(
             "edit_file",
-            "Replace old or key's value with new. Empty old appends.",
+            "Replace old or key's value with new. No old appends",
             EditArgs,
             self._prepare_edit,
         )

@@ -47,7 +47,7 @@ def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
 
         return Action(str(url), (Effect("fetch", host_of(url)),), run)
 
-    return TypedTool("web_fetch", "Read a web page.", FetchArgs, prepare)
+    return TypedTool("web_fetch", "Read a page", FetchArgs, prepare)
 
 
 def web_search(engine: Engine, offline: bool = False) -> Tool:
