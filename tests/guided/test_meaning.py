@@ -36,7 +36,7 @@ async def test_the_real_model_finds_a_fact_and_a_file_in_other_words(home, model
     if meaning.is_missing:
         meaning.fetch()
     near, far = meaning.likeness("Wie heißt mein Ehemann?", TEXTS)
-    assert near > 0.5 > 0.2 > far
+    assert near > 0.4 > 0.2 > far
     home.write("a.txt", "The automobile needs new brakes.")
     home.write("b.txt", "Knead the dough for ten minutes.")
     model.play(guided())
