@@ -5,6 +5,7 @@ import math
 import re
 
 SAMPLE_BYTES = 2**20
+QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 # A short text fits many encodings equally well, so each has a handicap, the larger the rarer it is.
 _ENCODINGS = {
     **dict.fromkeys(("utf_8", "utf_16", "utf_32"), -math.inf),

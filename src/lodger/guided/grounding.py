@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 
+from lodger.core.text import QUESTION_MARKS
 from lodger.store.terms import fold
 
 _STEM = 4  # letters compared, since a word's ending changes with its place in a sentence
@@ -30,7 +31,7 @@ def share(value: str, sources: Iterable[str]) -> float:
 
 
 def is_question(text: str) -> bool:
-    return any(mark in text for mark in "?\uff1f\u061f")
+    return any(mark in text for mark in QUESTION_MARKS)
 
 
 def phrases(text: str, longest: int) -> list[str]:

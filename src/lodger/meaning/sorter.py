@@ -11,6 +11,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
+from lodger.core.text import QUESTION_MARKS
 from lodger.meaning.meaning import Meaning
 from lodger.meaning.spelling import pieces_of
 
@@ -69,7 +70,7 @@ def _form(texts: Sequence[str]) -> Matrix:
     for row, text in enumerate(texts):
         opening = "".join(re.findall(r"\w+", text.casefold())[:1]).encode(errors="replace")
         form[row, zlib.crc32(opening) % _FORM_BUCKETS] = 1
-        form[row, -1] = text.rstrip().endswith(("?", "\uff1f", "\u061f"))
+        form[row, -1] = text.rstrip().endswith(QUESTION_MARKS)
     return form
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from lodger.core.errors import ToolError
+from lodger.core.text import QUESTION_MARKS
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.store.facts import Fact
 from lodger.store.store import Store
@@ -26,7 +27,6 @@ _ACTIONS = {
     "update": "change edit replace correct",
     "forget": "delete remove erase",
 }
-_QUESTION_MARKS = ("?", "\uff1f", "\u061f")
 _LEAD_IN = re.compile(r"^(please )?(remember|note|forget)( that| about|:)? ", re.IGNORECASE)
 _SUBJECT = re.compile(r".+?(?: (?:is|are|lives?|works?)\b|:)", re.IGNORECASE)
 _NUMBERED = re.compile(r"(.+?)(?: is|:) \S*\d\S*", re.IGNORECASE)
@@ -73,9 +73,9 @@ class Memory:
         """The action of a call that names none, where only one makes sense."""
         if old and text:
             return "save"
-        if not old and (not text or text.endswith(_QUESTION_MARKS)):
+        if not old and (not text or text.endswith(QUESTION_MARKS)):
             return "search"
-        is_asked = request.rstrip().endswith(_QUESTION_MARKS)
+        is_asked = request.rstrip().endswith(QUESTION_MARKS)
         is_keyword = len(text.split()) == 1 and len(key_terms(text)) <= 1
         if is_asked and is_keyword:
             return "search"
