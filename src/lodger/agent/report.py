@@ -54,6 +54,7 @@ def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Endin
         turn_id=turn.id,
         seconds=round(now - turn.accepted, 3),
         files=tuple(dict.fromkeys(path for _, result in outcomes for path in result.files)),
+        changes=tuple(dict.fromkeys(each for _, result in outcomes for each in result.changes)),
     )
 
 

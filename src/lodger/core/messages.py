@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from lodger.core.changes import Change
+
 Json = dict[str, Any]
 
 # `unknown`: the process died while the call ran. `aborted`: it was stopped, or never started.
@@ -77,6 +79,7 @@ class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool", tag_field=
     files: tuple[str, ...] = ()  # absolute paths to hand to the user
     relayed: bool = False  # it is a part of the reply, and the turn goes on
     orders: bool = False  # the owner's own instructions, from a skill
+    changes: tuple[Change, ...] = ()
 
 
 Message = UserMessage | AssistantMessage | ToolResult

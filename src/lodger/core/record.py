@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
+from lodger.core.changes import Change
 from lodger.core.messages import CallStatus, Json
 
 Status = Literal[
@@ -49,6 +50,7 @@ class TurnRecord(Struct, frozen=True, rename="camel"):
     seconds: float = 0
     files: tuple[str, ...] = ()  # absolute paths that `send_file` handed over
     answered_with: int | None = None  # the turn that took this message in mid-way
+    changes: tuple[Change, ...] = ()
 
 
 def headline(text: str, width: int = 100) -> str:
