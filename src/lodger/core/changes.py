@@ -4,9 +4,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+# `changed` keeps what was there and adds to it or edits it; `replaced` and `deleted` lose it.
+ChangeAction = Literal["created", "changed", "replaced", "deleted", "moved"]
 
-class Change(Struct, frozen=True):
+
+class Change(Struct, frozen=True, omit_defaults=True):
     kind: Literal["file", "fact", "schedule"]
-    # `changed` keeps what was there and adds to it or edits it; `replaced` and `deleted` lose it.
-    action: Literal["created", "changed", "replaced", "deleted"]
-    name: str  # a path within the workspace, a fact's text, or a schedule's task
+    action: ChangeAction
+    name: str  # a path within the workspace (a folder's ends in /), a fact's text, or a task
+    to: str = ""  # where a moved file went
+    count: int = 1  # with no name, it stands for this many files that a long list left out
