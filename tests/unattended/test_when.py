@@ -10,7 +10,7 @@ from lodger.core.errors import UsageError
 from lodger.schedules.moving import moved_time
 from lodger.schedules.recurrence import next_firing
 from lodger.schedules.when import MAX_WHEN_CHARS, parse_when
-from lodger.schedules.wording import bare_time, kind_of, meant_time
+from lodger.schedules.wording import kind_of
 
 BERLIN = ZoneInfo("Europe/Berlin")
 NOW = datetime(2027, 1, 13, 14, 10, tzinfo=BERLIN).timestamp()  # a Wednesday
@@ -223,29 +223,6 @@ def test_a_time_that_has_fired_does_not_fire_in_the_repeated_hour():
 
 
 @pytest.mark.parametrize(
-    ("said", "offered", "task", "meant"),
-    [
-        ("remind me in 2 minutes to stir", "2023-05-01 10:00", "stir", "in 2 minutes"),
-        ("remind me in 2 minutes to stir", "in 2 hours", "stir", "in 2 minutes"),
-        ("remind me in 2 minutes to stir", "", "stir in 2 minutes", "in 2 minutes"),
-        ("Tomorrow at 9, remind me to pay", "at 9", "pay", "Tomorrow at 9"),
-        ("tomorrow remind me at 9 to pay", "at 9", "pay", "tomorrow at 9"),
-        ("nudge me every weekday at 8am", "0 8 * * *", "run", "every weekday at 8am"),
-        ("remind me on 3 March to pay", "2027-04-03", "pay", "on 3 March"),
-        ("remind me today at 9am to pay", "tomorrow at 9am", "pay", "today at 9am"),
-        ("make it 5pm", "tomorrow at 5pm", "pay", "tomorrow at 5pm"),
-        ("I fly tomorrow at 9, ping me an hour before", "tomorrow at 8", "fly", "tomorrow at 8"),
-        ("remind me in an hour about the 5pm call", "in 1 hour", "the 5pm call", "in 1 hour"),
-        ("remind me at 4pm to eat and at 6pm to go", "at 6pm", "go", "at 6pm"),
-        ("ping me every hour at :15", "15 * * * *", "ping", "15 * * * *"),
-        ("yes please", "on Friday", "pay", "on Friday"),
-    ],
-)
-def test_the_owners_words_beat_a_mangled_time(said, offered, task, meant):
-    assert meant_time(offered, task, said, NOW, BERLIN) == meant
-
-
-@pytest.mark.parametrize(
     ("task", "said", "kind"),
     [
         ("drink water", "", "reminder"),
@@ -280,23 +257,6 @@ def test_a_new_time_keeps_what_it_leaves_out(old, new, due):
     timing = parse_when(old, NOW, BERLIN)
     words = moved_time(new, old, datetime.fromtimestamp(timing.first, BERLIN), timing.repeats)
     assert [f"{datetime.fromtimestamp(t, BERLIN):%a %d %H:%M}" for t in firings(words, 2)] == due
-
-
-def test_the_models_half_of_the_day_stands_where_the_user_named_none():
-    assert meant_time("6am", "wake up", "wake me at 6", NOW, BERLIN) == "6am"
-
-
-@pytest.mark.parametrize(
-    ("offered", "bare"),
-    [
-        ("set alarm for 6am on Friday", "6am on Friday"),
-        ("today at 6am", "at 6am"),
-        ("today at 6pm", "today at 6pm"),
-        ("an hour before 6pm", "an hour before 6pm"),
-    ],
-)
-def test_a_translated_time_is_freed_of_other_words(offered, bare):
-    assert bare_time(offered, NOW, BERLIN) == bare
 
 
 def test_a_date_may_be_spelt_out():

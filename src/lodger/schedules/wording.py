@@ -1,30 +1,9 @@
-"""Reads a request as a whole: which words are the time, and whether it needs the agent."""
+"""Reads a task: whether it needs the agent, and which of its words are to be delivered."""
 
 import re
-from zoneinfo import ZoneInfo
 
-from lodger.core.errors import UsageError
-from lodger.schedules.phrase import UnclearTimeError, normalise
-from lodger.schedules.when import parse_when
 from lodger.store.schedules import Kind
 
-LONGEST_READ = 500  # characters of a message that is searched for its time
-_LONGEST_PHRASE = 12  # words
-_OPENS = re.compile(
-    r"(in|at|on|every|each|tomorrow|today|tonight|this|next|daily|hourly|weekly|monthly|nightly"
-    r"|weekdays|weekends|(mon|tues|wednes|thurs|fri|satur|sun)days?|\d.*(am|pm|:\d\d))\W*",
-    re.IGNORECASE,
-)
-_LOOSE_END = re.compile(
-    r"(at|on|the|of|in|and|this|about|around|by|for|from|an?)\W*", re.IGNORECASE
-)
-# With one of these, the time that is named may not be the time that is meant.
-_QUALIFIED = re.compile(
-    r"\b(before|after|earlier|later|prior|ahead|except|but|not(?! to)|unless|again|twice"
-    r"|then|instead|between|until|from(?! now)|(?<!s )time(?! to)"
-    r"|[ecmp][sd]?t|ces?t|bst|ist)\b",
-    re.IGNORECASE,
-)
 _REMIND = re.compile(r"\b(remind|reminder|wake me|nudge me|ping me|alarm|timer)\b", re.IGNORECASE)
 _LEAD_IN = re.compile(
     r"(please )?((remind|tell) (me|the user|user) (to|that)|remind (me|the user)( about| of)?"
@@ -70,66 +49,3 @@ def without_time(task: str, when: str) -> str:
     words = re.escape(when.strip())
     pattern = rf"^{words}\b,? | {words}\W*$|(?<=\bme) {words}\b"
     return re.sub(pattern, "", task, count=1, flags=re.IGNORECASE)
-
-
-def time_phrases(text: str, now: float, zone: ZoneInfo) -> list[str]:
-    """The longest runs of words that name a time, even an impossible or a past one."""
-    words, found, start = text.split() if len(text) <= LONGEST_READ else [], [], 0
-    while start < len(words):
-        last = min(start + _LONGEST_PHRASE, len(words)) if _OPENS.fullmatch(words[start]) else start
-        for end in range(last, start, -1):
-            phrase = " ".join(words[start:end]).rstrip(",.;:!?")
-            if not _LOOSE_END.fullmatch(words[end - 1]) and _is_time(phrase, now, zone):
-                found.append(phrase)
-                start = end - 1
-                break
-        start += 1
-    return found
-
-
-def bare_time(offered: str, now: float, zone: ZoneInfo) -> str:
-    """A small model that translates a time adds words: the task, or "today" for a past hour."""
-    if _is_valid(offered, now, zone):
-        return offered
-    phrases = [] if _QUALIFIED.search(offered) else time_phrases(offered, now, zone)
-    bare = re.sub(r"(?i)\btoday\b", "", " ".join(phrases)).strip()
-    return bare if _is_valid(bare, now, zone) else offered
-
-
-def meant_time(offered: str, task: str, request: str, now: float, zone: ZoneInfo) -> str:
-    """A small model drops words and invents dates, so the owner's own plain words come first."""
-    phrases = [] if _QUALIFIED.search(request) else time_phrases(request, now, zone)
-    if len(phrases) > 1 or _is_valid(offered, now, zone):
-        phrases = [phrase for phrase in phrases if not _within(phrase, task)]
-    if " and " not in request and _is_valid(" ".join(phrases), now, zone):
-        phrases = [" ".join(phrases)]  # "tomorrow, remind me at 9"
-    if len(phrases) != 1:
-        return offered or next(iter(time_phrases(task, now, zone)), "")
-    if not _is_valid(offered, now, zone):
-        return phrases[0]
-    if set(re.findall(r"\d+", request)) - set(re.findall(r"\d+", f"{phrases[0]} {task}")):
-        return offered  # a number that code could not place may belong to the time
-    # The model may know more, from earlier messages: "make it 5pm" is "tomorrow at 5pm".
-    return offered if _within(phrases[0], offered) else phrases[0]
-
-
-def _within(phrase: str, text: str) -> bool:
-    """ "at 6" is within "6am", since a model may know which half of the day is meant."""
-    wanted, given = (set(re.findall(r"[\d:]+|[^\W\d]+", normalise(t))) for t in (phrase, text))
-    return wanted - {"at", "on"} <= given
-
-
-def _is_valid(words: str, now: float, zone: ZoneInfo) -> bool:
-    try:
-        parse_when(words, now, zone)
-    except UsageError:
-        return False
-    return True
-
-
-def _is_time(words: str, now: float, zone: ZoneInfo) -> bool:
-    try:
-        parse_when(words, now, zone)
-    except UsageError as error:
-        return not isinstance(error, UnclearTimeError)
-    return True

@@ -68,12 +68,12 @@ class Scheduling:
         return _changing(summary, lambda: self._manage(action, target))
 
     def _add(self, args: ScheduleArgs, kind: Kind | None, context: ToolContext) -> Action:
-        from lodger.schedules.wording import bare_time, kind_of, meant_time, without_time
+        from lodger.schedules.meant import meant_time
+        from lodger.schedules.wording import kind_of, without_time
 
         planner, turn, zone = self._planner, context.turn, self._planner.settings.zone
         request, task = turn.submission.text, planner.checked_task(args.task)
-        offered = bare_time(args.when, turn.accepted, zone) if context.careful else args.when
-        when = meant_time(offered, task, request, turn.accepted, zone)
+        when = meant_time(args.when, task, request, turn.accepted, zone, context.careful)
         first = planner.timing(when, turn.accepted).first
         task = without_time(task, when)
         kind = kind or kind_of(task, request)
