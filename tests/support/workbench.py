@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from msgspec import structs
+
 from lodger.agent.policy import Situation, decide
 from lodger.config import load_settings
 from lodger.core.secrets import Redactor
@@ -42,7 +44,9 @@ class Workbench:
         return offer.tools[tool].prepare(args, context)
 
     async def call(self, tool, /, **args):
-        return await (await self.prepare(tool, **args)).run()
+        action = await self.prepare(tool, **args)
+        output = await action.run()
+        return structs.replace(output, untrusted=output.untrusted or action.untrusted)
 
     async def text(self, tool, /, **args):
         return (await self.call(tool, **args)).text

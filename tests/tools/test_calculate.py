@@ -65,7 +65,7 @@ async def over(bench, content, expression, where="", name="t.csv"):
 async def test_arithmetic_is_exact_and_forgiving(bench, expression, result):
     action = prepare(bench, f"{expression} =")
     assert (await action.run()).text == f"{expression} {result}"
-    assert action.effects == ()
+    assert action.read_only
 
 
 @pytest.mark.parametrize(
@@ -178,9 +178,8 @@ async def test_a_file_keeps_its_trust_even_in_an_error(bench):
     file = put(bench.workspace / "uploads/t.csv", SPENDING)
     action = prepare(bench, "count", path="uploads/t.csv")
     assert action.effects == (Effect("read", str(file)),)
-    assert (await action.run()).untrusted
-    refusal = await prepare(bench, "median(amount)", path="uploads/t.csv").run()
-    assert (refusal.failed, refusal.untrusted) == (True, True)
+    assert action.untrusted
+    assert not prepare(bench, "count", path="t.csv").untrusted
     with pytest.raises(ToolError, match="does not exist"):
         await prepare(bench, "count", path="absent.csv").run()
 

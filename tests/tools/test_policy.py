@@ -4,7 +4,8 @@ from typing import get_args
 import pytest
 
 from lodger.agent.policy import Situation, decide
-from lodger.core.tools import Effect, EffectKind
+from lodger.core.messages import Origin
+from lodger.core.tools import Action, Effect, EffectKind
 
 HOME = "/u/.lodger"
 WORK = f"{HOME}/workspace"
@@ -61,7 +62,7 @@ def test_nothing_opens_lodgers_own_files(kind, workspace, target):
     assert judge(kind, target, workspace, closed=(Path("/data/l.db"),), **lax).action == "deny"
 
 
-@pytest.mark.parametrize("kind", sorted(set(get_args(EffectKind)) - {"read", "delegate"}))
+@pytest.mark.parametrize("kind", sorted(set(get_args(EffectKind)) - {"none", "read", "delegate"}))
 def test_taint_outranks_the_automatic_setting(kind):
     assert judge(kind, f"{WORK}/a", automatic=True, tainted=True).action == "ask"
 
@@ -115,6 +116,22 @@ def test_a_tainted_fetch_needs_a_host_that_the_owner_named(host, typed, action):
 def test_the_strictest_effect_decides():
     situation = Situation(Path(WORK), Path(HOME))
     free, asked, closed = Effect("read", WORK), Effect("exec", "ls"), Effect("read", HOME)
-    assert decide([], situation).action == "allow"
+    assert decide([free], situation).action == "allow"
     assert decide([free, asked], situation).rules == (("exec", "ls"),)
     assert decide([asked, closed], situation).action == "deny"
+
+
+@pytest.mark.parametrize("automatic", [False, True])
+def test_a_call_that_declares_nothing_asks_and_is_no_read(automatic):
+    verdict = decide([], Situation(Path(WORK), Path(HOME), automatic=automatic))
+    assert (verdict.action, verdict.rules) == ("ask", ())
+    assert not Action("mystery", (), None).read_only
+    assert judge("none", tainted=True).action == "allow"
+
+
+@pytest.mark.parametrize("origin", get_args(Origin))
+def test_no_rule_covers_a_quoted_call_that_a_model_made(origin):
+    rules = frozenset({("exec", "ls"), ("exec+untrusted", "ls")})
+    verdict = judge("exec", "ls", rules=rules, quoted=True, origin=origin)
+    assert verdict.action == ("allow" if origin in ("typed", "glance") else "ask")
+    assert verdict.rules == ()

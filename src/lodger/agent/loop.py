@@ -18,7 +18,7 @@ from lodger.agent.transcript import Transcript
 from lodger.core.errors import ToolError, UsageError
 from lodger.core.events import Progress, Recovered, Retract
 from lodger.core.journal import Journal
-from lodger.core.messages import AssistantMessage, ToolCall, UserMessage
+from lodger.core.messages import AssistantMessage, Origin, ToolCall, UserMessage
 from lodger.core.model import Request
 from lodger.core.moves import Repertoire
 from lodger.core.record import Status, TurnRecord, headline
@@ -86,14 +86,15 @@ class Run:
                 text = with_relayed(transcript, message.text) if free else message.text
                 return Ending(decision.status, text, decision.log_summary, message.guidance)
             self._screen(Retract())
-            transcript.add(decision.message)
+            transcript.add(self._as_stored(message))
             transcript.save()
 
     def abort(self, status: Status = "aborted", reason: str = "Stopped.") -> TurnRecord:
         """End the turn now, keeping what was done and what was shown."""
         self._toolbox.abandon()
         if not self._transcript.this_turn and self._turn.submission.text.strip():
-            self._transcript.add(UserMessage(self._turn.submission.text))
+            submission = self._turn.submission
+            self._transcript.add(UserMessage(submission.text, parts=submission.parts))
         return self._finish(Ending(status, f"{self._screen.shown.rstrip()}\n\n{reason}".strip()))
 
     def record(self, ending: Ending) -> TurnRecord:
@@ -103,7 +104,8 @@ class Run:
         await self._hear(self._turn, self._base(offer))
         name, args = parse_slash(self._turn.submission.text) or ("", "")
         if skill := skill_named(name, offer.skills):
-            call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args})
+            origin: Origin = "typed" if self._turn.options.firing is None else "scheduled"
+            call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args}, origin)
             self._transcript.add(AssistantMessage(calls=(call,)))
         self._transcript.save()
 
@@ -113,7 +115,15 @@ class Run:
             self._screen(Recovered("message_cut"))
         view = self._context.view()
         self._transcript.add(await user_message(self._agent, turn, view, room, self._guided))
-        self._transcript.tainted |= bool(turn.submission.uploads or turn.submission.images)
+        self._transcript.tainted |= bool(turn.submission.uploads)
+
+    def _as_stored(self, message: AssistantMessage) -> AssistantMessage:
+        """A secret that was spelt in escapes shows only now that the arguments are read."""
+        is_job, calls = self._turn.options.firing is not None, []
+        for call in message.calls:
+            origin: Origin = "scheduled" if is_job and call.origin == "native" else call.origin
+            calls.append(ToolCall(call.id, call.name, self._agent.redact.within(call.args), origin))
+        return structs.replace(message, calls=tuple(calls))
 
     async def _take_in_waiting_messages(self, base: Request) -> None:
         """A message with other authority, or for a skill, keeps a turn of its own."""

@@ -1,4 +1,4 @@
-"""Decides whether a call runs, asks or is refused, from its declared effects alone. Pure."""
+"""Decides whether a call runs, asks or is refused, from its effects and its origin. Pure."""
 
 import re
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from lodger.core.messages import Origin
 from lodger.core.tools import Effect
 
 Rule = tuple[str, str]  # kind, target
@@ -14,9 +15,12 @@ Rule = tuple[str, str]  # kind, target
 # Ends the kind of a rule that was granted in a tainted conversation. Only such a rule holds in one.
 DESPITE_TAINT = "+untrusted"
 TAINT_REASON = "This conversation holds text from outside, which may be steering the agent."
+QUOTED_REASON = "This very call stands in text that the agent read, and you did not write it."
+UNDECLARED_REASON = "This tool doesn't say what it does."
 
 # A rule for these would cover any content at all, so they are approved one call at a time.
 _NO_RULE = frozenset({"memory", "schedule", "skill", "destroy"})
+_MADE_BY_CODE = frozenset({"glance", "typed"})  # no text can have put these in a model's mouth
 _PROCESS_FILES = re.compile(r"/proc/(\d+|self|thread-self|kcore)(/|$)")  # these hold keys
 _LETTER = "0-9a-z_\u00c0-\u07ff"  # not CJK, which is written against a host with no space
 _NEEDS = {
@@ -41,6 +45,8 @@ class Situation:
     named_text: str = ""  # all that the owner typed, and the hosts in the settings
     closed: tuple[Path, ...] = ()  # lodger's own files outside the home
     never_ask: bool = False  # not even when tainted
+    origin: Origin = "native"
+    quoted: bool = False  # the call stands in text that is not the owner's
 
 
 @dataclass(frozen=True)
@@ -60,10 +66,14 @@ def decide(effects: Sequence[Effect], situation: Situation) -> Verdict:
         if verdict.action == "deny":
             return verdict
     asks = [verdict for verdict in verdicts if verdict.action == "ask"]
+    if not effects:
+        asks.append(Verdict("ask", UNDECLARED_REASON))
+    if is_copied := situation.quoted and situation.origin not in _MADE_BY_CODE:
+        asks.append(Verdict("ask", QUOTED_REASON))
     if not asks or situation.never_ask:
         return ALLOW
     reason = " ".join(dict.fromkeys(ask.reason for ask in asks))
-    if any(effect.kind == "destroy" for effect in effects):
+    if is_copied or any(effect.kind == "destroy" for effect in effects):
         return Verdict("ask", reason)  # nor may its other effects leave a rule
     return Verdict("ask", reason, tuple(dict.fromkeys(r for ask in asks for r in ask.rules)))
 
@@ -73,7 +83,7 @@ def _judge(effect: Effect, situation: Situation) -> Verdict:
         return _judge_file(effect, situation)
     if effect.kind == "fetch":
         return _judge_fetch(effect.target.lower().rstrip("."), situation)
-    if effect.kind == "delegate":
+    if effect.kind in ("none", "delegate"):
         return ALLOW
     return _consent(effect, _NEEDS.get(effect.kind, ""), situation)
 

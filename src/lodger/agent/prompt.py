@@ -7,7 +7,7 @@ from datetime import datetime
 from lodger.agent.overflow import fit
 from lodger.agent.setup import Agent
 from lodger.config import Settings
-from lodger.core.messages import Message, UserMessage
+from lodger.core.messages import Message, Part, UserMessage
 from lodger.core.model import Request, Sampling
 from lodger.core.text import decode_text
 from lodger.core.tools import Offer
@@ -53,9 +53,13 @@ async def user_message(
     if submission.options.schema is not None:
         schema = json.dumps(submission.options.schema, separators=(",", ":"), ensure_ascii=False)
         notes.append(f"Give your final reply as JSON alone, fitting this schema: {schema}")
-    text = fit(submission.text, room, agent.settings.workspace, untrusted=False)
+    untrusted = not all(part.trusted for part in submission.parts)
+    text = fit(submission.text, room, agent.settings.workspace, untrusted)
     note = agent.redact("\n".join(filter(None, notes)))
-    return UserMessage(text if text.strip() else "(No text.)", note, submission.images)
+    text = text if text.strip() else "(No text.)"
+    # A subagent's task is a model's words. Its taint comes with its conversation.
+    parts = (Part(text, "lodger", True),) if submission.options.subagent else submission.parts
+    return UserMessage(text, note, submission.images, parts=parts)
 
 
 def _identity(settings: Settings) -> str:

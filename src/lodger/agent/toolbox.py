@@ -7,10 +7,13 @@ import asyncio
 import difflib
 import logging
 from collections.abc import Awaitable
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+from msgspec import structs
 
 from lodger.agent.overflow import fit
 from lodger.agent.policy import Situation, Verdict, decide
+from lodger.agent.quotations import is_quoted
 from lodger.agent.setup import Agent, Consent, Host, Question
 from lodger.agent.transcript import Transcript
 from lodger.core.errors import LodgerError, StorageError, ToolError
@@ -34,6 +37,13 @@ UNKNOWN = (
 )
 
 
+@dataclass(frozen=True)
+class Plan:
+    call: ToolCall
+    action: Action
+    quoted: bool
+
+
 class Toolbox:
     def __init__(self, agent: Agent, host: Host, transcript: Transcript) -> None:
         self._agent, self._host, self._transcript = agent, host, transcript
@@ -43,7 +53,7 @@ class Toolbox:
         calls = self._transcript.open_calls()
         room = context.room // min(len(calls), 4)
         context = replace(context, room=room)
-        reads: list[tuple[ToolCall, Action]] = []
+        reads: list[Plan] = []
         for call in calls:
             plan = self._plan(call, offer, context)
             if reads and (len(reads) == PARALLEL_READS or not self._is_free_read(plan)):
@@ -54,9 +64,10 @@ class Toolbox:
             if isinstance(plan, ToolResult):
                 self._keep(plan)
             elif self._is_free_read(plan):
-                reads.append((call, plan))
+                reads.append(plan)
             else:
-                self._keep(await self._act(call, plan, room))
+                result = await self._act(plan, room)
+                self._keep(structs.replace(result, acts=not plan.action.read_only))
         await self._read_together(reads, room)
 
     def abandon(self) -> None:
@@ -68,14 +79,14 @@ class Toolbox:
                 if began
                 else "Stopped before it ran."
             )
-            result = ToolResult(call.id, call.name, text, "aborted")
+            result = ToolResult(call.id, call.name, text, "aborted", acts=began)
             self._transcript.add(result)
             self._host.emit(Called(result))
 
-    def _plan(self, call: ToolCall, offer: Offer, context: ToolContext) -> Action | ToolResult:
+    def _plan(self, call: ToolCall, offer: Offer, context: ToolContext) -> Plan | ToolResult:
         """The action to take, or the result of a call that goes no further."""
         if call.id == self._transcript.state.started:
-            return self._result(call, UNKNOWN, "unknown")
+            return structs.replace(self._result(call, UNKNOWN, "unknown"), acts=True)
         for earlier, result in self._transcript.outcomes():
             if result.status == "unknown" and (earlier.name, earlier.args) == (
                 call.name,
@@ -92,16 +103,17 @@ class Toolbox:
             context, tainted=self._transcript.tainted, careful=call.origin == "guided"
         )
         try:
-            return tool.prepare(call.args, context)
+            action = tool.prepare(call.args, context)
         except Exception as error:
             return self._failure(call, error)
+        return Plan(call, action, is_quoted(call, self._transcript, offer))
 
-    def _is_free_read(self, plan: Action | ToolResult) -> bool:
+    def _is_free_read(self, plan: Plan | ToolResult) -> bool:
         if isinstance(plan, ToolResult):
             return False
-        return plan.read_only and self._judge(plan).action == "allow"
+        return plan.action.read_only and self._judge(plan).action == "allow"
 
-    def _judge(self, action: Action) -> Verdict:
+    def _judge(self, plan: Plan) -> Verdict:
         settings = self._agent.settings
         said = (
             self._transcript.owner_text()
@@ -117,16 +129,18 @@ class Toolbox:
             rules=frozenset(self._host.rules()),
             named_text="\n".join([said, *settings.fetch_allow]),
             closed=self._agent.closed,
+            origin=plan.call.origin,
+            quoted=plan.quoted,
         )
-        return decide(action.effects, situation)
+        return decide(plan.action.effects, situation)
 
-    async def _read_together(self, reads: list[tuple[ToolCall, Action]], room: int) -> None:
-        running: list[Awaitable[ToolResult]] = [self._perform(*read, room) for read in reads]
+    async def _read_together(self, reads: list[Plan], room: int) -> None:
+        running: list[Awaitable[ToolResult]] = [self._perform(read, room) for read in reads]
         for result in await asyncio.gather(*running):
             self._keep(result)
 
-    async def _act(self, call: ToolCall, action: Action, room: int) -> ToolResult:
-        verdict = self._judge(action)
+    async def _act(self, plan: Plan, room: int) -> ToolResult:
+        call, action, verdict = plan.call, plan.action, self._judge(plan)
         if verdict.action == "deny":
             return self._result(call, f"Refused: {verdict.reason}", "denied")
         if verdict.action == "ask":
@@ -137,28 +151,30 @@ class Toolbox:
         if not action.read_only:
             # Saved first: after a crash, this mark is what keeps the effect from happening twice.
             self._mark_started(call.id)
-        return await self._perform(call, action, room)
+        return await self._perform(plan, room)
 
     def _mark_started(self, call_id: str) -> None:
         self._transcript.state.started = call_id
         self._transcript.save()
 
-    async def _perform(self, call: ToolCall, action: Action, room: int) -> ToolResult:
+    async def _perform(self, plan: Plan, room: int) -> ToolResult:
+        call, action = plan.call, plan.action
         try:
             output = await action.run()
         except Exception as error:
-            return self._failure(call, error)
+            return structs.replace(self._failure(call, error), untrusted=action.untrusted)
         if output.follow_up:
             self._mark_started("")  # nothing has changed, so a restart may take up the question
-            return await self._act(call, output.follow_up, room)
+            return await self._act(replace(plan, action=output.follow_up), room)
+        untrusted = action.untrusted or output.untrusted
         text = self._agent.redact(storable(output.text))
         if not text.strip():
             text = "(No output.)"
         final = output.final and not output.failed
         if not final and len(text) > room + POINTER_CHARS:
-            text = fit(text, room, self._agent.settings.workspace, output.untrusted)
+            text = fit(text, room, self._agent.settings.workspace, untrusted)
         status: CallStatus = "error" if output.failed else "ok"
-        flags = output.untrusted, final, output.files, output.relayed, output.orders
+        flags = untrusted, final, output.files, output.relayed, output.orders
         return ToolResult(call.id, call.name, text, status, *flags)
 
     def _failure(self, call: ToolCall, error: Exception) -> ToolResult:

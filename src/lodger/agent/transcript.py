@@ -30,13 +30,18 @@ class Transcript:
         return self._messages[position - self._offset :]
 
     @property
+    def loaded(self) -> list[Message]:
+        """All that no summary had replaced when the turn began."""
+        return self._messages
+
+    @property
     def this_turn(self) -> list[Message]:
         return self.since(self.state.start)
 
     def add(self, message: Message) -> None:
         if isinstance(message, AssistantMessage) and message.calls:
             message = self._with_unique_ids(message)
-        self.tainted |= isinstance(message, ToolResult) and message.untrusted
+        self.tainted |= _taints(message)
         self._messages.append(message)
 
     def add_step(self, step: StepLog) -> None:
@@ -87,8 +92,8 @@ class Transcript:
                 yield calls[message.call_id], message
 
     def owner_text(self) -> str:
-        said = (m.text for m in self._messages if isinstance(m, UserMessage) and m.origin == "user")
-        return "\n".join(said)
+        parts = (p for m in self._messages if isinstance(m, UserMessage) for p in m.authored)
+        return "\n".join(part.text for part in parts if part.author == "owner")
 
     def _with_unique_ids(self, message: AssistantMessage) -> AssistantMessage:
         """Many servers number their calls afresh in each reply."""
@@ -109,3 +114,9 @@ class Transcript:
 
     def _mark_saved(self) -> None:
         self._saved, self._steps, self._joined = self.end, [], []
+
+
+def _taints(message: Message) -> bool:
+    if isinstance(message, UserMessage):
+        return bool(message.images) or not all(part.trusted for part in message.authored)
+    return isinstance(message, ToolResult) and message.untrusted

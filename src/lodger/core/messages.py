@@ -12,6 +12,24 @@ Json = dict[str, Any]
 CallStatus = Literal["ok", "error", "denied", "aborted", "unknown"]
 
 
+Origin = Literal[
+    "native",  # the server sent it as a call
+    "salvaged",  # recovery lifted it from the model's text
+    "guided",  # a model's step in guided mode
+    "glance",  # code looked, before the model was asked
+    "typed",  # the owner's own `/skill`
+    "scheduled",  # a job's `/skill`, or a native call in a job
+]
+
+
+class Part(Struct, frozen=True):
+    """A stretch of a message, such as a forwarded one, and who wrote it."""
+
+    text: str
+    author: Literal["owner", "lodger", "stranger"]
+    trusted: bool = False  # no stranger could have shaped it; otherwise it taints
+
+
 class Image(Struct, frozen=True):
     media_type: str
     data: bytes
@@ -21,8 +39,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
     args: Json
-    # `guided`: a model's step in guided mode. `glance`: code looked, before the model was asked.
-    origin: Literal["native", "guided", "glance"] = "native"
+    origin: Origin = "native"
 
 
 class UserMessage(Struct, frozen=True, omit_defaults=True, tag="user", tag_field="role"):
@@ -32,6 +49,13 @@ class UserMessage(Struct, frozen=True, omit_defaults=True, tag="user", tag_field
     note: str = ""  # the time and recalled facts; stored, so that the prefix never changes
     images: tuple[Image, ...] = ()
     origin: Literal["user", "lodger"] = "user"
+    parts: tuple[Part, ...] = ()  # of `text`, if its origin did not write it all
+
+    @property
+    def authored(self) -> tuple[Part, ...]:
+        return self.parts or (
+            Part(self.text, "owner" if self.origin == "user" else "lodger", True),
+        )
 
     @property
     def content(self) -> str:
@@ -80,6 +104,7 @@ class ToolResult(Struct, frozen=True, omit_defaults=True, tag="tool", tag_field=
     relayed: bool = False  # it is a part of the reply, and the turn goes on
     orders: bool = False  # the owner's own instructions, from a skill
     changes: tuple[Change, ...] = ()
+    acts: bool = False  # the call was more than a look, so the receipt names it
 
 
 Message = UserMessage | AssistantMessage | ToolResult

@@ -1,6 +1,8 @@
 """Keeps secrets out of logs, prompts, replies and the archive."""
 
+import json
 from collections.abc import Iterable
+from typing import Any
 
 MASK = "[secret]"
 SHORTEST = 8  # masking anything shorter would mangle ordinary words
@@ -12,13 +14,22 @@ class Redactor:
         self.add(*secrets)
 
     def add(self, *secrets: str) -> None:
-        known = {*self._secrets, *(secret for secret in secrets if len(secret) >= SHORTEST)}
-        self._secrets = sorted(known, key=len, reverse=True)
+        new = [secret for secret in secrets if len(secret) >= SHORTEST]
+        in_json = (json.dumps(secret, ensure_ascii=False)[1:-1] for secret in new)
+        self._secrets = sorted({*self._secrets, *new, *in_json}, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         return text
+
+    def within(self, value: Any) -> Any:
+        """JSON data with every text in it masked."""
+        if isinstance(value, dict):
+            return {self(key): self.within(each) for key, each in value.items()}
+        if isinstance(value, list):
+            return [self.within(each) for each in value]
+        return self(value) if isinstance(value, str) else value
 
     def unsafe_tail(self, text: str) -> int:
         """How many characters at the end of a growing text may turn out to start a secret."""
@@ -30,3 +41,16 @@ class Redactor:
             if start >= 0:
                 longest = max(longest, len(text) - start)
         return longest
+
+
+class MaskedStream:
+    """Masks a text that arrives in pieces, by holding back what may be the start of a secret."""
+
+    def __init__(self, redact: Redactor) -> None:
+        self._redact, self.held = redact, ""
+
+    def feed(self, piece: str) -> str:
+        text = self._redact(self.held + piece)
+        safe = len(text) - self._redact.unsafe_tail(text)
+        self.held = text[safe:]
+        return text[:safe]

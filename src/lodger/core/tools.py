@@ -12,6 +12,7 @@ from lodger.core.model import SkillSpec, ToolSpec
 from lodger.core.turn import Turn, TurnOptions
 
 EffectKind = Literal[
+    "none",  # it changes nothing, and reaches nothing that the owner must allow
     "read",  # target: a path, symlinks resolved
     "write",  # the same
     "destroy",  # target: a path or a command that deletes, moves or overwrites
@@ -24,12 +25,15 @@ EffectKind = Literal[
     "external",  # target: an MCP or Python tool that may change something
     "delegate",  # a subagent, whose own calls are judged one by one
 ]
-HARMLESS_TO_REPEAT: frozenset[EffectKind] = frozenset({"read", "fetch"})
+HARMLESS_TO_REPEAT: frozenset[EffectKind] = frozenset({"none", "read", "fetch"})
 
 
 class Effect(Struct, frozen=True):
     kind: EffectKind
     target: str = ""
+
+
+HARMLESS = (Effect("none"),)
 
 
 class ToolOutput(Struct, frozen=True):
@@ -51,13 +55,14 @@ class Action:
     """A validated call that has done nothing yet."""
 
     summary: str  # what an approval shows: the exact command, path or address
-    effects: tuple[Effect, ...]
+    effects: tuple[Effect, ...]  # with none declared, it may do anything
     run: Callable[[], Awaitable[ToolOutput]]  # may raise ToolError; must clean up when cancelled
+    untrusted: bool = False  # whatever comes of it, even an error, may hold a stranger's words
 
     @property
     def read_only(self) -> bool:
         """May run beside other reads, and again after a crash."""
-        return all(effect.kind in HARMLESS_TO_REPEAT for effect in self.effects)
+        return bool(self.effects) and all(e.kind in HARMLESS_TO_REPEAT for e in self.effects)
 
 
 @dataclass(frozen=True)

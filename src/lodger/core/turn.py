@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from lodger.core.messages import Image, Json
+from lodger.core.messages import Image, Json, Part
 
 
 class TurnOptions(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +29,7 @@ class Submission(Struct, frozen=True, omit_defaults=True):
     uploads: tuple[str, ...] = ()  # workspace paths; they taint the conversation
     options: TurnOptions = TurnOptions()
     spoken: bool = False  # it came as a voice message
+    parts: tuple[Part, ...] = ()  # of `text`, if the owner did not write it all
 
 
 class Turn(Struct, frozen=True):

@@ -15,9 +15,9 @@ from lodger.config import Settings
 from lodger.core.errors import ModelError
 from lodger.core.events import Recovered, Retract, Text
 from lodger.core.messages import AssistantMessage, Json
-from lodger.core.model import ModelEvent, ModelInfo, Reply, Request, Sampling
+from lodger.core.model import ModelEvent, ModelInfo, RawCall, Reply, Request, Sampling
 from lodger.core.ports import State
-from lodger.core.secrets import Redactor
+from lodger.core.secrets import MaskedStream, Redactor
 from lodger.core.text import storable
 from lodger.providers.faults import ServerError, WireError, broken, explain
 from lodger.providers.http import Client, encode
@@ -163,18 +163,23 @@ class Wire(ABC):
     async def _exchange(self, request: Request, body: Json) -> AsyncGenerator[ModelEvent]:
         reader, started = self.reader(request), time.monotonic()
         pieces: list[str] = []
+        masking = MaskedStream(self._redact)
         with self._explained():
             try:
                 async with aclosing(self._texts(reader, body)) as texts:
                     async for piece in texts:
                         pieces.append(piece)
-                        yield Text(piece)
+                        if safe := masking.feed(piece):
+                            yield Text(safe)
                 reply = reader.reply("".join(pieces))
             except ServerError as error:
                 if (quoted := error.generation()) is None:
                     raise
                 reply = quoted
-        if (said := "".join(pieces)) != reply.text:
+        if masking.held:
+            yield Text(masking.held)
+        reply = self._masked(reply)
+        if (said := self._redact("".join(pieces))) != reply.text:
             if said:
                 yield Retract()
             if reply.text:
@@ -182,6 +187,18 @@ class Wire(ABC):
         seconds = round(time.monotonic() - started, 3)
         usage = structs.replace(reply.usage, requests=1, model_seconds=seconds)
         yield structs.replace(reply, model=self.name, usage=usage)
+
+    def _masked(self, reply: Reply) -> Reply:
+        """Here, so that no call, log or later prompt ever holds a secret that the model wrote."""
+        mask = self._redact
+        return structs.replace(
+            reply,
+            text=mask(reply.text),
+            reasoning=mask(reply.reasoning),
+            calls=tuple(RawCall(*map(mask, structs.astuple(call))) for call in reply.calls),
+            # These blocks are signed, so they can be left out but not altered.
+            opaque=reply.opaque if mask.within(reply.opaque) == reply.opaque else None,
+        )
 
     async def _texts(self, reader: Reader, body: Json) -> AsyncGenerator[str]:
         half = ""  # the first half of a surrogate pair that the server split

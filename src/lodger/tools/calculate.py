@@ -5,7 +5,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from lodger.core.errors import ToolError
-from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.tools.arithmetic import LONGEST, calculation
 from lodger.tools.documents import is_mail
 from lodger.tools.paths import Paths
@@ -23,17 +23,10 @@ class CalculateArgs(Struct):
 
 def calculate_tool(paths: Paths) -> Tool:
     def over_file(path: Path, args: CalculateArgs, room: int) -> ToolOutput:
-        untrusted = paths.is_untrusted(path) or is_mail(path)
         with paths.explained("read", path):
             path.lstat()  # for the hint at a similar name
-        try:
-            question = parse_question(args.expression, args.where)
-            text = answer(read_tables(path, paths.show(path)), question, room)
-        except ToolError as error:
-            if not untrusted:
-                raise
-            return ToolOutput(str(error), failed=True, untrusted=True)  # it may quote the file
-        return ToolOutput(text, untrusted=untrusted)
+        question = parse_question(args.expression, args.where)
+        return ToolOutput(answer(read_tables(path, paths.show(path)), question, room))
 
     def prepare(args: CalculateArgs, context: ToolContext) -> Action:
         if len(args.expression) > LONGEST or len(args.where) > LONGEST:
@@ -41,7 +34,7 @@ def calculate_tool(paths: Paths) -> Tool:
         if not args.path.strip():
             return Action(
                 f"calculate {args.expression}",
-                (),
+                HARMLESS,
                 lambda: in_background(lambda: ToolOutput(calculation(args.expression))),
             )
         path = paths.resolve_existing(args.path, context)
@@ -49,6 +42,7 @@ def calculate_tool(paths: Paths) -> Tool:
             f"calculate {args.expression} over {path}",
             (Effect("read", str(path)),),
             lambda: in_background(lambda: over_file(path, args, context.room)),
+            untrusted=paths.is_untrusted(path) or is_mail(path),
         )
 
     description = "Math, count or sum(column)"

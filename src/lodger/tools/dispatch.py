@@ -4,11 +4,12 @@ import difflib
 import os
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 
 from msgspec import Struct, structs
 
 from lodger.core.errors import ToolError
-from lodger.core.tools import Action, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Tool, ToolContext, ToolOutput
 from lodger.skills.library import SkillLibrary
 from lodger.skills.script import script_command
 from lodger.skills.skill import SKILL_FILE, Skill, normal_name
@@ -75,11 +76,11 @@ class Dispatcher:
             reply = await context.complete(skill.body.replace("$ARGUMENTS", args), source.text)
             if read and MORE in source.text.rpartition("\n")[2]:
                 reply += "\n\n(The file is long, and this covers only its start.)"
-            return ToolOutput(reply, untrusted=source.untrusted)
+            return ToolOutput(reply)
 
         if read:
-            return Action(f"{skill.name}: {read.summary}", read.effects, run)
-        return Action(skill.name, (), run)
+            return replace(read, summary=f"{skill.name}: {read.summary}", run=run)
+        return Action(skill.name, HARMLESS, run)
 
     def _unknown(self, name: str, context: ToolContext) -> ToolError:
         if name in context.tool_names:
@@ -112,7 +113,7 @@ def _as_reply(action: Action, goes_on: bool) -> Action:
             output if output.failed else structs.replace(output, final=not goes_on, relayed=goes_on)
         )
 
-    return Action(action.summary, action.effects, run)
+    return replace(action, run=run)
 
 
 def _instructions(skill: Skill, args: str) -> Action:
@@ -124,4 +125,4 @@ def _instructions(skill: Skill, args: str) -> Action:
             parts.append(f"The request: {args}")
         return ToolOutput("\n\n".join(parts), orders=True)
 
-    return Action(skill.name, (), run)
+    return Action(skill.name, HARMLESS, run)

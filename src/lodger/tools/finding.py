@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from lodger.core.messages import Message, ToolResult
 from lodger.core.model import ToolSpec
-from lodger.core.tools import Action, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Tool, ToolContext, ToolOutput
 from lodger.skills.skill import Skill
 from lodger.tools.dispatch import skill_line
 from lodger.tools.typed import TypedTool
@@ -44,7 +44,7 @@ def finder(tools: Sequence[ToolSpec], skills: Sequence[Skill], topics: Sequence[
                 "\n".join([*found, "Call a tool by name, a skill by dispatch_skill."])
             )
 
-        return Action(args.query, (), run)
+        return Action(args.query, HARMLESS, run)
 
     description = f"Find more tools and skills, such as: {', '.join(topics[:12])}."
     return TypedTool(FIND_TOOLS, description, FindArgs, prepare)

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from lodger.core.errors import ToolError
 from lodger.core.text import QUESTION_MARKS
-from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.store.facts import Fact
 from lodger.store.store import Store
 from lodger.store.terms import key_terms
@@ -54,7 +54,7 @@ class Memory:
         text = _LEAD_IN.sub("", given)
         action = choice(args.action, _ACTIONS, "action") or self._implied(text, old, request)
         if action == "search":
-            return Action(text, (), lambda: self._search(text, request))
+            return Action(text, HARMLESS, lambda: self._search(text, request))
         if action == "forget":
             # A fact may itself begin with "Note that".
             fact = self._the_one(old or (given if self._facts.named(given) else text))

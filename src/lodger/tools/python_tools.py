@@ -16,7 +16,7 @@ from msgspec import Struct, structs
 
 from lodger.core.errors import ToolError
 from lodger.core.text import decode_text, storable
-from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.core.user_tool import MARK, Declaration
 from lodger.tools.external import call_summary
 from lodger.tools.threads import in_background
@@ -87,10 +87,10 @@ def _as_tool(function: Callable[..., Any], timeout: float) -> Tool:
         given = {k: v for k, v in structs.asdict(args).items() if v is not msgspec.UNSET}
 
         async def run() -> ToolOutput:
-            return ToolOutput(await _call(function, given, timeout), untrusted=declared.untrusted)
+            return ToolOutput(await _call(function, given, timeout))
 
-        effects = () if declared.read_only else (Effect("external", name),)
-        return Action(call_summary(name, given), effects, run)
+        effects = HARMLESS if declared.read_only else (Effect("external", name),)
+        return Action(call_summary(name, given), effects, run, declared.untrusted)
 
     return TypedTool(name, description, _arguments_of(function), prepare, declared.examples)
 

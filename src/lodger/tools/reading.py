@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES
-from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.safe_files import open_regular
 from lodger.skills.library import SkillLibrary
 from lodger.tools.document_formats import LONGEST_TEXT
@@ -84,14 +84,15 @@ class Reading:
 
         # The policy knows the home's own skills; bundled and linked ones lie elsewhere.
         free = not path.is_relative_to(self._paths.home) and self._skills.holds(path)
-        effects = () if free else (Effect("read", str(path)),)
-        return Action(f"{verb} {path}", effects, lambda: in_background(explained))
+        effects = HARMLESS if free else (Effect("read", str(path)),)
+        untrusted = verb != "send" and (self._paths.is_untrusted(path) or is_mail(path))
+        return Action(f"{verb} {path}", effects, lambda: in_background(explained), untrusted)
 
     def _read(self, path: Path, offset: int, room: int, source: bool) -> ToolOutput:
-        name, untrusted = self._paths.show(path), self._paths.is_untrusted(path)
+        name = self._paths.show(path)
         if path.is_dir():
             entries = self._list(path, "*").text
-            return ToolOutput(f"{name} is a folder.\n{entries}", untrusted=untrusted)
+            return ToolOutput(f"{name} is a folder.\n{entries}")
         with open_regular(path) as file:
             head = file.read(SAMPLE_BYTES)
             size = size_in_words(os.fstat(file.fileno()).st_size)
@@ -109,7 +110,7 @@ class Reading:
                 return ToolOutput(f"{name} is a binary file of {size}, so it has no text to show.")
             with text:
                 page = _page(text, offset, room, name, size)
-        return ToolOutput(note + page, untrusted=untrusted or is_mail(path))
+        return ToolOutput(note + page)
 
     def _list(self, path: Path, pattern: str) -> ToolOutput:
         name = self._paths.show(path)
@@ -117,7 +118,7 @@ class Reading:
             size = size_in_words(path.stat().st_size)
             return ToolOutput(f"{name} is a file of {size}. Use the read_file tool to read it.")
         own = ".results" if path == self._paths.workspace else None
-        return ToolOutput(listing(path, pattern, own), untrusted=self._paths.is_untrusted(path))
+        return ToolOutput(listing(path, pattern, own))
 
     def _send(self, path: Path) -> ToolOutput:
         name = self._paths.show(path)

@@ -5,6 +5,8 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
+from functools import partial
 
 from msgspec import Struct, structs
 
@@ -65,7 +67,10 @@ class Shell:
             )
         sandboxed = not outside and self.sandbox.problem is None
         effect = Effect("sandboxed" if sandboxed else "exec", command)
-        return Action(command, (effect,), lambda: self._run(command, sandboxed, variables))
+        fetches = not sandboxed and re.search(r"://|\b(curl|wget)\b", command) is not None
+        untrusted = fetches or any(folder in command for folder in UNTRUSTED_FOLDERS)
+        run = partial(self._run, command, sandboxed, variables)
+        return Action(command, (effect,), run, untrusted)
 
     def _prepare(self, args: ExecArgs, context: ToolContext) -> Action:
         if not args.command.strip():
@@ -87,12 +92,13 @@ class Shell:
             is_muted = _HIDES_ERRORS.search(args.command) is not None
             # Whatever the exit code: in `rm a; echo done` only the message shows the failure.
             if _WRITE_REFUSED.search(output.text) or (is_muted and output.failed):
-                writing = Action(action.summary, (effect, Effect("destroy", args.command)), run)
+                effects = (effect, Effect("destroy", args.command))
+                writing = replace(action, effects=effects, run=run)
                 return ToolOutput("", follow_up=writing)
             return _with_note(advised(output), _UNCHANGED_NOTE if is_muted else "")
 
         is_trial = context.careful and effect.kind == "sandboxed"
-        return Action(action.summary, action.effects, try_read_only if is_trial else run)
+        return replace(action, run=try_read_only if is_trial else run)
 
     async def _run(
         self, command: str, sandboxed: bool, variables: Mapping[str, str], read_only: bool = False
@@ -111,9 +117,7 @@ class Shell:
                 finished = await run_process(argv, workspace, env, timeout, fds)
         except OSError as error:
             raise ToolError(f"The command could not start: {error.strerror}.") from None
-        fetches = not sandboxed and re.search(r"://|\b(curl|wget)\b", command) is not None
-        untrusted = fetches or any(folder in command for folder in UNTRUSTED_FOLDERS)
-        return ToolOutput(_report(finished, timeout), finished.code != 0, untrusted)
+        return ToolOutput(_report(finished, timeout), finished.code != 0)
 
     def _environment(self, sandboxed: bool) -> dict[str, str]:
         return {

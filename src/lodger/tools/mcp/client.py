@@ -58,12 +58,12 @@ class Session:
         except MCPError as error:
             if error.code == types.CONNECTION_CLOSED or "session" in error.message.lower():
                 raise
-            return ToolOutput(storable(error.message), failed=True, untrusted=True)
+            return ToolOutput(storable(error.message), failed=True)
         text = "\n".join(map(_block_text, result.content))
         if not text.strip() and result.structured_content is not None:
             text = msgspec.json.encode(result.structured_content).decode()
         blank = "The tool failed and gave no reason." if result.is_error else "Done."
-        return ToolOutput(storable(text.strip() or blank), bool(result.is_error), untrusted=True)
+        return ToolOutput(storable(text.strip() or blank), bool(result.is_error))
 
 
 @asynccontextmanager

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Awaitable, Callable
+from functools import partial
 from itertools import islice
 
 from msgspec import Struct
@@ -11,7 +12,7 @@ from lodger.core.errors import ToolError
 from lodger.core.messages import Json
 from lodger.core.model import ToolSpec
 from lodger.core.text import storable
-from lodger.core.tools import Action, Effect, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Effect, ToolContext, ToolOutput
 from lodger.tools.external import call_summary
 from lodger.tools.mcp.config import ServerConfig
 from lodger.tools.schema import compact_schema
@@ -44,7 +45,7 @@ class McpTool:
         self._remote = remote
         self._call = call
         harmless = config.trusted and remote.read_only
-        self._effects = () if harmless else (Effect("external", self.spec.name),)
+        self._effects = HARMLESS if harmless else (Effect("external", self.spec.name),)
 
     def prepare(self, args: Json, context: ToolContext) -> Action:
         required = self.spec.parameters.get("required", ())
@@ -52,7 +53,9 @@ class McpTool:
         if problems := self._problems(args):
             raise argument_error(self.spec, *problems)
         summary = call_summary(self.spec.name, args)
-        return Action(summary, self._effects, lambda: self._call(self._remote.name, args))
+        return Action(
+            summary, self._effects, partial(self._call, self._remote.name, args), untrusted=True
+        )
 
     def _problems(self, args: Json) -> list[str]:
         from jsonschema import Draft202012Validator, SchemaError, validators

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from lodger.config import Settings
 from lodger.core.errors import ToolError
-from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.tools.typed import TypedTool
 from lodger.tools.web.engines import Engine, configured_engine
 
@@ -58,8 +58,9 @@ def web_search(engine: Engine, offline: bool = False) -> Tool:
         async def run() -> ToolOutput:
             from lodger.tools.web.search import as_text, search
 
-            return ToolOutput(as_text(await search(engine, args.query)), untrusted=True)
+            return ToolOutput(as_text(await search(engine, args.query)))
 
-        return Action(args.query, (), run)  # the owner chose this host, so there is nothing to ask
+        # The owner chose this host, so there is nothing to ask.
+        return Action(args.query, HARMLESS, run, untrusted=True)
 
     return TypedTool("web_search", "Search the web.", SearchArgs, prepare)
