@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 
 from lodger.core.errors import ToolError
 from lodger.core.record import headline
-from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.core.turn import Turn
 from lodger.schedules.planner import NO_SERVER, Listing, Planner
 from lodger.schedules.recurrence import in_words
@@ -58,9 +58,9 @@ class Scheduling:
         if action == "add":
             return self._add(args, kind, context)
         if action == "list":
-            return Action("List the schedules", (), self._list)
+            return Action("List the schedules", HARMLESS, self._list)
         if action == "history":
-            return Action("Show past firings", (), lambda: self._history(args.id or None))
+            return Action("Show past firings", HARMLESS, lambda: self._history(args.id or None))
         target = self._target(args, changing=action == "change")
         if action == "change":
             return self._change(target, args, kind, context)
