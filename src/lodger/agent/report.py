@@ -14,10 +14,9 @@ from lodger.core.turn import Turn
 REMARKS = {
     "image_unseen": "This model can't see images. Set LODGER_VISION_MODEL to one that can.",
     "message_cut": "A message was too long for the model's context, so it saw only part of it.",
+    "disk_full": "The disk was full, so this turn was interrupted. Check that there is free space.",
 }
-UNKNOWN = (
-    "lodger restarted during this step, so its outcome is unknown. It was not repeated: {call}"
-)
+UNKNOWN = "This step was interrupted, so its outcome is unknown. It was not repeated: {call}"
 
 
 class Ending(Struct, frozen=True):
@@ -48,13 +47,16 @@ def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Endin
         user_input=turn.submission.text,
         response=agent.redact(storable(response)),
         log_summary=agent.redact(storable(ending.summary or derived)),
-        tool_calls=tuple(CallRecord(c.name, c.args, r.status, r.text) for c, r in outcomes),
+        tool_calls=tuple(
+            CallRecord(c.name, c.args, r.status, r.text, c.origin) for c, r in outcomes
+        ),
         recoveries=tuple(state.recoveries) if counted else (),
         usage=state.usage if counted else Usage(),
         turn_id=turn.id,
         seconds=round(now - turn.accepted, 3),
         files=tuple(dict.fromkeys(path for _, result in outcomes for path in result.files)),
         changes=tuple(dict.fromkeys(each for _, result in outcomes for each in result.changes)),
+        trusted=not transcript.tainted,
     )
 
 

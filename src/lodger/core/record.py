@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from lodger.core.changes import Change
-from lodger.core.messages import CallStatus, Json
+from lodger.core.messages import CallStatus, Json, Origin
 
 Status = Literal[
     "ok", "format_error", "model_error", "checkpoint_reached", "intervention_required", "aborted"
@@ -32,6 +32,7 @@ class CallRecord(Struct, frozen=True):
     args: Json
     status: CallStatus
     result: str
+    origin: Origin = "native"
 
 
 class TurnRecord(Struct, frozen=True, rename="camel"):
@@ -51,6 +52,7 @@ class TurnRecord(Struct, frozen=True, rename="camel"):
     files: tuple[str, ...] = ()  # absolute paths that `send_file` handed over
     answered_with: int | None = None  # the turn that took this message in mid-way
     changes: tuple[Change, ...] = ()
+    trusted: bool = False  # no stranger could have shaped the response
 
 
 def headline(text: str, width: int = 100) -> str:

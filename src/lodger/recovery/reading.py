@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
-from lodger.core.messages import Json, ToolCall
+from lodger.core.messages import Json, Origin, ToolCall
 from lodger.core.model import Reply, Request
 from lodger.core.patterns import deferred
 from lodger.core.text import storable
@@ -157,12 +157,13 @@ def _identified(calls: list[tuple[str, Json]], ids: list[str], step: int) -> tup
     """Each call under an id of its own. One that merely repeats the one before it is dropped."""
     made: list[ToolCall] = []
     taken: set[str] = set()
+    origin: Origin = "native" if ids else "salvaged"
     for index, (name, args) in enumerate(calls):
         if index and calls[index - 1] == (name, args):
             continue
         given = ids[index] if ids else ""
         sound = _SOUND_ID.fullmatch(given) and given not in taken
-        made.append(ToolCall(given if sound else f"call_{step}_{index}", name, args))
+        made.append(ToolCall(given if sound else f"call_{step}_{index}", name, args, origin))
         taken.add(made[-1].id)
     return tuple(made)
 
