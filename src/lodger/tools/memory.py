@@ -44,7 +44,7 @@ class Memory:
         self._store, self._facts, self._recall = store, store.facts, recall
         self.tool: Tool = TypedTool(
             "memory",
-            "User facts and past chats",
+            "Facts and past chats",
             MemoryArgs,
             self._prepare,
         )

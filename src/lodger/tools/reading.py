@@ -47,13 +47,13 @@ class Reading:
         self._skills = skills
         self.read_file: Tool = TypedTool(
             "read_file",
-            "Read any file. offset: a line, or -N for the end",
+            "Any format. offset: line, -N from end",
             ReadArgs,
             self._prepare_read,
         )
         self.list_dir: Tool = TypedTool("list_dir", "List a folder", ListArgs, self._prepare_list)
         self.send_file: Tool = TypedTool(
-            "send_file", "Attach for the user", PathArgs, self._prepare_send
+            "send_file", "Attach a file", PathArgs, self._prepare_send
         )
 
     def _prepare_read(self, args: ReadArgs, context: ToolContext) -> Action:

@@ -11,7 +11,7 @@ class SubagentArgs(Struct):
     task: str
 
 
-@typed_tool("spawn_subagent", "Delegate a long task", SubagentArgs)
+@typed_tool("spawn_subagent", "For a long task", SubagentArgs)
 def spawn_subagent(args: SubagentArgs, context: ToolContext) -> Action:
     if not args.task.strip():
         raise ToolError("The task is empty. Say in full what the helper should do.")

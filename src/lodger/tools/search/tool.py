@@ -37,7 +37,7 @@ def search_tool(index: FileIndex) -> Tool:
             f"search the files for {args.query}", (effect,), lambda: in_background(search)
         )
 
-    return TypedTool("search_files", "Search file contents", SearchArgs, prepare)
+    return TypedTool("search_files", "Search in files", SearchArgs, prepare)
 
 
 def strong_matches(ranked: Sequence[Passage]) -> list[Passage]:
