@@ -219,6 +219,19 @@ async def test_requests_run_side_by_side_up_to_the_limit(connect, model, wire, s
     assert model.most_busy == peak
 
 
+@pytest.mark.parametrize("wire", ["ollama", "openai"])
+async def test_every_model_of_one_server_shares_its_slots(connect, model, wire):
+    model.play(Say("Done.", hold=(release := threading.Event())))
+    first = await connect("ollama", model_slots=1)
+    second = await connect(wire, {"LODGER_MODEL": f"{wire}/another"}, model_slots=1)
+    both = asyncio.gather(hear(first), hear(second))
+    await until(lambda: model.busy)
+    await asyncio.sleep(0.1)
+    release.set()
+    await both
+    assert (len(model.requests), model.most_busy) == (2, 1)
+
+
 async def test_people_go_first_and_a_stopped_request_frees_its_place(connect, model):
     release = threading.Event()
     model.play([Say("Held.", hold=release), "Done."])

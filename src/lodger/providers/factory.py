@@ -1,7 +1,5 @@
 """Stacks the layers into the one model that the rest of lodger sees."""
 
-from collections import defaultdict
-
 from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.core.model import Model
@@ -9,7 +7,7 @@ from lodger.core.ports import State
 from lodger.core.secrets import Redactor
 from lodger.providers.fallback import WithFallback
 from lodger.providers.retry import Retrying
-from lodger.providers.slots import Limited, Slots
+from lodger.providers.slots import Limited
 from lodger.providers.table import find_endpoint
 from lodger.providers.tool_mode import ToolMode
 from lodger.providers.vision import Sighted
@@ -32,10 +30,9 @@ def build_model(settings: Settings, name: str, state: State, redact: Redactor) -
     """From the outside in: fallback, images, tool mode, retries, slots, the wire. No I/O."""
     if not name:
         raise UsageError(NO_MODEL)
-    servers: defaultdict[str, Slots] = defaultdict(Slots)
 
     def dependable(wire: Wire, hasty: bool = False) -> Model:
-        return Retrying(Limited(wire, servers[wire.endpoint.url], settings.model_slots), hasty)
+        return Retrying(Limited(wire, wire.endpoint.server, settings.model_slots), hasty)
 
     def able(name: str, hasty: bool = False) -> Model:
         wire = build_wire(settings, name, state, redact)

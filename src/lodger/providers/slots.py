@@ -1,9 +1,10 @@
 """Limits the requests that a server gets at once, and lets people go before background work."""
 
 import asyncio
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import asynccontextmanager
+from weakref import WeakKeyDictionary
 
 from lodger.core.model import Model, ModelEvent, Reply, Request
 from lodger.providers.layer import Layer, events_of
@@ -46,17 +47,24 @@ class Slots:
         self._taken -= 1
 
 
+# Slots belong to a server, however many models are built for it. Their futures belong to a loop.
+_servers: WeakKeyDictionary[asyncio.AbstractEventLoop, defaultdict[tuple[str, int], Slots]]
+_servers = WeakKeyDictionary()
+
+
 class Limited(Layer):
-    def __init__(self, inner: Model, slots: Slots, limit: int | None) -> None:
+    def __init__(self, inner: Model, server: str, limit: int | None) -> None:
         super().__init__(inner)
-        self._slots = slots
+        self._server = server
         self._limit = limit
 
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
         limit = self._limit or (LOCAL_SLOTS if (await self.info()).local else HOSTED_SLOTS)
+        # By limit too: a cloud model behind a local Ollama takes no local model's slot.
+        slots = _servers.setdefault(asyncio.get_running_loop(), defaultdict(Slots))
         replies = []
         async with (
-            self._slots.take(limit, request.background),
+            slots[self._server, limit].take(limit, request.background),
             events_of(self.inner, request) as events,
         ):
             async for event in events:

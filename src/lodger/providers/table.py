@@ -98,6 +98,12 @@ class Endpoint(Struct, frozen=True):
         return urlsplit(self.url).hostname or ""
 
     @property
+    def server(self) -> str:
+        """The same for every wire and spelling that reaches one server."""
+        parts = urlsplit(self.url)
+        return f"{parts.scheme}://{'localhost' if self.loopback else self.host}:{parts.port or ''}"
+
+    @property
     def official(self) -> bool:
         return self.url == self.provider.url
 
