@@ -8,7 +8,8 @@ from contextlib import aclosing, contextmanager
 import pytest
 
 from lodger.core.errors import ToolError, UsageError
-from lodger.tools.mcp.config import LARGEST_CONFIG, read_config
+from lodger.tools.mcp.config import LARGEST_CONFIG, ServerConfig, read_config
+from lodger.tools.mcp.remote import McpTool, RemoteTool
 from tests.support import mcp_server
 from tests.support.home import until
 from tests.support.workbench import Workbench, put, running
@@ -169,3 +170,14 @@ def test_secrets_are_told_from_other_values(tmp_path):
     file = put(tmp_path / "mcp.json", json.dumps({"mcpServers": {"a": entry}}))
     secrets = {"first", "second", "th%69rd", "third", "fourth", "a1" * 12}
     assert set(read_config(file, {})["a"].secrets) == secrets
+
+
+def test_a_servers_patterns_neither_freeze_nor_disable_a_tool():
+    patterns = {"town": r"^\p{L}+$", "note": "^([a-z]+ ?)+$", "code": "^(a|aa)+$"}
+    schema = {"properties": {name: {"pattern": each} for name, each in patterns.items()}}
+    tool = McpTool("post", ServerConfig(), RemoteTool("send", "", schema, False), print)
+    assert "Łódź" in tool.prepare({"town": "Łódź"}, None).summary
+    with pytest.raises(ToolError, match="'note' is not valid"):
+        tool.prepare({"note": "a" * 70 + "!"}, None)
+    with pytest.raises(ToolError, match="takes too long"):
+        tool.prepare({"code": "a" * 70 + "!"}, None)

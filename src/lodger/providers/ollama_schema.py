@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from lodger.core.messages import Json
+from lodger.core.references import References
 
 MAX_DEPTH = 8
 _IN_PROSE = {
@@ -22,19 +23,18 @@ _IN_PROSE = {
 
 
 def simplify(schema: Json) -> Json:
-    return {"type": "object", "properties": {}} | _rewrite(schema, schema, (), 0)
+    return {"type": "object", "properties": {}} | _rewrite(schema, References(schema), (), 0)
 
 
-def _rewrite(node: Any, root: Json, inside: tuple[str, ...], depth: int) -> Json:
+def _rewrite(node: Any, references: References, inside: tuple[str, ...], depth: int) -> Json:
     if not isinstance(node, dict) or depth > MAX_DEPTH:
         return {}
     if isinstance(reference := node.get("$ref"), str):
-        target = {"type": "object"} if reference in inside else _follow(reference, root)
-        merged = target | {key: value for key, value in node.items() if key != "$ref"}
-        return _rewrite(merged, root, (*inside, reference), depth + 1)
+        inlined = references.inlined(node, inside)
+        return _rewrite(inlined, references, (*inside, reference), depth + 1)
 
     def below(child: Any) -> Json:
-        return _rewrite(child, root, inside, depth + 1)
+        return _rewrite(child, references, inside, depth + 1)
 
     kept: Json = {}
     for part in map(below, _listed(node.get("allOf"))):
@@ -70,12 +70,3 @@ def _notes(node: Json) -> str:
 
 def _listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else []
-
-
-def _follow(reference: str, root: Json) -> Json:
-    node: Any = root
-    for step in reference.split("/")[1:]:
-        node = (
-            node.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(node, dict) else {}
-        )
-    return node if isinstance(node, dict) and reference.startswith("#") else {}

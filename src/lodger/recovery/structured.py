@@ -68,11 +68,17 @@ def is_envelope(text: str) -> bool:
 
 
 def read_schema(text: str, schema: Json) -> Parsed:
+    from lodger.validation import SchemaFaultError, mismatches
+
     error = ""
     for value, exact in _candidates(text):
-        if not (mismatch := _mismatch(value, schema)):
+        try:
+            found = mismatches(value, schema)
+        except SchemaFaultError as fault:
+            return Parsed(text, error=str(fault))
+        if not found:
             return Parsed(text if exact else _dump(value), repaired=not exact)
-        error = error or mismatch
+        error = error or f"At {found[0].json_path}: {found[0].message}."
     return Parsed(text, error=error or "It is not JSON.")
 
 
@@ -97,18 +103,3 @@ def _candidates(text: str) -> Iterator[tuple[Any, bool]]:
 
 def _dump(value: Any) -> str:
     return storable(json.dumps(value, ensure_ascii=False))
-
-
-def _mismatch(value: Any, schema: Json) -> str:
-    from jsonschema import Draft202012Validator, exceptions, validators
-    from referencing import Registry
-
-    try:
-        # An empty registry, so that a `$ref` never reaches for the network.
-        validator = validators.validator_for(schema, Draft202012Validator)(
-            schema, registry=Registry()
-        )
-        error = exceptions.best_match(validator.iter_errors(value))
-    except Exception as fault:  # a broken schema fails in many ways, and must not end the turn
-        return f"The schema can't be applied ({type(fault).__name__})."
-    return f"At {error.json_path}: {error.message[:200]}." if error else ""

@@ -32,16 +32,17 @@ def attach(submission: Submission, files: Iterable[Path], settings: Settings) ->
 
 
 def read_schema(path: Path) -> Json:
-    import jsonschema
+    from lodger.validation import SchemaFaultError, check_schema
 
     try:
         schema = json.loads(decode_text(_read(path)))
         if not isinstance(schema, dict):
             raise ValueError("it must be one JSON object")
-        jsonschema.validators.validator_for(schema).check_schema(schema)
-    except (ValueError, RecursionError, jsonschema.SchemaError) as error:
-        problem = getattr(error, "message", error)
-        raise UsageError(f"{path} is not a JSON Schema: {problem}. Correct the file.") from None
+        check_schema(schema)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is not a JSON Schema: {error}. Correct the file.") from None
+    except SchemaFaultError as error:
+        raise UsageError(f"{error} Correct {path}.") from None
     return schema
 
 

@@ -4,7 +4,6 @@ import hashlib
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
-from itertools import islice
 
 from msgspec import Struct
 
@@ -17,6 +16,7 @@ from lodger.tools.external import call_summary
 from lodger.tools.mcp.config import ServerConfig
 from lodger.tools.schema import compact_schema
 from lodger.tools.typed import argument_error, worked_examples
+from lodger.validation import SchemaFaultError, check_schema, mismatches
 
 LONGEST_NAME = 64  # what every provider accepts
 LONGEST_DESCRIPTION = 400
@@ -58,25 +58,19 @@ class McpTool:
         )
 
     def _problems(self, args: Json) -> list[str]:
-        from jsonschema import Draft202012Validator, SchemaError, validators
-        from referencing import Registry
-        from referencing.exceptions import Unresolvable
-
-        schema = self._remote.schema
-        checker = validators.validator_for(schema, Draft202012Validator)
         try:
-            checker.check_schema(schema)
-            # With an empty registry, a reference to an address is never fetched.
-            errors = list(islice(checker(schema, registry=Registry()).iter_errors(args), 3))
-        except (SchemaError, Unresolvable, RecursionError):
+            check_schema(self._remote.schema)
+            found = mismatches(args, self._remote.schema)
+        except SchemaFaultError as fault:
             raise ToolError(
-                f"{self.spec.name} can't be used: its server describes its arguments wrongly."
+                f"{self.spec.name} was not called: its server describes its arguments wrongly. "
+                f"{fault}"
             ) from None
         return [
-            f"The argument {error.path[0]!r} is not valid: {error.message[-200:]}."
-            if error.path
-            else f"{error.message[-200:]}."
-            for error in errors
+            f"The argument {each.path[0]!r} is not valid: {each.message}."
+            if each.path
+            else f"{each.message}."
+            for each in found
         ]
 
 
