@@ -73,6 +73,8 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     database_url: str = ""
     archive_steps: Count = 1000
+    undo_days: Annotated[float, Meta(gt=0)] = 14
+    undo_mib: Annotated[int, Meta(ge=0, le=30_000)] = 1024
 
     def __repr__(self) -> str:
         return f"Settings(home={self.home})"
