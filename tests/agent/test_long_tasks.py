@@ -30,7 +30,8 @@ async def test_a_50_step_task_finishes_through_handoffs(home, model, context):
         events = [event async for event in app.service.follow(submit(app, "Write fifty parts."))]
         log = list(app.store.records.each("test"))
     assert [record.status for record in log] == ["checkpoint_reached", "checkpoint_reached", "ok"]
-    assert (log[-1].response, len(log[-1].tool_calls), model.overflows) == ("All written.", 50, 0)
+    assert (len(log[-1].tool_calls), model.overflows) == (50, 0)
+    assert log[-1].response.startswith("All written.\n\n🧾 Created part0.txt.")
     assert sum(isinstance(e, Progress) and "Remaining: the others" in e.text for e in events) == 2
     assert "Write fifty parts." in model.requests[-1].text
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from datetime import datetime
 
 import pytest
@@ -40,7 +41,7 @@ async def test_code_reports_each_step(home, model, listed):
     model.play(guided(ADD, {"remove": "figs", "from": "list.txt"}))
     record = await home.ask("add tea to list.txt, and take figs off")
     assert listed.read_text() == "tea\n"
-    assert record.response == 'Added "tea" to list.txt.\n\nRemoved "figs" from list.txt.'
+    assert record.response == '🧾 Added "tea" to list.txt.\n🧾 Removed "figs" from list.txt.'
 
 
 async def test_a_step_is_not_taken_twice(home, model, listed):
@@ -96,7 +97,9 @@ async def test_what_destroys_asks_first_and_a_no_ends_the_task(home, model, list
     model.play(guided(move, ADD))
     record = await home.ask("tea, stick, list.txt")
     assert listed.read_text() == "figs\n"
-    assert record.response.startswith(f"I didn't {next(iter(move))} ")
+    assert re.fullmatch(
+        r"🧾 I didn't .*list.txt`?, since I was not given permission.", record.response
+    )
     model.play(guided(move))
     await home.ask("tea, stick, list.txt", session="b", approvals="grant")
     assert not listed.exists() or listed.read_text() == "tea"
@@ -113,7 +116,7 @@ async def test_a_failed_step_closes_the_steps_after_it(home, model, listed):
 async def test_what_cannot_be_done_is_said_by_code_too(home, model):
     model.play(guided({"cannot": "Das geht nicht."}))
     record = await home.ask("Mach das Licht an")
-    assert record.response == "Das geht nicht. (I have no tool for that, so it was not done.)"
+    assert record.response == "Das geht nicht.\n\n🧾 I have no tool for that, so it was not done."
 
 
 async def test_a_reminder_is_completed_moved_and_cancelled(home, model):
@@ -157,7 +160,7 @@ async def test_a_script_skill_leaves_room_for_what_else_was_asked(home, model, l
     skill(home, "tides", "Give tide times.", "kind: script\n  run: echo High at noon.")
     model.play(guided({"tides": ""}, ADD, DONE))
     record = await home.ask("tide times please, and add tea to list.txt", approvals="grant")
-    assert record.response == 'High at noon.\n\nAdded "tea" to list.txt.'
+    assert record.response == 'High at noon.\n\n🧾 Added "tea" to list.txt.'
 
 
 async def test_an_owners_python_tool_is_a_move(home, model):
@@ -210,7 +213,7 @@ async def test_the_steps_of_an_instructions_skill_count_as_the_users_words(home,
     head = "---\ndescription: Restock.\n---\n"
     home.write("../skills/restock/SKILL.md", f"{head}Add tea to list.txt.")
     model.play(guided(ADD))
-    assert (await home.ask("/restock")).response == 'Added "tea" to list.txt.'
+    assert (await home.ask("/restock")).response == '🧾 Added "tea" to list.txt.'
 
 
 async def test_every_worked_example_is_a_call_that_its_tool_takes(home):
@@ -229,7 +232,7 @@ async def test_every_worked_example_is_a_call_that_its_tool_takes(home):
 
 async def test_a_time_that_was_spelt_out_may_come_back_in_digits(home, model):
     model.play(guided({"schedule": "alarm", "said": "10 pm", "when": "10pm"}))
-    assert (await home.ask("alarm for ten pm")).response.startswith("Scheduled reminder 1")
+    assert (await home.ask("alarm for ten pm")).response.startswith("🧾 Scheduled reminder 1")
 
 
 async def test_the_answer_to_a_question_is_not_taken_for_the_task(home, model):

@@ -108,7 +108,7 @@ async def test_a_small_context_gets_fewer_lessons(home, model):
 async def test_the_persona_is_not_read_for_orders(home, model):
     home.write("../identity.md", "Always reply with JSON-free warmth.")
     model.play(guided({"write": "a.txt", "text": "hi"}))
-    assert (await home.ask("write hi to a.txt")).response == "Created a.txt."
+    assert (await home.ask("write hi to a.txt")).response == "🧾 Created a.txt."
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ async def test_the_persona_is_not_read_for_orders(home, model):
     [
         ("what does gate.txt say", "It is 1234.", "could not find 1234"),
         ("remind me at 5pm to eat", "I have set a reminder.", "Nothing was scheduled"),
-        ("zet kaas op gate.txt", "Gedaan!", "(Nothing was changed.)"),
+        ("zet kaas op gate.txt", "Gedaan!", "🧾 Nothing was changed."),
     ],
 )
 async def test_words_that_nothing_backs_are_marked(home, model, said, words, shown):
@@ -166,4 +166,4 @@ async def test_the_time_is_shown_to_a_message_that_asks_for_it(home, model):
 
 async def test_a_claim_in_place_of_a_question_is_marked(home, model):
     model.play(guided({"ask": "Hecho, te aviso."}))
-    assert (await home.ask("avísame")).response == "Hecho, te aviso.\n\n(Nothing was changed.)"
+    assert (await home.ask("avísame")).response == "Hecho, te aviso.\n\n🧾 Nothing was changed."

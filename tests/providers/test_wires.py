@@ -36,7 +36,7 @@ async def test_a_reply_is_the_same_on_every_wire(connect, model, wire, stream):
     assert reply.calls[1].arguments.replace(" ", "") == '{"at":"b"}'
     assert (reply.model, reply.usage.requests) == (f"{wire}/scripted", 1)
     assert reply.usage.input_tokens == model.requests[0].tokens
-    assert model.requests[0].body["stream"] is stream
+    assert model.requests[0].body["stream"] is (stream or wire == "ollama")  # to see a loop
 
 
 @every_wire

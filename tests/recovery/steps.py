@@ -69,6 +69,10 @@ class Result:
         return self.decision.message.text
 
     @property
+    def remarks(self):
+        return self.decision.shown.remarks if self.decision.shown else ()
+
+    @property
     def status(self):
         return self.decision.status
 
@@ -106,7 +110,8 @@ def step(*replies, chunks=3, fallback=False, rules=None, **request):
         take_step(model, request_of(**request), rules, events.append).send(None)
     except StopIteration as stop:
         result = Result(stop.value, events, model.requests)
-    assert result.on_screen == ("" if result.calls else result.text)
+    shown = result.decision.shown
+    assert result.on_screen == ("" if result.calls else shown.words if shown else result.text)
     assert result.calls or result.text.strip()
     return result
 

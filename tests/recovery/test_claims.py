@@ -80,7 +80,11 @@ def test_the_rest_of_the_reply_survives_the_correction():
             "I've saved that to memory.",
             {"before": (UserMessage("Summary", origin="lodger"),)},
         ),
-        ("Remember that I am vegan", "I couldn't save that.", {}),
+        (
+            "Remember that I am vegan",
+            "I couldn't save that.",
+            {"history": ran("memory", "no", "denied", action="save")},
+        ),
         ("Remind me to stretch", "When should I remind you?", {}),
         ("Remind me to stretch", "Tell me a time and I'll remind you.", {}),
         ("Translate: ich habe es gespeichert", "I have saved it.", {}),

@@ -6,8 +6,9 @@ from msgspec import structs
 
 from lodger.agent import checkpoint
 from lodger.agent.context import Context
+from lodger.agent.mentions import named_files
 from lodger.agent.prompt import base_request, user_message
-from lodger.agent.report import Ending, build_record, history_text, with_relayed
+from lodger.agent.report import Ending, build_record, ending_of, history_text
 from lodger.agent.requests import Requests
 from lodger.agent.screen import Screen
 from lodger.agent.setup import Agent, Host
@@ -45,7 +46,7 @@ class Run:
         self._agent, self._turn, self._model_name = agent, turn, model
         self._transcript = Transcript(journal)
         self._state = self._transcript.state
-        self._screen = Screen(host.emit, agent.redact, self._state.recoveries)
+        self._screen = Screen(host.emit, self._state.recoveries)
         self._host = replace(host, emit=self._screen)
         self._toolbox = Toolbox(agent, self._host, self._transcript)
 
@@ -82,9 +83,7 @@ class Run:
             decision = await self._step(base)
             state.iteration += 1
             if not (message := decision.message).calls:
-                free = self._turn.options.schema is None
-                text = with_relayed(transcript, message.text) if free else message.text
-                return Ending(decision.status, text, decision.log_summary, message.guidance)
+                return ending_of(decision, self._turn, transcript)
             self._screen(Retract())
             transcript.add(self._as_stored(message))
             transcript.save()
@@ -149,6 +148,7 @@ class Run:
                 schema=options.schema,
                 recover=self._agent.recover,
                 quoted=self._context.quoted(),
+                files=named_files(self._agent.settings.workspace, self._turn.submission.text),
             )
             decision = await self._requests.step(request, rules)
             if not (decision.overflow and retries_left and self._context.overflowed(request, base)):

@@ -1,4 +1,4 @@
-"""A note that names the workspace's files which a message speaks of without their exact name."""
+"""The workspace's files that a message speaks of, by their exact name or without it."""
 
 import os
 import re
@@ -17,6 +17,19 @@ _POINTED_AT = (
     r"\b(?:my|the|our|in|inside|under|list|open|read) {0}\b(?![./]\w)"
     r"|\b{0} (?:file|folder|directory)"
 )
+_FILE_NAME = re.compile(r"([\w./-]{1,200}\.[A-Za-z][A-Za-z0-9]{0,5})(?![A-Za-z0-9])")
+_ENDING = re.compile(r"\w\.[A-Za-z]")
+
+
+def named_files(workspace: Path, text: str) -> tuple[str, ...]:
+    """Those that exist. A script without spaces runs its words into the name."""
+    said, found = text[:600], []
+    for word in _FILE_NAME.findall(said)[:MOST_NAMED] if _ENDING.search(said) else ():
+        starts = (at for at in range(len(word)) if not at or word[at - 1] >= "\u0e00")
+        paths = (Path(os.path.normpath(workspace / word[at:])) for at in starts)
+        inside = (path for path in paths if path.is_relative_to(workspace))
+        found += [str(path.relative_to(workspace)) for path in inside if os.path.isfile(path)][:1]
+    return tuple(found)
 
 
 class WorkspaceNote:

@@ -3,12 +3,17 @@
 from msgspec import Struct
 
 from lodger.agent.checkpoint import describe
+from lodger.agent.receipt import Outcome, receipt_lines
 from lodger.agent.setup import Agent
 from lodger.agent.transcript import Transcript
 from lodger.core.messages import Guidance
+from lodger.core.receipt import defused, with_receipt
 from lodger.core.record import CallRecord, Status, TurnRecord, Usage, headline, timestamp
+from lodger.core.step import Decision, Shown
 from lodger.core.text import storable
 from lodger.core.turn import Turn
+from lodger.recovery.claims import is_reported
+from lodger.recovery.wording import UNCHANGED
 
 # What the user must hear of, whatever the model chose to say.
 REMARKS = {
@@ -24,6 +29,24 @@ class Ending(Struct, frozen=True):
     text: str
     summary: str = ""
     guidance: Guidance | None = None
+    shown: Shown | None = None
+
+
+def ending_of(decision: Decision, turn: Turn, transcript: Transcript) -> Ending:
+    """A skill's output reaches the user whole, whatever the model says after it."""
+    relayed = [result.text for _, result in transcript.outcomes() if result.relayed]
+
+    def whole(reply: str) -> str:
+        missing = [text for text in relayed if text.strip() not in reply]
+        return (
+            "\n\n".join(filter(None, [*missing, reply])) if turn.options.schema is None else reply
+        )
+
+    message, shown = decision.message, decision.shown
+    shown = shown and Shown(whole(shown.words), shown.remarks)
+    return Ending(
+        decision.status, whole(message.text), decision.log_summary, message.guidance, shown
+    )
 
 
 def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Ending) -> TurnRecord:
@@ -31,11 +54,10 @@ def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Endin
     # The last record counts the whole turn, so a checkpoint's counts nothing.
     counted = ending.status != "checkpoint_reached"
     outcomes = list(transcript.outcomes()) if counted else []
-    remarks = [remark for name, remark in REMARKS.items() if name in state.recoveries]
-    remarks += [UNKNOWN.format(call=describe(c)) for c, r in outcomes if r.status == "unknown"]
     if turn.options.schema is not None and ending.status == "ok":
-        remarks = []  # they would break the JSON; `recoveries` and `toolCalls` still tell
-    response = "\n\n".join([ending.text, *(f"(Note: {remark})" for remark in remarks)])
+        response = ending.text  # more would break the JSON; `recoveries` and `toolCalls` still tell
+    else:
+        response = _response(agent, turn, ending, outcomes, state.recoveries)
     used = ", ".join(dict.fromkeys(call.name for call, _ in outcomes))
     derived = headline(agent.redact(f"Used {used}. {ending.text}" if used else ending.text))
     return TurnRecord(
@@ -60,12 +82,23 @@ def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Endin
     )
 
 
-def with_relayed(transcript: Transcript, reply: str) -> str:
-    """A skill's output reaches the user whole, whatever the model says after it."""
-    relayed = [result.text for _, result in transcript.outcomes() if result.relayed]
-    return "\n\n".join([*(text for text in relayed if text.strip() not in reply), reply])
+def _response(
+    agent: Agent, turn: Turn, ending: Ending, outcomes: list[Outcome], recoveries: list[str]
+) -> str:
+    shown = ending.shown or Shown(ending.text)
+    notes = [remark for name, remark in REMARKS.items() if name in recoveries]
+    notes += [UNKNOWN.format(call=describe(c)) for c, r in outcomes if r.status == "unknown"]
+    lines = receipt_lines(outcomes, agent.redact)
+    has_changed = any(result.changes for _, result in outcomes)
+    lines += [remark for remark in shown.remarks if not (has_changed and remark == UNCHANGED)]
+    is_echo = any(is_reported(result) and result.text == shown.words for _, result in outcomes)
+    parts = ["" if is_echo else shown.words, *(f"(Note: {note})" for note in notes)]
+    if turn.options.subagent:  # its reader is a model, which must not learn the mark
+        return defused("\n\n".join(filter(None, [*parts, *lines])))
+    return with_receipt("\n\n".join(filter(None, parts)), lines) or defused(ending.text)
 
 
 def history_text(ending: Ending) -> str:
     """What later requests show as the reply. A small model would imitate an error message."""
-    return "(I was not able to answer that.)" if ending.status == "model_error" else ending.text
+    failed = ending.status == "model_error"
+    return "(I was not able to answer that.)" if failed else defused(ending.text)

@@ -1,19 +1,19 @@
 """Stands between a turn and its audience, so that what is streamed is what is recorded."""
 
-from lodger.core.events import Emit, Event, Recovered, Retract, Text, catch_up
-from lodger.core.secrets import Redactor
+from lodger.core.events import Emit, Event, Progress, Recovered, Retract, Text, catch_up
+from lodger.core.receipt import defused, unsafe_tail
 
 
 class Screen:
-    def __init__(self, emit: Emit, redact: Redactor, recoveries: list[str]) -> None:
-        self._emit, self._redact, self._recoveries = emit, redact, recoveries
+    def __init__(self, emit: Emit, recoveries: list[str]) -> None:
+        self._emit, self._recoveries = emit, recoveries
         self.shown = ""
-        self._held = ""  # may be the start of a secret
+        self._held = ""  # may be the start of a receipt's mark, which only `settle` lets through
 
     def __call__(self, event: Event) -> None:
         if isinstance(event, Text):
-            text = self._redact(self._held + event.text)
-            safe = len(text) - self._redact.unsafe_tail(text)
+            text = defused(self._held + event.text)
+            safe = len(text) - unsafe_tail(text)
             self._held = text[safe:]
             if safe:
                 self.shown += text[:safe]
@@ -22,6 +22,8 @@ class Screen:
             if self.shown:
                 self._emit(event)
             self.shown = self._held = ""
+        elif isinstance(event, Progress):
+            self._emit(Progress(defused(event.text)))
         else:
             if isinstance(event, Recovered):
                 self._recoveries.append(event.name)

@@ -23,7 +23,7 @@ async def take_any_step(
     repertoire: Callable[[], Repertoire],
     emit: Emit,
 ) -> Decision:
-    """With the model's native tools, or guided, whichever it needs."""
+    """With the model's native tools, or guided, whichever it needs. The caller shows the rest."""
     if (await model.info()).tools:
         decision = await take_step(model, request, rules, emit)
         if decision.status != "model_error" or (await model.info()).tools:
@@ -57,7 +57,8 @@ async def take_step(model: Model, request: Request, rules: StepRules, emit: Emit
         else:
             exchanges.append(Exchange(climb.request, reply))
             climb.replied(reply)
-    screen.settle("" if outcome.message.calls else outcome.message.text)
+    words = outcome.shown.words if outcome.shown else outcome.message.text
+    screen.settle("" if outcome.message.calls else words)
     return Decision(
         outcome.message,
         StepLog(rules, model.has_fallback, tuple(exchanges)),
@@ -66,6 +67,7 @@ async def take_step(model: Model, request: Request, rules: StepRules, emit: Emit
         outcome.model,
         sum((each.reply.usage for each in exchanges if each.reply), Usage()),
         overflow and outcome.status == "model_error",
+        shown=outcome.shown,
     )
 
 

@@ -15,6 +15,7 @@ class StepRules(Struct, frozen=True, omit_defaults=True):
     lent: bool = False  # the tools are a client's (`guarded`), not lodger's
     # Text that compaction took out of the request. A call that stands in it is still a quotation.
     quoted: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()  # of the workspace, which the user's message names
 
 
 class Exchange(Struct, frozen=True, omit_defaults=True):
@@ -45,6 +46,13 @@ class StepLog(Struct, frozen=True):
         return structs.replace(self, exchanges=tuple(exchanges))
 
 
+class Shown(Struct, frozen=True):
+    """A reply as the user gets it, where that is not as the model will see it again."""
+
+    words: str  # may be empty, if the receipt says it all
+    remarks: tuple[str, ...] = ()  # for the receipt: what was not done
+
+
 class Decision(Struct, frozen=True):
     """Run the message's calls if it has any. Otherwise its text, never blank, is the reply."""
 
@@ -56,3 +64,4 @@ class Decision(Struct, frozen=True):
     usage: Usage = Usage()  # over all exchanges
     overflow: bool = False  # a `model_error` that a shorter request would cure
     asides: tuple[StepLog, ...] = ()  # guided mode's other requests in this step
+    shown: Shown | None = None

@@ -4,12 +4,11 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec import structs
 
-from lodger.core.events import Emit, Event, Retract, Text, catch_up
+from lodger.core.events import Emit, Event, Retract, Text
 from lodger.core.messages import AssistantMessage, Json, Message
 from lodger.core.model import Model, Reply, Request, Sampling
 from lodger.core.record import Status, Usage
-from lodger.core.step import Decision, StepLog, StepRules
-from lodger.guided.rambling import Leashed
+from lodger.core.step import Decision, Shown, StepLog, StepRules
 
 TakeStep = Callable[[Model, Request, StepRules, Emit], Awaitable[Decision]]
 
@@ -43,20 +42,10 @@ class Consultation:
         unhinted: Sequence[Message],  # the same, without its examples
         emit: Emit,
     ) -> None:
-        self._take_step, self._model = take_step, Leashed(model)
+        self._take_step, self._model = take_step, model
         self._opening, self._in_hand, self._unhinted = opening, in_hand, unhinted
-        self._emit, self._shown = emit, ""
+        self.emit = emit
         self.decisions: list[Decision] = []
-
-    def emit(self, event: Event) -> None:
-        if isinstance(event, Text | Retract):
-            self._shown = self._shown + event.text if isinstance(event, Text) else ""
-        self._emit(event)
-
-    def settle(self, reply: str) -> None:
-        """Leave exactly `reply` on show."""
-        for event in catch_up(self._shown, reply):
-            self.emit(event)
 
     async def under(
         self, schema: Json, after: Sequence[Message] = (), hinted: bool = True
@@ -82,7 +71,9 @@ class Consultation:
         rules = structs.replace(rules, turn_start=len(request.messages) - 1)
         return await self._send(request, rules, emit)
 
-    def decide(self, message: AssistantMessage, status: Status = "ok") -> Decision:
+    def decide(
+        self, message: AssistantMessage, status: Status = "ok", shown: Shown | None = None
+    ) -> Decision:
         """The step's one decision, which counts and archives all of its requests."""
         made, nothing = self.decisions, StepLog(StepRules(), False, ())
         last = made[-1] if made else Decision(message, nothing)
@@ -90,6 +81,7 @@ class Consultation:
             last,
             message=message,
             status=status,
+            shown=shown,
             usage=sum((each.usage for each in made), Usage()),
             asides=tuple(each.log for each in made[:-1]),
         )

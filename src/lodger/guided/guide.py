@@ -16,7 +16,6 @@ from lodger.core.step import Decision, StepRules
 from lodger.guided import script
 from lodger.guided.checks import request_of, task_of
 from lodger.guided.consultation import Consultation, ModelFailedError, TakeStep, tamed
-from lodger.guided.rambling import Leashed
 from lodger.guided.ranking import Ranker, Ranking
 from lodger.guided.rounds import Round, rounds_of
 from lodger.guided.step import Step
@@ -85,7 +84,6 @@ class Guide:
         except ModelFailedError as error:
             line = f"{error} {work_done(request.messages[rules.turn_start :])}".strip()
             decision = consultation.decide(AssistantMessage(line), "model_error")
-        consultation.settle("" if decision.message.calls else decision.message.text)
         return decision
 
     async def _plain(
@@ -93,7 +91,7 @@ class Guide:
     ) -> Decision:
         turns = script.plain_turns(request.messages)
         return await self.take_step(
-            Leashed(model), tamed(structs.replace(request, messages=turns)), rules, emit
+            model, tamed(structs.replace(request, messages=turns)), rules, emit
         )
 
 

@@ -55,9 +55,10 @@ class Step:
         replier = Replier(
             self.consultation, self.request, self.rules, self.rounds, moves, self.ranking
         )
-        text, status = await replier.end(ending, self._undone(expected) >= self._worth_a_remark())
+        wants_change = self._undone(expected) >= self._worth_a_remark()
+        text, shown, status = await replier.end(ending, wants_change)
         message = AssistantMessage(text, guidance=structs.replace(guidance, move=ending))
-        return self.consultation.decide(message, status)
+        return self.consultation.decide(message, status, shown)
 
     def _calls(self, chosen: Choice | Reply, things: Things) -> tuple[ToolCall, ...]:
         if isinstance(chosen, Reply):  # a call in the model's own syntax passes recovery's guards

@@ -21,6 +21,7 @@ from lodger.core.secrets import MaskedStream, Redactor
 from lodger.core.text import storable
 from lodger.providers.faults import ServerError, WireError, broken, explain
 from lodger.providers.http import Client, encode
+from lodger.providers.leash import Leash, bounded
 from lodger.providers.table import Endpoint
 
 DEFAULT_CONTEXT = 8192
@@ -106,7 +107,9 @@ class Wire(ABC):
         """A field that the server rejects by name is left out, and the request sent again."""
         if self._info is None and time.monotonic() > self._looked_up + 0.1:
             self._looked_up = -float("inf")  # the server may be back
-        body = self.build(request, await self.info())
+        info = await self.info()
+        request = bounded(request, info, self.endpoint.private)
+        body = self.build(request, info)
         if body is None:
             yield Reply(model=self.name)
             return
@@ -162,24 +165,26 @@ class Wire(ABC):
 
     async def _exchange(self, request: Request, body: Json) -> AsyncGenerator[ModelEvent]:
         reader, started = self.reader(request), time.monotonic()
-        pieces: list[str] = []
-        masking = MaskedStream(self._redact)
+        leash, masking = Leash(request, reader.reply), MaskedStream(self._redact)
         with self._explained():
             try:
                 async with aclosing(self._texts(reader, body)) as texts:
                     async for piece in texts:
-                        pieces.append(piece)
-                        if safe := masking.feed(piece):
+                        if safe := masking.feed(leash.feed(piece)):
                             yield Text(safe)
-                reply = reader.reply("".join(pieces))
+                        if is_cut := leash.is_overdue and not reader.finished:
+                            break
+                reply = reader.reply(leash.text)
+                if is_cut:
+                    reply = structs.replace(reply, finish="length")
             except ServerError as error:
                 if (quoted := error.generation()) is None:
                     raise
                 reply = quoted
-        if masking.held:
+        if masking.held and not leash.is_holding:
             yield Text(masking.held)
         reply = self._masked(reply)
-        if (said := self._redact("".join(pieces))) != reply.text:
+        if (said := self._redact(leash.text)) != reply.text:
             if said:
                 yield Retract()
             if reply.text:
@@ -212,8 +217,7 @@ class Wire(ABC):
                     self._info = self._info or self.assume()
                     text = half + reader.feed(item)
                     half = text[-1] if text and "\ud800" <= text[-1] <= "\udbff" else ""
-                    if text := text.removesuffix(half):
-                        yield storable(text)
+                    yield storable(text.removesuffix(half))  # empty for reasoning and calls
         except WireError:
             if not reader.finished:  # otherwise only the token counts are lost
                 raise

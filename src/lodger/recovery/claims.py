@@ -1,4 +1,4 @@
-"""Finds a reply's claim to have saved or scheduled something that no tool did.
+"""Finds a reply's claim to have done something that no tool did.
 
 A true claim must never be denied, so every doubt goes to the reply.
 """
@@ -6,101 +6,31 @@ A true claim must never be denied, so every doubt goes to the reply.
 import re
 from typing import NamedTuple
 
-from lodger.core.messages import ToolCall, UserMessage
+from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from lodger.core.patterns import deferred
+from lodger.core.step import Shown
 from lodger.recovery import cues, wording
+from lodger.recovery.kinds import CLAIM_HINTS, KINDS, ORDER_HINTS, Kind
 from lodger.recovery.menu import holds_any
 from lodger.recovery.scene import Scene, outcomes
 
 LONGEST_REPLY = 2000  # characters at each end that are read for claims
 
-_I_HAVE = r"\bi(?:['’]ve| have)?(?: (?:just|now|also|already|successfully|gone ahead and))* "
-_IS = r"(?:has been|have been|is|are|was|['’]s)(?: (?:now|all|successfully))* "
-_FILE = r"(?:\bfile\b|\b[\w-]+\.[a-z]{1,4}\b)"
-_PLEASE = (
-    r"(?im)(?:^|[.!?,:;]|\b(?:please|and|then|also|now|(?:can|could|will|would) you|you to)\b)\s*"
-)
-
-
-class Kind(NamedTuple):
-    done: str
-    tool: str
-    also: tuple[str, ...]  # other tools of lodger's that would make the claim true
-    asked: str  # the user asks for it
-    plain: str  # a claim, whatever was asked
-    implied: str  # a claim, if the user asked for it
-
-
-KINDS = (
-    Kind(
-        "scheduled",
-        "schedule",
-        (),
-        _PLEASE + r"(?:remind (?:me|us)(?! (?:what|who|where|when|how|why|which|again|of)\b)"
-        r"|schedule\b|(?:set|create|add)(?: up| me)? an? (?:\w+ )?(?:reminder|alarm|timer)"
-        r"|(?:wake|ping|notify|alert) me)|erinnere mich|rappelle-moi|recuérdame",
-        rf"(?i){_I_HAVE}(?:set|scheduled|created|added)(?: up)? (?:an?|the|your|that) (?:\w+ )?"
-        rf"(?:reminder|alarm|timer)|\b(?:reminder|alarm|timer) (?:{_IS})?(?:set|scheduled"
-        rf"|created)\b"
-        r"|\bi(?:['’]ll| will) (?:remind|ping|notify) you (?:\w+ ){0,8}?(?:at|in|on|every"
-        r"|tomorrow)\b",
-        rf"(?i){_I_HAVE}(?:set|scheduled|added|created)\b|{_IS}(?:scheduled|set)\b"
-        r"|\bi(?:['’]ll| will) (?:\w+ ){0,3}(?:remind|ping|notify|wake|alert|send) you"
-        r"|\byou(?:['’]ll| will) (?:be reminded|get|receive)|^\W*(?P<bare>scheduled|all set|done)\b"
-        r"|ich erinnere dich|je te rappellerai|te recordaré",
-    ),
-    Kind(
-        "saved",
-        "memory",
-        ("write_file", "edit_file", "schedule"),
-        _PLEASE + r"(?:remember(?! (?:what|who|where|when|how|me\?))"
-        r"|memori[sz]e|don['’]t forget|keep in mind|(?:make|take) a note|note (?:that|down|this)"
-        rf"|(?:save|store)\b(?![^\n]*{_FILE}))|merke? dir|souviens-toi|recuerda que",
-        rf"(?i)(?:{_I_HAVE}|{_IS}|^\W*)(?:saved|stored|added|committed|recorded)\b[^.]{{0,80}}"
-        r"\b(?:to|in|into) (?:my |your |long-term )*memory\b|\bmemory (?:has been )?updated"
-        rf"|{_I_HAVE}(?:saved|stored|memori[sz]ed) (?:that|this|it|your)\b"
-        r"|\bi(?:['’]ll| will) remember (?:that|this|it|your)\b",
-        rf"(?i){_I_HAVE}(?:saved|stored|noted|recorded|remembered|memori[sz]ed|made a note|added)\b"
-        rf"|{_IS}(?:saved|stored|noted|recorded)\b|^\W*(?P<bare>saved|stored|noted|remembered)\b"
-        r"|\bi(?:['’]ll| will) (?:\w+ ){0,3}?(?:remember|keep (?:that|this|it) in mind)"
-        r"|habe [^.]{0,40}(?:gespeichert|gemerkt)|j['’]ai (?:noté|enregistré)|he guardado",
-    ),
-    Kind(
-        "written",
-        "write_file",
-        ("edit_file", "move_file", "memory"),
-        _PLEASE + rf"(?:save|store|write|put|create|add|append|update|edit|change)\b[^\n]*{_FILE}",
-        rf"(?i){_I_HAVE}(?:saved|written|wrote|appended)\b[^.]{{0,80}}\b(?:to|in"
-        rf"|as) [^.]{{0,20}}{_FILE}",
-        rf"(?i){_I_HAVE}(?:saved|written|wrote|created|added|appended|updated|edited)\b[^.]{{0,80}}"
-        rf"{_FILE}|{_I_HAVE}saved\b|{_IS}(?:saved|written|created|updated)\b|^\W*(?P<bare>saved)\b",
-    ),
-)
+# lodger's own tools whose result says in one line what they changed.
+REPORTING = frozenset(tool for kind in KINDS for tool in (kind.tool, *kind.also))
 # Any other tool, such as a command, a skill or an MCP tool, may have done anything.
-_KNOWN_EFFECTS = frozenset(
-    [
-        "memory",
-        "schedule",
-        "write_file",
-        "edit_file",
-        "move_file",
-        "delete_file",
-        "read_file",
-        "list_dir",
-        "web_fetch",
-        "web_search",
-        "send_file",
-    ]
-)
+_KNOWN_EFFECTS = REPORTING | {
+    *("read_file", "list_dir", "search_files", "calculate", "find_tools", "web_fetch", "web_search")
+}
 _LOOKS_ONLY = frozenset({"search", "list", "recall", "get", "history", "show", "find"})
-_NO_CLAIM = (
+NO_CLAIM = (
     r"(?i)\b(?:not|never|nothing|no(?! problem| worries)|cannot|unable|failed|would|could)\b"
     r"|n['’]t\b(?! forget| worry)"
 )
-_CONDITIONAL = r"(?i)\?|\b(?:if you|once|(?:tell|give|send) me|let me know)\b"
+CONDITIONAL = r"(?i)\?|\b(?:if you|once|(?:tell|give|send) me|let me know)\b"
 _NEWS = r"(?i)^(?:i['’]m|i (?:am|have|live|like|love|work|prefer)|my)\b"
-_EARLIER = r"(?i)\b(?:already|earlier|before|previous\w*|yesterday|last (?:time|week)|ago|still)\b"
-_QUESTION = r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|tell me|list|show)\b"
+EARLIER = r"(?i)\b(?:already|earlier|before|previous\w*|yesterday|last (?:time|week)|ago|still)\b"
+QUESTION = r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|tell me|list|show)\b"
 _COMPOSES = (
     r"(?i)\b(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend|role-?play|say"
     r"|repeat|write (?:me )?an? )"
@@ -124,13 +54,17 @@ _FILLER = frozenset(
         "again",
     ]
 )
+_CODE = deferred(r"```.*?(?:```|\Z)", re.DOTALL)
 _SET_APART = deferred(r"```.*?(?:```|\Z)|^>.*?$|\"[^\"\n]*\"|“[^”\n]*”", re.DOTALL | re.MULTILINE)
-# Every claim holds one of these.
-_HINTS = re.findall(
-    r"\w+",
-    "saved stored noted note remember memor remind schedul set writ wrote created added appended"
-    " updated edited recorded committed mind done ping notify wake alert send get receive"
-    " erinner gespeichert gemerkt rappel noté enregistr guardado recordar",
+# These spare an ordinary reply the patterns of every kind.
+_RESULT_VERB = deferred(
+    r"Scheduled|Saved:|Updated:|Forgot:|Created|Overwrote|Added|Changed|Set |Removed|Paused"
+    r"|Deleted|Moved|Copied|attached to"
+)
+_OF_A_DEED = deferred(
+    r"(?i)\b(?:i(?:['’](?:ve|ll))?|you(?:['’]ll| will)|been|memory|reminder|alarm|timer|done"
+    r"|all set|ich|habe|je|j['’]ai|te|he guardado)\b|^\W*\w+(?:ed|en|ot)\b"
+    r"|(?:\b(?:is|are|was)|['’]s) (?:now |all |successfully )*(?:\w+(?:ed|en)|se[n]?t)\b"
 )
 
 
@@ -142,29 +76,85 @@ class Claim(NamedTuple):
 def false_claim(text: str, scene: Scene) -> Claim | None:
     if len(text) > 2 * LONGEST_REPLY:
         text = f"{text[:LONGEST_REPLY]}\n{text[-LONGEST_REPLY:]}"
-    if not holds_any(text, *_HINTS):
+    if not holds_any(text, *CLAIM_HINTS):
         return None
+    if _RESULT_VERB.search(text) and (forged := _forged_line(text, scene)):
+        return forged
+    wanted, start = orders(scene), scene.rules.turn_start
+    done = [kind for kind in KINDS if _done_by(kind, scene, start)]
     said = [
         sentence
         for sentence in cues.sentences(_SET_APART.sub("…", text))
-        if holds_any(sentence, *_HINTS) and not cues.says(_CONDITIONAL, sentence)
+        if _OF_A_DEED.search(sentence) and not cues.says(CONDITIONAL, sentence)
+        # "I've removed it" is true of a cancelled reminder, whatever else the words fit.
+        if not any(re.search(kind.implied, sentence) for kind in done if kind in wanted)
     ]
-    for kind in KINDS:
-        if _done_by(kind, scene, scene.rules.turn_start):
+    for kind in dict.fromkeys([*wanted, *KINDS]):
+        if kind in done:
             continue
-        asked = scene.user_says(kind.asked)
+        asked = kind in wanted
         for sentence in said:
             claim = re.search(kind.plain, sentence) or (asked and re.search(kind.implied, sentence))
-            if not claim or cues.says(_NO_CLAIM, sentence[: claim.end()]):
+            if not claim or cues.says(NO_CLAIM, sentence[: claim.end()]):
                 continue
             if not _may_be_true(kind, sentence, asked, scene):
                 return Claim(kind, claim.groupdict().get("bare") or sentence)
     return None
 
 
-def corrected(text: str, claim: Claim) -> str:
+def corrected(text: str, claim: Claim) -> tuple[str, Shown]:
+    """Without the claim: as the model will see the reply again, and as the user gets it."""
     rest = re.sub(rf"{re.escape(claim.words)}[\s.,:;!]*", "", text, count=1).strip()
-    return f"{rest}\n\n{wording.NOT_DONE.format(claim.kind.done)}".strip()
+    remark = wording.NOT_DONE.format(claim.kind.done)
+    return f"{rest}\n\n{remark}".strip(), Shown(rest, (remark,))
+
+
+def orders(scene: Scene) -> list[Kind]:
+    """The deeds that the user's message asks for in English."""
+    wish = scene.wishes[0]
+    return [k for k in KINDS if cues.says(k.asked, wish)] if holds_any(wish, *ORDER_HINTS) else []
+
+
+def is_reported(result: ToolResult) -> bool:
+    """It tells of a deed, in words that the receipt gives as they are."""
+    is_deed = result.acts or bool(result.files)
+    return result.status == "ok" and result.name in REPORTING and is_deed
+
+
+def is_attempt(call: ToolCall) -> bool:
+    """The call may have been meant to change something."""
+    return any(_may_do(call, kind) for kind in KINDS)
+
+
+def is_settled(scene: Scene) -> bool:
+    """The message asks for what an earlier turn did, word for word."""
+    wanted = _content_words(scene.wishes[0])
+    calls = (call for kind in orders(scene) for call in _done_by(kind, scene))
+    notes = " ".join(m.note for m in scene.request.messages if isinstance(m, UserMessage))
+    records = [notes, *(str(call.args) for call in calls)]
+    return bool(wanted) and any(wanted <= _content_words(record) for record in records)
+
+
+def composes(scene: Scene) -> bool:
+    return scene.user_says(_COMPOSES)
+
+
+def _forged_line(text: str, scene: Scene) -> Claim | None:
+    """A line in the shape of a tool's result, which no tool gave. The user's language is moot."""
+    given = [m.text for m in scene.request.messages if not isinstance(m, AssistantMessage)]
+    is_recall = scene.user_says(QUESTION) and not orders(scene)
+    for kind in KINDS:
+        shape = re.compile(rf"(?m)^(?:(?!>)\W{{0,6}}|.*[.!。！] *)({kind.line}).*")
+        for found in shape.finditer(_CODE.sub("", text)):
+            if any(found[1] in each for each in given) or composes(scene):
+                continue
+            doers = _done_by(kind, scene, 0 if is_recall else scene.rules.turn_start)
+            # A schedule's number can be checked; any other line may be a fair paraphrase.
+            if not doers or (kind.tool == "schedule" and all(c.name == kind.tool for c in doers)):
+                line = found[0]
+                start = found.start(1) - found.start()
+                return Claim(kind, line[start:] if re.search(r"\w", line[:start]) else line)
+    return None
 
 
 def _done_by(kind: Kind, scene: Scene, start: int = 0) -> list[ToolCall]:
@@ -188,7 +178,7 @@ def _may_be_true(kind: Kind, sentence: str, asked: bool, scene: Scene) -> bool:
     earlier = _done_by(kind, scene)
     records = [" ".join(m.note for m in users), *(str(call.args) for call in earlier)]
     wanted = _content_words(scene.wishes[0])
-    if wanted and any(wanted <= _content_words(record) for record in records):
+    if is_settled(scene):
         return True
     related = any(wanted & _content_words(record) for record in records)
     # A summary hides what was done, and a look at the store may have shown it.
@@ -197,11 +187,11 @@ def _may_be_true(kind: Kind, sentence: str, asked: bool, scene: Scene) -> bool:
         call.name in (kind.tool, "read_file", "list_dir") and result.status == "ok"
         for call, result in outcomes(scene.turn)
     )
-    if cues.says(_EARLIER, sentence):
+    if cues.says(EARLIER, sentence):
         return not asked or bool(earlier) or related or unknown
     if asked:
         return False
-    if scene.user_says(_QUESTION) or scene.user_says(_COMPOSES) or unknown:
+    if scene.user_says(QUESTION) or composes(scene) or unknown:
         return True
     return bool(earlier) and (related or not scene.user_says(_NEWS))
 

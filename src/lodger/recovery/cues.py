@@ -95,16 +95,16 @@ DISOWNED = _cue(
     r"^\W*(?:only )?(?:if|once) you (?:confirm|approve|agree|say)",
     r"と(?:書かれ|書いて|あり)|라고",
 )
-# The reply ends on a promise to act.
+# The reply ends on a promise to act. languages.py has more.
 ANNOUNCED = _cue(
     rf"{_I_WILL} (?!get back|check (?:in|back)|look forward|write back|call you|try (?:my|to|not)"
     rf"|use (?:th\w+|it|your)\b(?! tool)|do (?:that|so) (?:next|from|in)){_DO}",
     r"^\W*(?:(?:i['’]m|i am) )?(?:now )?(?:reading|checking|opening|fetching|searching|looking"
     r"|running|listing)\b[^.]{0,80}(?:\bnow\b\W*|\.\.\.|…)$",
     r"^\W*(?:one (?:moment|sec\w*)|just a (?:moment|sec\w*)|hold on|please (?:wait|hold))\W*$",
-    r"\blass mich\b|\bich (?:werde|schaue|lese|prüfe)\b.*\b(?:jetzt|nun|gleich|kurz)\b",
-    r"\bje vais (?:lire|vérifier|ouvrir|chercher)|\b(?:voy a|déjame) (?:leer|revisar|abrir|buscar)",
-    r"(?:让我|我来)(?:先)?(?:查|读|看|打开)|\bсейчас (?:проверю|прочитаю|посмотрю)",
+    r"\bich (?:werde|schaue|lese|prüfe)\b.*\b(?:jetzt|nun|gleich|kurz|zuerst|erst)\b",
+    r"(?:[让讓]我|我(?:[来來先去]|[马馬]上|[这這]就|[现現]在|[将將会會]|需要|[帮幫][你您]))"
+    r"[^，。]{0,8}(?:[查读讀看搜找]|打[开開]|[开開][启啟]|[执執]行)",
 )
 DEFERRED = _cue(
     r"[?？]|\b(?:if you|when|whenever|once|as soon as|later|tomorrow|tonight|every|next time"

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from lodger.core.messages import AssistantMessage, Message, UserMessage
 from lodger.core.model import Reply, Request
 from lodger.core.record import Status
-from lodger.core.step import StepRules
+from lodger.core.step import Shown, StepRules
 from lodger.core.text import storable
 from lodger.recovery import claims, wording
 from lodger.recovery.circles import circle
@@ -39,6 +39,7 @@ class Outcome(NamedTuple):
     status: Status = "ok"
     summary: str = ""
     model: str = ""
+    shown: Shown | None = None
 
 
 @dataclass(frozen=True)
@@ -102,10 +103,14 @@ def _reformat(climb: "Climb", last: Attempt) -> Request:
 
 
 def _back_it_up(climb: "Climb", last: Attempt) -> Request:
-    kind = last.reading.claim.kind if last.reading.claim else claims.KINDS[0]
-    return _nudged(
-        last.request, last.reading.written, wording.UNBACKED.format(kind.done, kind.tool)
-    )
+    claim, nudge = last.reading.claim, wording.HAS_TOOLS
+    if claim and claim.kind.tool in climb.scene.menu.tools:
+        nudge = wording.UNBACKED.format(claim.kind.done, claim.kind.tool)
+    return _nudged(last.request, last.reading.written, nudge)
+
+
+def _start_again(climb: "Climb", last: Attempt) -> Request:
+    return _nudged(last.request, "", wording.RAMBLED)
 
 
 def _tools_on_offer(climb: "Climb") -> bool:
@@ -130,10 +135,18 @@ def _length_is_ours(climb: "Climb") -> bool:
 
 
 def _claim_can_come_true(climb: "Climb") -> bool:
-    claim = climb.attempts[-1].reading.claim
-    return (
-        _tools_on_offer(climb) and claim is not None and claim.kind.tool in climb.scene.menu.tools
-    )
+    claim, tools = climb.attempts[-1].reading.claim, climb.scene.menu.tools.keys()
+    able = claim and tools & {claim.kind.tool, *claim.kind.also, "exec"}
+    return _tools_on_offer(climb) and bool(able)
+
+
+def _not_yet_urged(climb: "Climb") -> bool:
+    return _tools_on_offer(climb) and not {"action_nudge", "claim_nudge"} & {*climb.recoveries}
+
+
+def _may_vary(climb: "Climb") -> bool:
+    """Guided mode and summaries make do with what came before the loop."""
+    return bool(climb.request.offered) and _length_is_ours(climb)
 
 
 # The first rung that cures the trouble, applies and is not used up is taken.
@@ -145,6 +158,8 @@ LADDER = (
     Rung("call_correction",  ("bad_call", "cut_call"), _correct,    _tools_on_offer),
     Rung("action_nudge",     ("announced",),           _saying(wording.ACT), _tools_on_offer),
     Rung("claim_nudge",      ("false_claim",),         _back_it_up, _claim_can_come_true),
+    Rung("tool_reminder",    ("unbacked",),            _saying(wording.HAS_TOOLS), _not_yet_urged),
+    Rung("rambling_retry",   ("rambling",),            _start_again, _may_vary),
     Rung("call_required",    ("no_call",),             _saying(wording.CALL_REQUIRED)),
     Rung("toolless_nudge",   ("silence", "echo", "circle", "unwanted_call"),
                                                        _speak,      _not_told_to_speak),
@@ -153,7 +168,9 @@ LADDER = (
     Rung("format_nudge",     ("bad_format",),          _reformat,   _not_told_to_speak),
 )
 # fmt: on
-_BLEMISHES: frozenset[Trouble] = frozenset({"cut_answer", "announced", "false_claim", "no_call"})
+_BLEMISHES: frozenset[Trouble] = frozenset(
+    {"cut_answer", "announced", "false_claim", "unbacked", "no_call"}
+)
 
 
 class Climb:
@@ -219,6 +236,9 @@ class Climb:
         return _nudged(request, "", wording.GOING_IN_CIRCLES if repeats else wording.KEEPS_FAILING)
 
     def _go_up(self, last: Attempt) -> None:
+        if "silence" in last.reading.troubles and self.recoveries[-1:] == ["tool_reminder"]:
+            self._end(self.attempts[-2])  # a mere doubt must not cost the answer
+            return
         if last.request.use_fallback and last.reading.troubles and not last.reading.text:
             # A fallback that adds nothing leaves the main model's prose to be worked on.
             last = next((a for a in self.attempts if "bad_format" in a.reading.troubles), last)
@@ -238,33 +258,45 @@ class Climb:
     def _end(self, last: Attempt) -> None:
         """No rung is left: the reply as it is, else the best text so far, else the honest line."""
         troubles = last.reading.troubles
-        if _BLEMISHES.issuperset(troubles):
-            self._give(last, self._mended(last.reading), "ok")
+        if _BLEMISHES.issuperset(troubles) or (troubles == ["rambling"] and not _may_vary(self)):
+            self._give(last, "ok")
             return
         best = next((each for each in reversed(self.attempts) if each.reading.text), None)
-        text = self._mended(best.reading) if best else ""
         if best and "bad_format" in best.reading.troubles:
             self.recoveries.append("best_text")
-            self._give(best, text, "format_error")
+            self._give(best, "format_error")
             return
+        text = self._mended(best.reading)[0] if best else ""
         self.recoveries.append("honest_line")
         line = wording.honest_line(troubles[-1], self.scene.turn)
         status: Status = "model_error" if troubles == ["refusal"] else "format_error"
         message = AssistantMessage(f"{text}\n\n{line}".strip())
         self.outcome = Outcome(message, status, model=last.reply.model)
 
-    def _mended(self, reading: Reading) -> str:
+    def _mended(self, reading: Reading) -> tuple[str, Shown | None]:
+        text, is_ours = reading.text, not self.scene.rules.lent
+        if reading.loop:
+            self.recoveries.append("rambling_cut")
         if reading.claim:
             self.recoveries.append("claim_corrected")
-            return claims.corrected(reading.text, reading.claim)
-        if "cut_answer" in reading.troubles and not self.scene.rules.lent:
-            return f"{reading.text}\n\n{wording.CUT_SHORT}"
-        return reading.text
+            return claims.corrected(text, reading.claim)
+        if "cut_answer" in reading.troubles and is_ours:
+            text = f"{text}\n\n{wording.CUT_SHORT}"
+        # A nudge may have changed the words, but not what was left undone.
+        readings = [each.reading for each in reversed(self.attempts) if not reading.calls]
+        remarks = [each.doubt.remark for each in readings if each.doubt and each.doubt.lasts][:1]
+        remarks = [reading.doubt.remark] if reading.doubt else remarks
+        if not remarks and any(each.claim for each in readings) and not self.scene.has_acted:
+            remarks = [wording.UNCHANGED]
+        if reading.loop and reading.loop.is_afterthought and self.first.offered and is_ours:
+            remarks.append(wording.RAMBLING_CUT)
+        return text, Shown(text, tuple(remarks)) if remarks else None
 
-    def _give(self, attempt: Attempt, text: str, status: Status) -> None:
+    def _give(self, attempt: Attempt, status: Status) -> None:
         reply, reading = attempt.reply, attempt.reading
+        text, shown = self._mended(reading)
         message = AssistantMessage(text, reading.calls, storable(reply.reasoning), reply.opaque)
-        self.outcome = Outcome(message, status, reading.summary, reply.model)
+        self.outcome = Outcome(message, status, reading.summary, reply.model, shown)
 
 
 def without_warning(request: Request) -> Request:

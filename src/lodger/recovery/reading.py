@@ -8,10 +8,12 @@ from lodger.core.messages import Json, Origin, ToolCall
 from lodger.core.model import Reply, Request
 from lodger.core.patterns import deferred
 from lodger.core.text import storable
-from lodger.recovery import claims, cues, native, reasoning, structured
+from lodger.recovery import claims, cues, doubts, native, reasoning, structured
 from lodger.recovery.dialects import Found
+from lodger.recovery.languages import LANGUAGES, Words
 from lodger.recovery.layout import Layout
 from lodger.recovery.menu import squash
+from lodger.recovery.repetition import Loop, loop_in
 from lodger.recovery.salvage import Cut, Salvage, find, salvage
 from lodger.recovery.scene import Scene
 
@@ -28,6 +30,8 @@ Trouble = Literal[
     "cut_answer",  # the length limit fell inside prose
     "announced",  # "Let me look", and no call
     "false_claim",  # "I saved it", and no tool did
+    "unbacked",  # the request seems to need a tool, and none ran
+    "rambling",  # a loop, with no answer before it
     "no_call",  # prose, when the request requires a call
     "bad_format",  # not the JSON that is required
 ]
@@ -45,6 +49,8 @@ class Reading:
     troubles: list[Trouble] = field(default_factory=list)  # the most pressing first
     problem: str = ""  # what is wrong, in words for the model
     claim: claims.Claim | None = None
+    doubt: doubts.Doubt | None = None
+    loop: Loop | None = None  # what the text ended in, before it was cut
     summary: str = ""
     quotes: bool = False  # it shows a call, whose markers must stay as they are
     repairs: list[str] = field(default_factory=list)  # recoveries that took no request
@@ -58,8 +64,9 @@ def read(reply: Reply, request: Request, scene: Scene, begun: str = "") -> Readi
     thoughts, text = reasoning.split_leading(raw)
     if begun:
         text = _joined(begun, text if thoughts else raw).strip()
-    inner, text, found = _cleaned(text, scene)
-    if text != raw.strip() and not begun:
+    reading.loop = _loop(text, reply, scene)
+    inner, text, found = _cleaned(reading.loop.kept if reading.loop else text, scene)
+    if text != raw.strip() and not begun and not reading.loop:
         reading.repairs.append("reasoning_removed" if thoughts or inner else "markers_removed")
     reading.written = text
     if not reply.calls and _is_required_json(text, found, scene):
@@ -79,6 +86,13 @@ def read(reply: Reply, request: Request, scene: Scene, begun: str = "") -> Readi
         unreadable = Salvage(trouble="bad_call", problem="A tool call was not valid JSON.")
         return _calls(reading, unreadable, [], reply, request, scene)
     return _answer(reading, text, reply, request, scene)
+
+
+def _loop(text: str, reply: Reply, scene: Scene) -> Loop | None:
+    """A reply that came to its own end has the benefit of the doubt."""
+    loop = loop_in(text, scene.request.messages)
+    is_sure = loop and (reply.finish == "length" or (loop.is_certain and loop.is_afterthought))
+    return loop if is_sure else None
 
 
 def _cleaned(text: str, scene: Scene) -> tuple[str, str, list[Found]]:
@@ -185,7 +199,9 @@ def _answer(reading: Reading, text: str, reply: Reply, request: Request, scene: 
             return reading
     if parsed.repaired and not parsed.error:
         reading.repairs.append("json_repaired")
-    if reply.finish == "length" and (parsed.error or not scene.structured):
+    if reading.loop and not reading.loop.is_afterthought and not parsed.repaired:
+        reading.troubles.append("rambling")
+    elif reply.finish == "length" and not reading.loop and (parsed.error or not scene.structured):
         reading.troubles.append("cut_answer")
     elif parsed.error or scene.rules.schema is None:
         _doubt(reading, request, scene)
@@ -216,16 +232,27 @@ def _doubt(reading: Reading, request: Request, scene: Scene) -> None:
     reading.claim = claims.false_claim(reading.text, scene)
     if reading.claim:
         reading.troubles.append("false_claim")
+    elif not reading.quotes:
+        reading.doubt = doubts.doubt(reading.text, scene)
+        if reading.doubt and reading.doubt.is_worth_asking:
+            reading.troubles.append("unbacked")
 
 
 def _announces(text: str) -> bool:
     if len(text) > LONGEST_ANNOUNCEMENT or text.endswith(("```", '"', "”", "}", ">", ")")):
         return False
     ending = cues.sentences(text.rpartition("\n")[2])[-1:]
+    is_brief = len(text) <= doubts.LONGEST_CONFIRMATION
     return any(
-        cues.says(cues.ANNOUNCED, s) and not cues.says(cues.DEFERRED, s) and ": " not in s
+        (cues.says(cues.ANNOUNCED, s) or (is_brief and _announces_abroad(s)))
+        and not cues.says(cues.DEFERRED, s)
+        and ": " not in s
         for s in ending
     )
+
+
+def _announces_abroad(sentence: str) -> bool:
+    return Words(sentence).hold(*(row.soon for row in LANGUAGES))
 
 
 def _spoken(text: str, scene: Scene) -> str:

@@ -43,6 +43,10 @@ class Scene:
         return any(cues.says(cue, wish) for wish in self.wishes[: 2 if or_just_before else 1])
 
     @property
+    def has_acted(self) -> bool:
+        return any(isinstance(message, ToolResult) and message.acts for message in self.turn)
+
+    @property
     def after_failure(self) -> bool:
         """The step comes right after a tool call that failed."""
         for message in reversed(self.turn):

@@ -22,6 +22,11 @@ CALL_REQUIRED = "Reply by calling one of the tools."
 UNBACKED = (
     "No tool has done that, so nothing is {}. Use the {} tool now, or tell me it is not done."
 )
+HAS_TOOLS = (
+    "Your words alone read and change nothing, but your tools do work. "
+    "If I asked for something that needs one, use it now. If not, give your answer again."
+)
+RAMBLED = "You began to repeat yourself. Start again, and be brief."
 GOING_IN_CIRCLES = (
     "You are repeating the same calls with the same results. Do something else, or answer."
 )
@@ -34,7 +39,13 @@ SCHEMA = "Reply with only JSON that fits this JSON Schema: {}"
 
 CUT_SHORT = "(The answer stops here: it reached the model's length limit.)"
 NOT_DONE = "Nothing was {}: no tool did it. Please ask again."
+RAMBLING_CUT = "The model began to repeat itself, so I cut it off."
+UNCHANGED = "Nothing was changed."
+UNOPENED = "{} was neither read nor changed."
+UNSOURCED = "I could not find {} in what I looked at, so don't rely on it."
+NO_TOOL = "No tool was tried."
 FAILURES = {
+    "rambling": "The model kept repeating itself, so it was cut off.",
     "silence": "The model gave no answer.",
     "refusal": "The model refused to answer.",
     "bad_call": "The model asked for a tool in a way that could not be run.",

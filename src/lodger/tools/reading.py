@@ -52,9 +52,7 @@ class Reading:
             self._prepare_read,
         )
         self.list_dir: Tool = TypedTool("list_dir", "List a folder", ListArgs, self._prepare_list)
-        self.send_file: Tool = TypedTool(
-            "send_file", "Attach a file", PathArgs, self._prepare_send
-        )
+        self.send_file: Tool = TypedTool("send_file", "Attach a file", PathArgs, self._prepare_send)
 
     def _prepare_read(self, args: ReadArgs, context: ToolContext) -> Action:
         if abs(args.offset) >= 2**31:
