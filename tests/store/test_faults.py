@@ -52,10 +52,9 @@ async def test_a_reply_that_does_not_fit_is_stored_once_there_is_room(home, mode
     assert event.record.status == "ok"
 
 
-async def test_a_locked_database(home):
+async def test_a_database_that_stays_locked(home):
     async with home.running() as app:
         await say(app, "Before")
-        app.store.db.rows("PRAGMA busy_timeout = 50")
         with closing(sqlite3.connect(home.path / "lodger.db")) as other:
             other.execute("BEGIN EXCLUSIVE")
             with pytest.raises(StorageError, match="locked by another program"):

@@ -32,7 +32,7 @@ REFUSALS: dict[Consent, str] = {
     "nobody": "This needs the owner's approval and nobody is here to give it, so it did not run.",
 }
 UNKNOWN = (
-    "lodger was restarted while this ran, so its outcome is unknown. Do not run it again. "
+    "This was interrupted while it ran, so its outcome is unknown. Do not run it again. "
     "Check what it did, if you can, and tell the user."
 )
 
@@ -85,7 +85,8 @@ class Toolbox:
 
     def _plan(self, call: ToolCall, offer: Offer, context: ToolContext) -> Plan | ToolResult:
         """The action to take, or the result of a call that goes no further."""
-        if call.id == self._transcript.state.started:
+        # A side task has marks of its own, and resumes from them.
+        if call.id == self._transcript.state.started and call.name != "spawn_subagent":
             return structs.replace(self._result(call, UNKNOWN, "unknown"), acts=True)
         for earlier, result in self._transcript.outcomes():
             if result.status == "unknown" and (earlier.name, earlier.args) == (

@@ -15,6 +15,7 @@ from lodger.core.delivery import Courier
 from lodger.service.background import cancel_all, surviving
 from lodger.service.keep_indexed import keep_indexed
 from lodger.service.keep_warm import keep_warm
+from lodger.store.waiting import let_tasks_wait
 
 LONGEST_PAUSE_SECONDS = 60
 
@@ -32,6 +33,7 @@ class Server:
 
     async def run(self) -> None:
         """Until `stop`. Turns that are running then are resumed by the next start."""
+        let_tasks_wait()
         async with self._cleanups:
             tasks = [asyncio.create_task(keep_running(*named)) for named in self._work.items()]
             self._cleanups.push_async_callback(cancel_all, tasks)

@@ -34,6 +34,10 @@ class TurnQueue(Protocol):
         """For a terminal: see this turn, and any stranded before it, to the end."""
         ...
 
+    def is_attended(self, turn: Turn) -> bool:
+        """Whether the turn belongs to this process or to another that lives."""
+        ...
+
     async def aclose(self) -> None: ...
 
 

@@ -5,7 +5,8 @@ from typing import Protocol
 
 from lodger.core.ports import RunTurn
 from lodger.core.turn import Turn
-from lodger.store.turns import Turns
+from lodger.service.probation import count_death
+from lodger.store.store import Store
 
 POLL_SECONDS = 0.1
 
@@ -18,8 +19,8 @@ class Claimant(Protocol):
 
 
 class Claims:
-    def __init__(self, turns: Turns, me: Claimant) -> None:
-        self._turns, self._me = turns, me
+    def __init__(self, store: Store, me: Claimant) -> None:
+        self._store, self._turns, self._me = store, store.turns, me
 
     def take(self, turn: Turn) -> bool:
         status = self._turns.status(turn.id)
@@ -29,7 +30,16 @@ class Claims:
             return True
         if status.owner and self._me.is_alive(status.owner):
             return False
-        return self._turns.claim(turn.id, self._me.name, previous=status.owner)
+        with self._store.transaction():
+            taken = self._turns.claim(turn.id, self._me.name, previous=status.owner)
+            if taken and status.owner:
+                count_death(self._store, turn.id)
+        return taken
+
+    def is_attended(self, turn: Turn) -> bool:
+        status = self._turns.status(turn.id)
+        owner = status and status.owner
+        return bool(owner and (owner == self._me.name or self._me.is_alive(owner)))
 
     def take_next(self, session_id: str) -> Turn | None:
         turn = self._turns.next_in(session_id)

@@ -5,13 +5,19 @@ from collections.abc import Callable, Sequence
 from msgspec import structs
 
 from lodger.core.delivery import Delivery
+from lodger.core.events import Emit, Progress
 from lodger.core.journal import Changes, Saved, TurnState
 from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Turn
+from lodger.service.background import log
 from lodger.service.outbox import Outbox
 from lodger.store.conversations import Conversation
 from lodger.store.database import to_json
+from lodger.store.faults import PassingError
 from lodger.store.store import Store
+from lodger.store.waiting import can_wait, is_cancelling, pause
+
+RETRY_SECONDS = 0.5
 
 OnFinish = Callable[[Turn, TurnRecord], None]
 
@@ -24,10 +30,12 @@ class StoredJournal:
         turn: Turn,
         conversation: Conversation,
         state: TurnState | None,
+        emit: Emit,
         on_finish: Sequence[OnFinish] = (),
     ) -> None:
-        self._store, self._outbox, self._turn = store, outbox, turn
+        self._store, self._outbox, self._turn, self._emit = store, outbox, turn, emit
         self._conversation, self._state, self._on_finish = conversation, state, on_finish
+        self.takes_guests = True
 
     def load(self) -> Saved:
         window, state = self._conversation.window, self._state
@@ -37,28 +45,51 @@ class StoredJournal:
 
     def save(self, changes: Changes) -> None:
         # Until a side effect begins, a step lost to a power cut can simply be taken again.
-        with self._store.transaction(durable=bool(changes.state.started)):
-            self._write(changes)
-            self._store.turns.change(self._turn.id, state=to_json(changes.state))
+        self._commit(lambda: self._write_step(changes), durable=bool(changes.state.started))
 
     def waiting(self) -> list[Turn]:
-        return self._store.turns.waiting_behind(self._turn)
+        return self._store.turns.waiting_behind(self._turn) if self.takes_guests else []
 
     def checkpoint(self, changes: Changes, record: TurnRecord) -> None:
-        with self._store.transaction():
-            self.save(changes)
-            self._store.records.add(record)
+        self._commit(lambda: self._write_step(changes), lambda: self._store.records.add(record))
 
     def finish(self, changes: Changes, record: TurnRecord) -> None:
-        with self._store.transaction():
-            self._write(changes)
-            self.close(record)
+        self._commit(
+            lambda: self._write(changes), lambda: self._close(record, bool(record.tool_calls))
+        )
 
-    def close(self, record: TurnRecord) -> None:
+    def withdraw(self, record: TurnRecord) -> None:
+        """End the turn with this record, and leave none of its messages in the conversation."""
+
+        def cut() -> None:
+            if self._state:
+                self._store.conversations.cut(self._turn.session_id, self._state.start)
+
+        self._commit(cut, lambda: self._close(record, self._state is not None))
+
+    def _commit(self, *writes: Callable[[], None], durable: bool = True) -> None:
+        """A server waits for a full disk or a lock to pass: a call's result exists only here."""
+        reported = False
+        while True:
+            try:
+                with self._store.transaction(durable):
+                    for write in writes:
+                        write()
+                return
+            except PassingError as error:
+                if not can_wait() or is_cancelling():
+                    raise
+                if not reported:
+                    log.error("Turn %s waits to be saved: %s", self._turn.id, error)
+                    self._emit(Progress(str(error)))
+                reported = True
+            pause(RETRY_SECONDS)
+
+    def _close(self, record: TurnRecord, made_calls: bool) -> None:
         """End the turn, and those that it took in, with this reply."""
         store, submission = self._store, self._turn.submission
         ended = [(self._turn, record)]
-        for guest in store.turns.joined_to(self._turn) if record.tool_calls else ():
+        for guest in store.turns.joined_to(self._turn) if made_calls else ():
             shared = structs.replace(record, tool_calls=(), recoveries=(), usage=Usage(), files=())
             own = {"turn_id": guest.id, "user_input": guest.submission.text}
             ended.append((guest, structs.replace(shared, answered_with=self._turn.id, **own)))
@@ -70,17 +101,20 @@ class StoredJournal:
             record.turn_id,
             submission.spoken,
         )
-        with store.transaction():
-            if record.tool_calls:
-                store.approvals.close_all(self._turn.id)
-            for turn, its_record in ended:
-                store.turns.change(turn.id, done=True, state=None)
-                store.records.add(its_record)
-                for hook in self._on_finish:
-                    hook(turn, its_record)
-            if self._turn.options.firing is None:  # the scheduler delivers a job's result
-                for route in {turn.submission.route for turn, _ in ended}:
-                    self._outbox.post(route, reply)
+        if made_calls:
+            store.approvals.close_all(self._turn.id)
+        for turn, its_record in ended:
+            store.turns.change(turn.id, done=True, state=None)
+            store.records.add(its_record)
+            for hook in self._on_finish:
+                hook(turn, its_record)
+        if self._turn.options.firing is None:  # the scheduler delivers a job's result
+            for route in {turn.submission.route for turn, _ in ended}:
+                self._outbox.post(route, reply)
+
+    def _write_step(self, changes: Changes) -> None:
+        self._write(changes)
+        self._store.turns.change(self._turn.id, state=to_json(changes.state))
 
     def _write(self, changes: Changes) -> None:
         store, session_id = self._store, self._turn.session_id
@@ -92,3 +126,10 @@ class StoredJournal:
             store.archive.add(session_id, self._turn.id, step.without_images())
         for turn_id in changes.joined:
             store.turns.change(turn_id, joined_to=self._turn.id)
+
+
+class SetAsideJournal(StoredJournal):
+    """What broke this turn may be in its messages, and would then break the next one too."""
+
+    def finish(self, changes: Changes, record: TurnRecord) -> None:
+        self.withdraw(record)

@@ -44,7 +44,7 @@ class LocalQueue:
     def __init__(self, store: Store, folder: Path) -> None:
         self._store = store
         self._presence = Presence(folder)
-        self._claims = Claims(store.turns, self._presence)
+        self._claims = Claims(store, self._presence)
         self._run: RunTurn | None = None
         self._draining: dict[str, asyncio.Task[None]] = {}
 
@@ -66,6 +66,9 @@ class LocalQueue:
 
     async def work_until(self, turn: Turn, run: RunTurn) -> None:
         await self._claims.see_through(turn, run)
+
+    def is_attended(self, turn: Turn) -> bool:
+        return self._claims.is_attended(turn)
 
     async def aclose(self) -> None:
         self._presence.close()

@@ -1,29 +1,39 @@
 """Runs one stored turn with the agent, and stops it when the owner says so."""
 
 import asyncio
-import secrets
+from collections.abc import Coroutine
+from contextlib import suppress
 from dataclasses import dataclass, field
-
-from msgspec import structs
+from pathlib import Path
+from typing import Any
 
 from lodger.agent.loop import Run
-from lodger.agent.report import Ending
 from lodger.agent.setup import Agent, Consent, Host, Question
 from lodger.core.errors import StorageError
 from lodger.core.events import Calling, Done, Emit, Event, Progress, Started, TurnEvent
 from lodger.core.ports import Bus
-from lodger.core.record import TurnRecord, headline
+from lodger.core.record import Status, TurnRecord, headline, timestamp
 from lodger.core.tools import ToolOutput
-from lodger.core.turn import Submission, Turn
+from lodger.core.turn import Turn
 from lodger.service.approvals import ApprovalDesk
 from lodger.service.background import log, surviving
-from lodger.service.journal import OnFinish, StoredJournal
+from lodger.service.journal import OnFinish, SetAsideJournal, StoredJournal
 from lodger.service.outbox import Outbox
+from lodger.service.probation import GUILTY, SUSPECT, Case, Probation
+from lodger.service.side_tasks import side_turn
 from lodger.store.approvals import RulePairs
+from lodger.store.faults import DiskFullError
 from lodger.store.store import Store
+from lodger.store.turns import TurnStatus
+from lodger.store.waiting import is_cancelling
 
 STOP_POLL_SECONDS = 0.2
 BUG = "lodger hit an internal error ({error}). The work done so far is saved."
+SET_ASIDE = (
+    f"I have set this message aside: lodger crashed or froze {GUILTY} times in a row while working "
+    "on it. It won't be tried again, and anything that it had done stays done. The conversation "
+    "goes on without it. The server's log may show the cause."
+)
 
 
 @dataclass
@@ -34,7 +44,8 @@ class Runner:
     outbox: Outbox
     approvals: ApprovalDesk
     on_finish: list[OnFinish] = field(default_factory=list)  # called inside the last transaction
-    _running: dict[int, asyncio.Task[TurnRecord]] = field(default_factory=dict)
+    _running: dict[int, asyncio.Task[object]] = field(default_factory=dict)
+    _probation: Probation = field(default_factory=Probation)
     _watcher: asyncio.Task[None] | None = None
 
     async def run(self, turn: Turn) -> None:
@@ -42,29 +53,22 @@ class Runner:
         status = self.store.turns.status(turn.id)
         if status is None or status.done or status.joined_to:
             return
-
-        def emit(event: Event) -> None:
-            self.bus.publish(TurnEvent(turn.session_id, turn.id, event))
-
-        conversation = self.store.conversations.get(turn.session_id)
-        hooks = [*self.on_finish, self._announce]
-        journal = StoredJournal(self.store, self.outbox, turn, conversation, status.state, hooks)
-        run = Run(self.agent, turn, journal, self._host(turn, emit), conversation.model)
-        if status.stopped and status.state is None:
-            journal.close(run.record(Ending("aborted", "Stopped before it began.")))
-            return
-        emit(Started(turn.submission.text))
+        case = Case(self.store, turn.id)
         try:
-            if status.stopped:
-                run.abort()
-            else:
-                await self._stoppable(turn, run)
-        except StorageError as error:
-            emit(Progress(str(error)))
+            await self._take_up(turn, status, case)
+        except asyncio.CancelledError:
+            case.adjourn()
             raise
-        except Exception as error:
-            log.exception("Turn %s failed", turn.id)
-            run.abort("model_error", BUG.format(error=headline(repr(error), 200)))
+        except StorageError as error:
+            self._publish(turn, Progress(str(error)))
+            if isinstance(error, DiskFullError):
+                with suppress(OSError):
+                    self._disk_full_mark(turn).touch()
+            raise
+        finally:
+            case.over.set()
+            if is_cancelling():  # it may have come while a write waited, and gone unheard
+                raise asyncio.CancelledError
 
     def is_busy(self) -> bool:
         return bool(self._running)
@@ -74,19 +78,59 @@ class Runner:
         if task and not task.cancelling():
             task.cancel()
 
-    async def _stoppable(self, turn: Turn, run: Run) -> None:
-        task = self._running[turn.id] = asyncio.create_task(run.execute())
+    async def _take_up(self, turn: Turn, status: TurnStatus, case: Case) -> None:
+        def emit(event: Event) -> None:
+            self._publish(turn, event)
+            case.observe(event)
+
+        deaths, stopped, state = case.tally.deaths, status.stopped, status.state
+        if deaths >= GUILTY:
+            log.error("Turn %s of %r keeps killing lodger: set aside.", turn.id, turn.session_id)
+        elif deaths >= SUSPECT and not stopped:
+            stopped = not await self._unless_stopped(turn, self._probation.admit(case))
+        if deaths >= GUILTY or (deaths >= SUSPECT and stopped):
+            case.note(if_it_dies=deaths + 1)  # even ending it may be fatal
+        if state and self._disk_full_mark(turn).exists():
+            self._disk_full_mark(turn).unlink()
+            if "disk_full" not in state.recoveries:
+                state.recoveries.append("disk_full")
+
+        conversation = self.store.conversations.get(turn.session_id)
+        hooks = [*self.on_finish, self._announce, lambda *_: case.dismiss()]
+        kind = SetAsideJournal if deaths >= GUILTY else StoredJournal
+        journal = kind(self.store, self.outbox, turn, conversation, state, emit, hooks)
+        journal.takes_guests = not deaths  # they would share its fate
+        if stopped and state is None:
+            return journal.withdraw(self._bare_record(turn, "aborted", "Stopped before it began."))
+        if deaths > GUILTY:  # even to read its steps is fatal
+            return journal.withdraw(self._bare_record(turn, "intervention_required", SET_ASIDE))
+        run = Run(self.agent, turn, journal, self._host(turn, emit, case), conversation.model)
+        emit(Started(turn.submission.text))
+        try:
+            if deaths == GUILTY:
+                run.abort("intervention_required", SET_ASIDE)
+            elif stopped or not await self._unless_stopped(turn, run.execute()):
+                run.abort()
+        except StorageError:
+            raise
+        except Exception as error:
+            log.exception("Turn %s failed", turn.id)
+            run.abort("model_error", BUG.format(error=headline(repr(error), 200)))
+
+    async def _unless_stopped(self, turn: Turn, work: Coroutine[Any, Any, object]) -> bool:
+        """False if the owner stopped it."""
+        task = self._running[turn.id] = asyncio.create_task(work)
         if self._watcher is None or self._watcher.done():
             self._watcher = asyncio.create_task(self._watch_for_stops())
         try:
             await task
         except asyncio.CancelledError:
-            this = asyncio.current_task()
-            if this and this.cancelling():
+            if is_cancelling():
                 raise
-            run.abort()
+            return False
         finally:
             del self._running[turn.id]
+        return True
 
     async def _watch_for_stops(self) -> None:
         """A stop may come from another process."""
@@ -96,11 +140,23 @@ class Runner:
                 for turn_id in self.store.turns.stopped() if self._running else ():
                     self.interrupt(turn_id)
 
-    def _announce(self, turn: Turn, record: TurnRecord) -> None:
-        event = TurnEvent(turn.session_id, turn.id, Done(record))
-        self.store.db.after_commit(lambda: self.bus.publish(event))
+    def _publish(self, turn: Turn, event: Event) -> None:
+        self.bus.publish(TurnEvent(turn.session_id, turn.id, event))
 
-    def _host(self, turn: Turn, emit: Emit) -> Host:
+    def _announce(self, turn: Turn, record: TurnRecord) -> None:
+        self.store.db.after_commit(lambda: self._publish(turn, Done(record)))
+
+    def _bare_record(self, turn: Turn, status: Status, text: str) -> TurnRecord:
+        now, asked = timestamp(self.store.clock()), turn.submission.text
+        return TurnRecord(
+            now, turn.session_id, status, "", 0, asked, text, headline(text), turn_id=turn.id
+        )
+
+    def _disk_full_mark(self, turn: Turn) -> Path:
+        """An empty file, for which even a full disk has room."""
+        return self.agent.settings.home / "run" / f"disk-full-{turn.id}"
+
+    def _host(self, turn: Turn, emit: Emit, case: Case) -> Host:
         async def ask(question: Question) -> Consent:
             return await self.approvals.ask(turn, question, emit)
 
@@ -112,6 +168,7 @@ class Runner:
             def relay(event: Event) -> None:
                 if isinstance(event, Calling):
                     emit(Progress(f"Side task: {event.call.name}"))
+                case.observe(event)
 
             # Its questions and rules are the parent's, so it can never do more than the parent.
             return await self._subagent(
@@ -121,17 +178,19 @@ class Runner:
         return Host(emit, ask, rules, delegate)
 
     async def _subagent(self, parent: Turn, task: str, tainted: bool, host: Host) -> ToolOutput:
-        store, session_id = self.store, f"side-{parent.id}-{secrets.token_hex(3)}"
-        options = structs.replace(parent.options, subagent=True, schema=None, firing=None)
-        with store.transaction():
+        store, turn = self.store, side_turn(self.store, parent, task, tainted)
+        record = store.records.final(turn.id)
+        if record is None:
+            status, side = store.turns.status(turn.id), store.conversations.get(turn.session_id)
+            state = status.state if status else None
+            journal = StoredJournal(store, self.outbox, turn, side, state, host.emit)
             model = store.conversations.get(parent.session_id).model
-            store.conversations.ensure(
-                session_id, headline(task, 60), "subagent", parent.session_id
-            )
-            store.conversations.change(session_id, tainted=tainted)
-            # Stored as done, since no queue may pick it up: it lives and dies with its parent.
-            turn = store.turns.add(Submission(session_id, task, options=options), done=True)
-        journal = StoredJournal(store, self.outbox, turn, store.conversations.get(session_id), None)
-        record = await Run(self.agent, turn, journal, host, model).execute()
-        untrusted = store.conversations.get(session_id).tainted
-        return ToolOutput(record.response, record.status != "ok", untrusted, files=record.files)
+            record = await Run(self.agent, turn, journal, host, model).execute()
+        return ToolOutput(
+            record.response,
+            failed=record.status != "ok",
+            untrusted=store.conversations.get(turn.session_id).tainted,
+            files=record.files,
+            # The owner must hear of an unknown outcome, whatever the parent chooses to say.
+            relayed=any(call.status == "unknown" for call in record.tool_calls),
+        )

@@ -26,6 +26,7 @@ _MESSAGES = Prepared(
     .where(messages.c.session_id == bindparam("session"), messages.c.position >= bindparam("first"))
     .order_by(messages.c.position)
 )
+_POSITIONS = ("first", "trimmed", "clipped")  # the fields of `Window` that point at a message
 _message_decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 
 
@@ -105,6 +106,15 @@ class Conversations:
                 place = {"session_id": session_id, "position": index, "created": self._clock()}
                 content = {"role": role, "text": text, "body": body}
                 self._db.add(_APPEND, place | content | {"terms": message_terms(role, text, body)})
+
+    def cut(self, session_id: str, position: int) -> None:
+        """Remove the messages from `position` on."""
+        window = self.get(session_id).window
+        marks = {name: min(getattr(window, name), position) for name in _POSITIONS}
+        later = (messages.c.session_id == session_id, messages.c.position >= position)
+        with self._db.transaction():
+            self._db.run(delete(messages).where(*later))
+            self.change(session_id, context=to_json(structs.replace(window, **marks)))
 
 
 def _conversation(row: AnyRow) -> Conversation:

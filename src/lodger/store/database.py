@@ -1,70 +1,36 @@
-"""Connections and transactions.
+"""Statements and transactions.
 
 Calls are synchronous: each takes well under a millisecond, and a write that can't be cancelled
-half-way is one thing less to get wrong. Never await inside a transaction.
+half-way is one thing less to get wrong. Never await inside a transaction. Other tasks run only
+while a call waits for a lock, or for a slow PostgreSQL.
 """
 
 import importlib
 import os
 import sqlite3
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import msgspec
-from sqlalchemy import (
-    URL,
-    Connection,
-    CursorResult,
-    Executable,
-    NullPool,
-    Row,
-    Table,
-    create_engine,
-    make_url,
-    text,
-)
+from sqlalchemy import URL, Connection, CursorResult, Executable, Row, Table, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
-from lodger.core.errors import StorageError, UsageError, missing_extra
+from lodger.core.errors import StorageError, UsageError
 from lodger.core.text import storable
+from lodger.store.connections import PostgresConnections, Session, SqliteConnections
 from lodger.store.faults import explain
 from lodger.store.prepared import Prepared, Values
 
 Query = Executable | Prepared | str
 Params = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 AnyRow = Row[*tuple[Any, ...]]
-LOCK_WAIT_SECONDS = 10
-SQLITE_OPTIONS = {"timeout": LOCK_WAIT_SECONDS}
-SQLITE_SETUP = (
-    "PRAGMA foreign_keys = ON",
-    "PRAGMA synchronous = FULL",
-    "PRAGMA secure_delete = ON",
-)
-POSTGRES_OPTIONS: dict[str, Any] = {
-    "application_name": "lodger",
-    "client_encoding": "utf8",
-    "connect_timeout": 5,
-    # A machine that vanishes closes no socket.
-    "keepalives_idle": 10,
-    "keepalives_interval": 3,
-    "tcp_user_timeout": 20_000,
-}
-POSTGRES_SETUP = (
-    f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'",
-    "SET idle_in_transaction_session_timeout = '4s'",  # a frozen process gives up its locks
-)
+T = TypeVar("T")
 
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _conditions: ContextVar[Sequence[Callable[[], None]]] = ContextVar("conditions", default=())
-
-
-class _Session(threading.local):
-    connection: Connection | None = None
-    on_commit: list[Callable[[], None]] | None = None  # a list while a transaction is open
 
 
 class Database:
@@ -72,17 +38,12 @@ class Database:
         self.url = _parse(url)
         self.is_sqlite = self.url.drivername == "sqlite"
         self.path = Path(self.url.database or "") if self.is_sqlite else None
-        self._session = _Session()
-        try:
-            self._engine = create_engine(
-                self.url if self.is_sqlite else self.url.set(drivername="postgresql+psycopg"),
-                isolation_level="AUTOCOMMIT",
-                poolclass=NullPool,
-                hide_parameters=True,
-                connect_args=SQLITE_OPTIONS if self.is_sqlite else POSTGRES_OPTIONS,
-            )
-        except ImportError:
-            raise missing_extra("PostgreSQL", "postgres") from None
+        self._session = Session()
+        self._connections = (
+            SqliteConnections(self.url)
+            if self.is_sqlite
+            else PostgresConnections(self.url, self._session)
+        )
 
     def __str__(self) -> str:
         return str(self.path or self.url.set(query={}).render_as_string(hide_password=True))
@@ -93,19 +54,13 @@ class Database:
         if self._session.connection is None:
             if self._session.on_commit is not None:
                 raise StorageError(f"The connection to the database {self} was lost. Try again.")
-            if self.path and not self.path.exists():
-                with suppress(OSError):  # SQLite reports it, and gives its side files this mode
-                    os.close(os.open(self.path, os.O_CREAT, 0o600))
-            connection = self._engine.connect()
-            for statement in SQLITE_SETUP if self.is_sqlite else POSTGRES_SETUP:
-                connection.exec_driver_sql(statement)
-            self._session.connection = connection
+            self._session.connection = self._connections.open()
         return self._session.connection
 
     def run(self, statement: Executable | str, params: Params | None = None) -> CursorResult[Any]:
         """A write. A string goes to the driver as it is."""
-        if self.is_sqlite or self._session.on_commit is not None:
-            return self._execute(statement, params)
+        if self.is_sqlite:
+            return self._write(lambda: self._execute(statement, params))
         with self.transaction():  # its BEGIN finds a dead connection while a retry is still safe
             return self._execute(statement, params)
 
@@ -127,19 +82,17 @@ class Database:
         """The number of rows changed."""
         if not self.is_sqlite:
             return self.run(update.statement, values).rowcount
-        with self.explained():
-            return update.execute(self._sqlite, values).rowcount
+        return self._write(lambda: self._prepared(update, values)).rowcount
 
     def add(self, insert: Prepared, row: Values) -> int:
         """The new row's id."""
         if not self.is_sqlite:
             return int((self.run(insert.statement, row).inserted_primary_key or [0])[0])
-        with self.explained():
-            return insert.execute(self._sqlite, row).lastrowid or 0
+        return self._write(lambda: self._prepared(insert, row)).lastrowid or 0
 
     def insert_new(self, table: Table, row: Mapping[str, Any]) -> CursorResult[Any]:
         """Insert unless a unique key is taken, even by a writer in another process."""
-        dialect = importlib.import_module(f"sqlalchemy.dialects.{self._engine.name}")
+        dialect = importlib.import_module(f"sqlalchemy.dialects.{self.url.drivername}")
         statement = dialect.insert(table).on_conflict_do_nothing()
         return self.run(statement.execution_options(preserve_rowcount=True), row)
 
@@ -154,19 +107,16 @@ class Database:
             return
         relaxed = self.is_sqlite and not durable
         callbacks: list[Callable[[], None]] = []
+        self._write(lambda: self._begin(relaxed))
         try:
-            if relaxed:
-                self._control("PRAGMA synchronous = NORMAL")
-            self._control("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
             self._session.on_commit = callbacks
             for check in _conditions.get():
                 check()
             yield
             self._control("COMMIT")
         except BaseException:
-            if self._session.on_commit is not None:
-                with suppress(StorageError):
-                    self._control("ROLLBACK")
+            with suppress(StorageError):
+                self._control("ROLLBACK")
             raise
         finally:
             self._session.on_commit = None
@@ -238,6 +188,34 @@ class Database:
     def _sqlite(self) -> sqlite3.Connection:
         return cast(sqlite3.Connection, self.connection.connection.driver_connection)
 
+    def _write(self, write: Callable[[], T]) -> T:
+        """Outside a transaction it may have to wait."""
+        if self._session.on_commit is None:
+            if isinstance(self._connections, SqliteConnections):
+                with self.explained():
+                    return self._connections.when_unlocked(self._sqlite, write)
+            self._make_room(writing=True)
+        return write()
+
+    def _make_room(self, writing: bool) -> None:
+        postgres = self._connections
+        if isinstance(postgres, PostgresConnections) and not postgres.has_room(writing):
+            raise explain(str(self), TimeoutError("lock timeout"))
+
+    def _begin(self, relaxed: bool) -> None:
+        if relaxed:
+            self._control("PRAGMA synchronous = NORMAL")
+        try:
+            self._control("BEGIN IMMEDIATE" if self.is_sqlite else "BEGIN")
+        except StorageError:
+            if relaxed:  # others use this connection while it waits
+                self._control("PRAGMA synchronous = FULL")
+            raise
+
+    def _prepared(self, statement: Prepared, values: Values) -> sqlite3.Cursor:
+        with self.explained():
+            return statement.execute(self._sqlite, values)
+
     def _control(self, statement: str) -> None:
         if self.is_sqlite:
             with self.explained():
@@ -259,6 +237,8 @@ class Database:
         self, statement: Executable | str, params: Params | None = None
     ) -> CursorResult[Any]:
         """A connection from before PostgreSQL's restart shows that it is dead only when used."""
+        if self._session.on_commit is None:
+            self._make_room(writing=False)
         was_open = self._session.connection is not None
         try:
             return self._execute(statement, params)

@@ -3,9 +3,10 @@
 from sqlalchemy import bindparam, delete, select, update
 
 from lodger.store.database import Database
+from lodger.store.prepared import Prepared
 from lodger.store.tables import state
 
-_GET = select(state.c.value).where(state.c.key == bindparam("name"))
+_GET = Prepared(select(state.c.value).where(state.c.key == bindparam("name")))
 
 
 class StoredState:

@@ -13,7 +13,7 @@ from lodger.core.turn import Submission, Turn
 from lodger.store.database import AnyRow, Database, to_json
 from lodger.store.faults import TakenOverError
 from lodger.store.prepared import Prepared
-from lodger.store.tables import UNFINISHED, turns
+from lodger.store.tables import UNFINISHED, conversations, turns
 
 _TURN = (turns.c.id, turns.c.submission, turns.c.accepted)
 _THIS = turns.c.id == bindparam("turn")
@@ -93,6 +93,14 @@ class Turns:
     def joined_to(self, turn: Turn) -> list[Turn]:
         rows = self._db.rows(_JOINED, {"session": turn.session_id, "turn": turn.id})
         return [_turn(row) for row in rows]
+
+    def of_side_tasks(self, parent_session: str, prefix: str) -> list[Turn]:
+        """Oldest first."""
+        own = (conversations.c.kind == "subagent", conversations.c.route == parent_session)
+        query = (
+            select(*_TURN).join(conversations).where(*own, turns.c.session_id.startswith(prefix))
+        )
+        return [_turn(row) for row in self._db.rows(query.order_by(turns.c.id))]
 
     def busy_sessions(self) -> list[str]:
         return [row.session_id for row in self._db.rows(_BUSY)]

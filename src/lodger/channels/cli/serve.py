@@ -26,6 +26,7 @@ from lodger.config import Settings, load_settings
 from lodger.core.errors import UsageError
 from lodger.core.secrets import Redactor
 from lodger.service.local_duties import try_lock
+from lodger.service.watchdog import watchdog
 
 SHORT_TOKEN_CHARS = 16
 LOCK_TRIES = 5  # `lodger status` holds the lock for an instant when it looks
@@ -56,7 +57,7 @@ async def _serve(settings: Settings, listening: socket.socket) -> None:
             log.warning("LODGER_TOKEN is short enough to guess. Unset it to get a strong one.")
         link = sign_in_link(url, server.site.credentials.new_code())
         click.echo(f"Sign in, once, within {CODE_SECONDS // 60} minutes: {link}")
-        with _announced(settings.home / "run" / "server.json", url):
+        with _announced(settings.home / "run" / "server.json", url), watchdog():
             await server.run()
         log.info("lodger has stopped")
 

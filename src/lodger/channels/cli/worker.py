@@ -15,6 +15,8 @@ from lodger.core.errors import UsageError
 from lodger.providers.slots import HOSTED_SLOTS, LOCAL_SLOTS
 from lodger.service.background import cancel_all, log
 from lodger.service.keep_warm import keep_warm
+from lodger.service.watchdog import watchdog
+from lodger.store.waiting import let_tasks_wait
 
 GRACE_SECONDS = 5
 
@@ -49,15 +51,17 @@ async def _work(settings: Settings) -> None:
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
+        let_tasks_wait()
         working = asyncio.create_task(app.service.work())
         working.add_done_callback(lambda _: stop.set())
         warming = asyncio.create_task(keep_warm(app.model, app.prefix))
         log.info("Working for %s with %s; slots: %s.", app.store.db, app.model.name, queue.slots)
         try:
-            await stop.wait()
-            if working.done():
-                working.result()
-            await queue.drain(GRACE_SECONDS)
+            with watchdog():
+                await stop.wait()
+                if working.done():
+                    working.result()
+                await queue.drain(GRACE_SECONDS)
         finally:
             await cancel_all([working, warming])
         log.info("Stopped. Another worker resumes any turn that was left.")

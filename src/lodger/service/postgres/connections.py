@@ -11,7 +11,8 @@ from psycopg import sql
 
 from lodger.core.errors import StorageError
 from lodger.service.background import surviving
-from lodger.store.database import POSTGRES_OPTIONS, Database
+from lodger.store.connections import POSTGRES_OPTIONS
+from lodger.store.database import Database
 from lodger.store.faults import explain
 
 RETRY_SECONDS = 0.5

@@ -38,7 +38,7 @@ class PostgresQueue:
         self.slots = slots  # turns that may want the model at once
         self._jobs = Jobs(store.db)
         self._heart = Heartbeat(store.db, self._jobs)
-        self._claims = Claims(store.turns, self._heart)
+        self._claims = Claims(store, self._heart)
         self._bell = Bell()
         self._serving = False
         self._handling: dict[str | None, asyncio.Task[None]] = {}  # by conversation
@@ -96,6 +96,9 @@ class PostgresQueue:
         self.slots = 0
         if self._handling:
             await asyncio.wait(self._handling.values(), timeout=seconds)
+
+    def is_attended(self, turn: Turn) -> bool:
+        return self._claims.is_attended(turn)
 
     async def aclose(self) -> None:
         await self._bus.aclose()
