@@ -47,7 +47,10 @@ class ToolMode(Layer):
             return self._mode == "guided"
         info = await self.inner.info()
         is_small = 0 < info.parameters < SMALL_PARAMETERS
-        return is_small or not info.tools or self._clock() < self._load().guided_until
+        if is_small or not info.tools:
+            return True
+        left = self._load().guided_until - self._clock()
+        return 0 < left <= max(REFUSAL_SECONDS, FAILURE_SECONDS)  # more: the clock was set back
 
     async def info(self) -> ModelInfo:
         """`tools` says whether native tools are in use."""

@@ -11,7 +11,8 @@ from lodger.core.errors import ConflictError, TooLargeError, UsageError
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 from lodger.core.turn import TurnOptions
-from lodger.schedules.recurrence import in_words, next_firing
+from lodger.schedules.recurrence import in_words
+from lodger.schedules.setback import coming_firing
 from lodger.store.schedules import Authority, Firing, Kind, Origin, Schedule, Timing
 from lodger.store.store import Store
 
@@ -95,10 +96,11 @@ class Planner:
             self.store.db.lock("schedules")
             existing = self.store.schedules.all()
             for other in existing:
-                if structs.replace(other, id=0, when=new.when) == new:
+                if structs.replace(other, id=0, when=new.when, timed=0) == new:
                     return self._listing(other)
             if len(existing) >= MAX_SCHEDULES:
                 raise TooLargeError(f"There are {MAX_SCHEDULES:,} schedules. Remove some first.")
+            new = structs.replace(new, timed=self.store.clock())
             return self._listing(self.store.schedules.add(new))
 
     async def change(
@@ -123,6 +125,7 @@ class Planner:
                 new = structs.replace(
                     new, when=when.strip(), timing=timing, due=timing.first, state=state
                 )
+                new = structs.replace(new, timed=self.store.clock())
             task, kind = self.checked_task(task) if task else old.task, kind or old.kind
             if (task, kind) != (old.task, old.kind):
                 new = structs.replace(new, task=task, kind=kind, authority=authority)
@@ -173,7 +176,7 @@ class Planner:
         return self._redact(storable(task)).strip()
 
     def advanced(self, schedule: Schedule) -> Schedule:
-        due = next_firing(schedule.timing, self.store.clock(), self.settings.zone)
+        due = coming_firing(schedule, self.store.clock(), self.settings.zone)
         return structs.replace(schedule, due=due, state="done" if due is None else "active")
 
     def _unfinished(self, schedule_id: int) -> Schedule:

@@ -15,11 +15,13 @@ from lodger.store.schedules import Timing
 _MOST_TRIES = 20_000
 
 
-def next_firing(timing: Timing, after: float, zone: ZoneInfo) -> float | None:
-    """The first firing later than `after`, if there is one."""
+def next_firing(
+    timing: Timing, after: float, zone: ZoneInfo, has_begun: bool = False
+) -> float | None:
+    """The first firing later than `after`, if any. With `has_begun`, it may precede `first`."""
     zone = ZoneInfo(timing.zone) if timing.zone else zone
     found: float | None
-    if timing.first > after:
+    if timing.first > after and not has_begun:
         found = timing.first
     elif timing.seconds:
         found = timing.first + ((after - timing.first) // timing.seconds + 1) * timing.seconds

@@ -5,7 +5,7 @@ the one that ends the turn. So whenever the process dies, nothing is lost and no
 """
 
 import asyncio
-import re
+import math
 import secrets
 from contextlib import suppress
 from datetime import datetime
@@ -13,28 +13,29 @@ from datetime import datetime
 from msgspec import structs
 
 from lodger.core.errors import ConflictError, NotFoundError
+from lodger.core.receipt import defused, without_receipt
 from lodger.core.record import Status, TurnRecord, headline
 from lodger.core.turn import Submission, Turn, TurnOptions
 from lodger.schedules.planner import Planner
 from lodger.schedules.recurrence import in_words
+from lodger.schedules.setback import coming_firing, set_back
 from lodger.service.background import surviving
+from lodger.service.quiet_watches import QuietWatches, says_nothing
 from lodger.service.service import Service
 from lodger.store.schedules import Firing, Outcome, Schedule
 
 POLL_SECONDS = 1.0
+BREATH_SECONDS = 0.02
 LATE_AFTER_SECONDS = 60
 RESULT_CHARS = 300
-_QUIET = re.compile(
-    r"\W*((there is |there's |i have )?nothing( new)?([ _]to[ _]report)?|no (changes?|news))\W*",
-    re.IGNORECASE,
-)
 
 
 class Scheduler:
     def __init__(self, planner: Planner, service: Service, owner_route: str) -> None:
         self._planner, self._service, self._owner_route = planner, service, owner_route
         self._store, self._zone = planner.store, planner.settings.zone
-        self._up_since = 0.0
+        self._up_since, self._last_look = 0.0, math.inf
+        self.quiet_watches = QuietWatches(self._store)
         # One surface for the channels.
         self.listed, self.history = planner.listed, planner.history
         self.add, self.change, self.remove = planner.add, planner.change, planner.remove
@@ -43,15 +44,23 @@ class Scheduler:
 
     async def run(self) -> None:
         """Fire schedules until cancelled."""
-        self._up_since = self._store.clock()
+        self._up_since, self._last_look = self._store.clock(), math.inf
+        with surviving("Looking for old conversations of watches"):
+            self.quiet_watches.review_all()
         while True:
+            is_behind = False
             with surviving("Looking for due schedules"):
                 self.fire_due()
-            await asyncio.sleep(POLL_SECONDS)
+                is_behind = self.quiet_watches.sweep()
+            await asyncio.sleep(BREATH_SECONDS if is_behind else POLL_SECONDS)
 
     def fire_due(self) -> None:
+        now = self._store.clock()
+        if now < self._last_look:  # also at the start: it may have been set back meanwhile
+            self._follow_clock_back(now)
+        self._last_look = now
         self._close_lost_jobs()
-        for schedule_id in self._store.schedules.due(self._store.clock()):
+        for schedule_id in self._store.schedules.due(now):
             with surviving(f"Firing schedule {schedule_id}"), suppress(NotFoundError):
                 self._fire_if_due(schedule_id)
 
@@ -70,11 +79,22 @@ class Scheduler:
             return
         tainted = self._store.conversations.get(turn.session_id).tainted
         firing = structs.replace(firing, untrusted=tainted)
-        nothing_new = _QUIET.fullmatch(record.response) and not record.files
-        if record.status == "ok" and firing.kind == "watch" and nothing_new:
+        if firing.kind == "watch" and says_nothing(record):
             self._close(firing, "quiet", "")
+            self.quiet_watches.note(turn.session_id)
         else:
             self._report(firing, record.response, record.status, record.files)
+
+    def _follow_clock_back(self, now: float) -> None:
+        self._up_since = min(self._up_since, now)
+        for found in self._store.schedules.all(include_done=True):
+            coming = coming_firing(found, now, self._zone)
+            if coming is None or (found.due and found.due <= coming):
+                continue
+            with suppress(NotFoundError), self._store.transaction():
+                schedule = self._store.schedules.get(found.id)
+                was_late = any(firing.late for firing in self._store.firings.newest(found.id, 1))
+                self._store.schedules.save(set_back(schedule, was_late, now, self._zone))
 
     def _fire_if_due(self, schedule_id: int) -> None:
         with self._store.transaction():
@@ -104,7 +124,7 @@ class Scheduler:
             return self._start_job(schedule, firing)
         from lodger.schedules.wording import reminder_text
 
-        text = reminder_text(schedule.task)
+        text = defused(reminder_text(schedule.task))
         self._deliver(firing, f"Reminder{self._lateness(firing)}: {text}")
         firing = structs.replace(firing, untrusted=schedule.authority.tainted)
         return self._close(firing, "delivered", text)
@@ -139,8 +159,8 @@ class Scheduler:
     ) -> None:
         ending = {"ok": "", "aborted": " was stopped"}.get(status, " failed")
         title = f"Job {firing.schedule_id}{ending}{self._lateness(firing)}: {headline(firing.task)}"
-        self._deliver(firing, f"{title}\n\n{text}", status, files)
-        self._close(firing, "delivered" if status == "ok" else "failed", text)
+        self._deliver(firing, f"{defused(title)}\n\n{text}", status, files)
+        self._close(firing, "delivered" if status == "ok" else "failed", without_receipt(text))
 
     def _deliver(
         self, firing: Firing, text: str, status: Status = "ok", files: tuple[str, ...] = ()

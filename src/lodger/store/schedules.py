@@ -63,6 +63,7 @@ class Schedule(Struct, frozen=True):
     authority: Authority
     state: Literal["active", "paused", "done"] = "active"
     due: float | None = None
+    timed: float = 0  # what the clock said when it got its timing
 
 
 class Firing(Struct, frozen=True, rename="camel"):

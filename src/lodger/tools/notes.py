@@ -47,7 +47,7 @@ class Notes:
             for firing in self._store.firings.lately_in(turn.session_id)
             if firing.outcome != "quiet"
             and (sent := datetime.fromisoformat(firing.finished or firing.due))
-            and sent.timestamp() > turn.accepted - FRESH_SECONDS
+            and abs(turn.accepted - sent.timestamp()) < FRESH_SECONDS  # the clock may have leapt
         ]
         seen = _told(history) if lines else ""
         return "\n".join(line for line in lines if line not in seen)

@@ -12,7 +12,7 @@ import click
 from lodger.app import App
 from lodger.channels.cli.common import json_option, log_warnings, print_json, print_list
 from lodger.config import load_settings
-from lodger.core.errors import UsageError
+from lodger.core.errors import NotFoundError, UsageError
 from lodger.core.record import headline
 from lodger.core.text import printable
 from lodger.core.turn import TurnOptions
@@ -164,8 +164,16 @@ async def run(app: App, schedule_id: int) -> None:
     if turn is None:
         click.echo(printable(app.store.records.last(1, firing.session_id)[0].response))
         return
-    with closing(make_view()) as view:
-        record = await see_through(app.service, turn, view.show)
+    try:
+        with closing(make_view()) as view:
+            record = await see_through(app.service, turn, view.show)
+    except NotFoundError:
+        ended = app.store.firings.find(firing.id)
+        if not (ended and ended.outcome == "quiet"):  # a server ran it, and has cleared it away
+            raise
+        click.echo("Nothing to report.")
+        return
+    app.scheduler.quiet_watches.sweep()
     sys.exit(0 if record.status == "ok" else 1)
 
 
