@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from lodger.tools.catalogue import ToolCatalogue
     from lodger.tools.recall import Recall
     from lodger.tools.search.index import FileIndex
+    from lodger.undo.recorder import CallRecorder
 
 
 class App:
@@ -105,10 +106,17 @@ class App:
         return ToolCatalogue(self.settings, self.redact, extra)
 
     @cached_property
+    def recorder(self) -> CallRecorder:
+        from lodger.undo.recorder import CallRecorder
+
+        return CallRecorder(self.store, self.settings, self.redact)
+
+    @cached_property
     def agent(self) -> Agent:
         from lodger.agent.mentions import WorkspaceNote
         from lodger.agent.setup import Agent
         from lodger.tools.notes import Notes
+        from lodger.undo.note import undo_note
 
         notes = Notes(self.store, self.recall)
         return Agent(
@@ -119,7 +127,8 @@ class App:
             self.clock,
             lambda: self.guide,
             self.repertoire,
-            notes=(notes.scheduled,),
+            lambda: self.recorder,
+            notes=(notes.scheduled, partial(undo_note, self.store.history)),
             native_notes=(WorkspaceNote(self.settings.workspace), notes.recalled),
             closed=self.catalogue.closed,
             recover=self._recover,

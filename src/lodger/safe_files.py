@@ -5,6 +5,7 @@ Each path arrives with its symlinks resolved, so a symlink met now was put there
 
 import errno
 import os
+import re
 import shutil
 import stat
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+TEMPORARY_NAME = re.compile(r"\.[0-9a-f]{12}\.tmp")  # what `temporary_file` makes
 _STEP = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
@@ -61,7 +63,7 @@ def write_atomically(path: Path, data: bytes) -> None:
     """The file is whole, old or new, whenever the process dies. It keeps its mode and owner."""
     with open_folder(path.parent, create=True) as folder:
         old = _replaceable(path.name or ".", folder)
-        with _temporary_file(folder, 0o600 if old else 0o666) as (temporary, file):
+        with temporary_file(folder, 0o600 if old else 0o666) as (temporary, file):
             file.write(data)
             file.flush()
             if old:
@@ -104,7 +106,7 @@ def copy_entry(source: Path, target: Path) -> None:
     with (
         open_regular(source) as original,
         open_folder(target.parent, create=True) as folder,
-        _temporary_file(folder, 0o600) as (temporary, file),
+        temporary_file(folder, 0o600) as (temporary, file),
     ):
         shutil.copyfileobj(original, file)
         file.flush()
@@ -115,7 +117,7 @@ def copy_entry(source: Path, target: Path) -> None:
 
 
 @contextmanager
-def _temporary_file(folder: int, mode: int) -> Iterator[tuple[str, BinaryIO]]:
+def temporary_file(folder: int, mode: int) -> Iterator[tuple[str, BinaryIO]]:
     name = f".{os.urandom(6).hex()}.tmp"
     descriptor = os.open(name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=folder)
     try:

@@ -5,6 +5,7 @@ import copy
 import os
 import tempfile
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -146,6 +147,14 @@ async def test_taking_a_strangers_file_out_of_uploads_taints(bench):
     assert not (await bench.call("move_file", path="b", to="c")).untrusted
 
 
+class Unrecorded:
+    def watching(self, *_):
+        return nullcontext()
+
+    async def interrupted(self, *_):
+        return ()
+
+
 class OneCall:
     """A call on its way through the toolbox, with the journal and the owner that it needs."""
 
@@ -170,7 +179,8 @@ class OneCall:
         bench, transcript = self.bench, Transcript(self)
         if not transcript.this_turn:
             transcript.add(AssistantMessage("", calls=(self.call,)))
-        agent = Agent(bench.settings, None, bench.catalogue, bench.redact, time.time, None, None)
+        parts = bench.settings, None, bench.catalogue, bench.redact, time.time, None, None
+        agent = Agent(*parts, recorder=Unrecorded)
         toolbox = Toolbox(agent, Host(lambda event: None, ask, tuple, None), transcript)
         await toolbox.run(await bench.catalogue.offer(()), context_for(bench))
         return transcript.last_results()[0]
@@ -200,7 +210,7 @@ def sandboxed(bench):
     ],
 )
 @pytest.mark.parametrize("origin", ["guided", "native"])
-async def test_what_has_no_undo_asks(bench, tool, args, asks, origin):
+async def test_what_destroys_asks(bench, tool, args, asks, origin):
     fill(bench, "a")
     result = await OneCall(bench, tool, origin, **args).run("denied")
     assert result.status == ("denied" if origin in asks else "ok")

@@ -26,7 +26,7 @@ _LETTER = "0-9a-z_\u00c0-\u07ff"  # not CJK, which is written against a host wit
 _NEEDS = {
     "read": "It reads outside the workspace.",
     "write": "It writes outside the workspace.",
-    "destroy": "It changes or removes files, and there is no undo.",
+    "destroy": "It changes or removes files.",
     "exec": "It runs outside the sandbox, with your rights.",
     "skill": "It changes a skill, which later conversations will follow.",
     "external": "This tool may change something outside lodger.",

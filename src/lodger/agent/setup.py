@@ -1,18 +1,20 @@
 """What the loop is given: an `Agent` for the process, and a `Host` for each turn."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from lodger.config import Settings
+from lodger.core.changes import Change
 from lodger.core.events import Emit
 from lodger.core.messages import Message, ToolCall
 from lodger.core.model import Model
 from lodger.core.moves import Repertoire
 from lodger.core.ports import Clock
 from lodger.core.secrets import Redactor
-from lodger.core.tools import Catalogue, Offer, ToolOutput
+from lodger.core.tools import Action, Catalogue, Offer, ToolOutput
 from lodger.core.turn import Turn
 
 if TYPE_CHECKING:
@@ -31,6 +33,20 @@ class Question:
     rules: tuple[tuple[str, str], ...]  # what "always" would allow
 
 
+class Recorder(Protocol):
+    """Keeps what a call changes, so that its turn can be taken back."""
+
+    def watching(
+        self, turn: Turn, call: ToolCall, action: Action, changes: list[Change]
+    ) -> AbstractAsyncContextManager[None]:
+        """Around the action's run. However that ends, `changes` is filled."""
+        ...
+
+    async def interrupted(self, turn: Turn, call: ToolCall) -> tuple[Change, ...]:
+        """What a call had changed when its process died."""
+        ...
+
+
 @dataclass(frozen=True)
 class Agent:
     settings: Settings
@@ -40,6 +56,7 @@ class Agent:
     clock: Clock
     guide: Callable[[], "Guide"]
     repertoire: Callable[[Offer, Sequence[str]], Repertoire]  # given the message's attachments
+    recorder: Callable[[], Recorder]
     notes: Sequence[Note] = ()
     native_notes: Sequence[Note] = ()  # guided mode looks around for itself
     closed: tuple[Path, ...] = ()  # lodger's own files outside the home

@@ -16,11 +16,13 @@ from lodger.agent.policy import Situation, Verdict, decide
 from lodger.agent.quotations import is_quoted
 from lodger.agent.setup import Agent, Consent, Host, Question
 from lodger.agent.transcript import Transcript
+from lodger.core.changes import Change
 from lodger.core.errors import LodgerError, StorageError, ToolError
 from lodger.core.events import Called, Calling
 from lodger.core.messages import CallStatus, ToolCall, ToolResult
 from lodger.core.text import storable
-from lodger.core.tools import Action, Offer, ToolContext
+from lodger.core.tools import Action, Offer, ToolContext, ToolOutput
+from lodger.core.turn import Turn
 
 log = logging.getLogger("lodger")
 
@@ -39,6 +41,7 @@ UNKNOWN = (
 
 @dataclass(frozen=True)
 class Plan:
+    turn: Turn
     call: ToolCall
     action: Action
     quoted: bool
@@ -47,6 +50,7 @@ class Plan:
 class Toolbox:
     def __init__(self, agent: Agent, host: Host, transcript: Transcript) -> None:
         self._agent, self._host, self._transcript = agent, host, transcript
+        self._changes: list[Change] = []  # of the call that is acting
 
     async def run(self, offer: Offer, context: ToolContext) -> None:
         """Answer every open call: neighbouring reads side by side, all else alone and in order."""
@@ -62,6 +66,8 @@ class Toolbox:
                 plan = self._plan(call, offer, context)  # the reads may have brought taint
             self._host.emit(Calling(call))
             if isinstance(plan, ToolResult):
+                if plan.status == "unknown":
+                    self._changes += await self._agent.recorder().interrupted(context.turn, call)
                 self._keep(plan)
             elif self._is_free_read(plan):
                 reads.append(plan)
@@ -79,7 +85,7 @@ class Toolbox:
                 if began
                 else "Stopped before it ran."
             )
-            result = ToolResult(call.id, call.name, text, "aborted", acts=began)
+            result = self._with_changes(ToolResult(call.id, call.name, text, "aborted", acts=began))
             self._transcript.add(result)
             self._host.emit(Called(result))
 
@@ -107,7 +113,7 @@ class Toolbox:
             action = tool.prepare(call.args, context)
         except Exception as error:
             return self._failure(call, error)
-        return Plan(call, action, is_quoted(call, self._transcript, offer))
+        return Plan(context.turn, call, action, is_quoted(call, self._transcript, offer))
 
     def _is_free_read(self, plan: Plan | ToolResult) -> bool:
         if isinstance(plan, ToolResult):
@@ -161,7 +167,7 @@ class Toolbox:
     async def _perform(self, plan: Plan, room: int) -> ToolResult:
         call, action = plan.call, plan.action
         try:
-            output = await action.run()
+            output = await self._run(plan)
         except Exception as error:
             return structs.replace(self._failure(call, error), untrusted=action.untrusted)
         if output.follow_up:
@@ -178,6 +184,17 @@ class Toolbox:
         flags = untrusted, final, output.files, output.relayed, output.orders
         return ToolResult(call.id, call.name, text, status, *flags)
 
+    async def _run(self, plan: Plan) -> ToolOutput:
+        if plan.action.read_only:
+            return await plan.action.run()
+        recorder = self._agent.recorder()
+        async with recorder.watching(plan.turn, plan.call, plan.action, self._changes):
+            return await plan.action.run()
+
+    def _with_changes(self, result: ToolResult) -> ToolResult:
+        changes, self._changes = tuple(self._changes), []
+        return structs.replace(result, changes=changes)
+
     def _failure(self, call: ToolCall, error: Exception) -> ToolResult:
         if isinstance(error, StorageError):
             raise error
@@ -190,6 +207,7 @@ class Toolbox:
         return ToolResult(call.id, call.name, self._agent.redact(storable(text))[:2000], status)
 
     def _keep(self, result: ToolResult) -> None:
+        result = self._with_changes(result)
         self._transcript.add(result)
         self._transcript.save()
         self._host.emit(Called(result))

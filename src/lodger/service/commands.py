@@ -1,7 +1,6 @@
 """Slash commands, written once for every channel. `/NAME` of a skill is a turn, not a command."""
 
 import difflib
-import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
@@ -12,9 +11,10 @@ from lodger.agent.slash import parse_slash, skill_named
 from lodger.config import check_model_name
 from lodger.core.errors import UsageError
 from lodger.core.events import Answer
-from lodger.core.record import TurnRecord, Usage
+from lodger.core.record import Status, TurnRecord, Usage
 from lodger.core.turn import Submission, Turn
 from lodger.schedules.recurrence import in_words
+from lodger.service.markdown import bullets, code
 from lodger.service.service import Service, check_session_id, new_session_id
 
 SESSIONS_SHOWN = 10
@@ -26,6 +26,7 @@ class Call:
     service: Service
     submission: Submission
     args: str
+    key: str | None  # the same key marks the same message, sent again
 
     @property
     def session_id(self) -> str:
@@ -40,7 +41,7 @@ class Switch:
     text: str
 
 
-Handler = Callable[[Call], Awaitable[str | Switch | Submission]]
+Handler = Callable[[Call], Awaitable[str | tuple[str, Status] | Switch | Submission]]
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ async def dispatch(
     name, args = slash
     if name in COMMANDS:
         try:
-            outcome = await COMMANDS[name].handler(Call(service, submission, args))
+            outcome = await COMMANDS[name].handler(Call(service, submission, args, key))
         except UsageError as error:
             outcome = str(error)
     else:
@@ -81,18 +82,10 @@ async def dispatch(
         return service.submit(outcome, key)
     if isinstance(outcome, Switch):
         session_id, outcome = outcome.session_id, outcome.text
-    return service.own_record(session_id, service.agent.redact(submission.text), outcome)
-
-
-def code(text: str) -> str:
-    """Markdown that shows `text` literally, on one line."""
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    pad = " " if "`" in text else ""
-    return f"{ticks}{pad}{' ⏎ '.join(text.splitlines())}{pad}{ticks}"
-
-
-def bullets(lines: list[str], otherwise: str) -> str:
-    return "\n".join(f"- {line}" for line in lines) or otherwise
+    asked = service.agent.redact(submission.text)
+    if isinstance(outcome, str):
+        return service.own_record(session_id, asked, outcome)
+    return service.own_record(session_id, asked, *outcome)
 
 
 async def _help(call: Call) -> str:
@@ -113,6 +106,33 @@ async def _resume(call: Call) -> str | Submission:
     if not turns or turns[-1].status == "ok":
         return "There is no stopped task in this conversation."
     return structs.replace(call.submission, text=f"{RESUME} {call.args}".strip())
+
+
+def _undoing(redo: bool) -> Handler:
+    async def handle(call: Call) -> tuple[str, Status]:
+        from lodger.service.undoing import undo_command
+
+        return await undo_command(call.service, call.submission, call.args, call.key, redo)
+
+    return handle
+
+
+async def _retry(call: Call) -> str | Submission:
+    from lodger.service.undoing import clear_for_retry
+
+    store = call.service.store
+    if call.key and (earlier := store.turns.find_by_key(call.key)):
+        return earlier.submission
+    if store.turns.unfinished(call.session_id):
+        return "The last message is still being answered. Wait for it, or /stop it."
+    answered = [r for r in store.records.last(20, call.session_id) if r.turn_id]
+    turn = answered and store.turns.find(answered[-1].answered_with or answered[-1].turn_id)
+    if not turn:
+        return "There is no message to try again in this conversation."
+    again = structs.replace(
+        turn.submission, route=call.submission.route, options=call.submission.options
+    )
+    return await clear_for_retry(call.service, turn) or again
 
 
 async def _model(call: Call) -> str:
@@ -227,6 +247,9 @@ COMMANDS: dict[str, Command] = {
     "new": Command("start a new conversation", _new),
     "stop": Command("stop what is running", _stop),
     "resume": Command("carry on with a stopped task", _resume),
+    "undo": Command("take back the last turn that changed something", _undoing(redo=False)),
+    "redo": Command("bring back what /undo took away", _undoing(redo=True)),
+    "retry": Command("take back the last turn, and answer its message again", _retry),
     "model": Command("show or change this conversation's model", _model),
     "usage": Command("tokens and time used", _usage),
     "context": Command("how full the context is", _context),

@@ -1,6 +1,8 @@
 """What the owner wants remembered."""
 
 import math
+from collections.abc import Callable
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -36,8 +38,14 @@ class Fact(Struct, frozen=True):
     updated: str
 
 
+OnChange = Callable[[int, Fact | None, Fact | None], None]  # the id, the old fact and the new
+
+
 class Facts:
-    def __init__(self, db: Database, clock: Clock, redact: Redactor, forgotten: Forgotten) -> None:
+    def __init__(
+        self, db: Database, clock: Clock, redact: Redactor, forgotten: Forgotten, note: OnChange
+    ) -> None:
+        self._note = note
         self._db, self._clock, self._redact, self._forgotten = db, clock, redact, forgotten
 
     def all(self, limit: int | None = None) -> list[Fact]:
@@ -62,7 +70,19 @@ class Facts:
                 raise TooLargeError(f"Memory is full at {MAX_FACTS:,} facts. Forget some first.")
             self._forgotten.lift(text)
             added = insert(facts).values(text=text, created=now, updated=now).returning(facts)
-            return _fact(self._db.rows(added)[0])
+            fact = _fact(self._db.rows(added)[0])
+            self._note(fact.id, None, fact)
+            return fact
+
+    def put_back(self, fact: Fact) -> None:
+        """A forgotten fact under its old number, unless it has been saved again."""
+        with self._db.transaction():
+            self._db.lock("facts")
+            if all(_gist(row.text) != _gist(fact.text) for row in self._db.rows(_TEXTS)):
+                created = datetime.fromisoformat(fact.created).timestamp()
+                row = {"id": fact.id, "text": fact.text, "created": created}
+                self._db.run(insert(facts).values(row | {"updated": self._clock()}))
+            self._forgotten.lift(fact.text)
 
     def change(self, fact_id: int, text: str) -> Fact:
         with self._db.transaction():
@@ -72,14 +92,18 @@ class Facts:
             self._db.run(this.values(text=text, updated=self._clock()))
             self._forgotten.lift(text)
             self._forgotten.ban(old.text, replacement=text)
-            return self.get(fact_id)
+            fact = self.get(fact_id)
+            self._note(fact_id, old, fact)
+            return fact
 
     def replace(self, fact_id: int, text: str) -> Fact:
         """Like `change`, but a text that was already saved beside the old one is kept once."""
         with self._db.transaction():
             fact = self.change(fact_id, text)
-            twins = [row.id for row in self._db.rows(_TEXTS) if _gist(row.text) == _gist(fact.text)]
-            self._db.run(delete(facts).where(facts.c.id.in_(twins), facts.c.id != fact_id))
+            for twin in self.all():
+                if twin.id != fact_id and _gist(twin.text) == _gist(fact.text):
+                    self._db.run(delete(facts).where(facts.c.id == twin.id))
+                    self._note(twin.id, twin, None)
             return fact
 
     def forget(self, fact_id: int) -> Fact:
@@ -88,6 +112,7 @@ class Facts:
             fact = self.get(fact_id)
             self._db.run(delete(facts).where(facts.c.id == fact_id))
             self._forgotten.ban(fact.text)
+            self._note(fact_id, fact, None)
             return fact
 
     def matching(self, query: str, limit: int = 20) -> list[Fact]:

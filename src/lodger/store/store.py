@@ -12,9 +12,10 @@ from lodger.store.conversations import Conversations
 from lodger.store.database import Database
 from lodger.store.facts import Facts
 from lodger.store.forgotten import Forgotten
+from lodger.store.history import History, RecordedSchedules
 from lodger.store.outbox import Parcels
 from lodger.store.records import Archive, Records
-from lodger.store.schedules import Firings, Schedules
+from lodger.store.schedules import Firings
 from lodger.store.search import Search
 from lodger.store.state import StoredState
 from lodger.store.turns import Turns
@@ -43,9 +44,10 @@ class Store:
         self.parcels = Parcels(db)
         self.state = StoredState(db)
         forgotten = Forgotten(self.state)
-        self.facts = Facts(db, clock, redact, forgotten)
+        self.history = History(db, clock, settings.undo_days)
+        self.facts = Facts(db, clock, redact, forgotten, self.history.note_fact)
         self.search = Search(db, forgotten)
-        self.schedules = Schedules(db)
+        self.schedules = RecordedSchedules(db, self.history)
         self.firings = Firings(db)
 
     def close(self) -> None:

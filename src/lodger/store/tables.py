@@ -177,3 +177,14 @@ firings = _numbered(
     Index("firings_by_session", "session_id", "id"),
 )
 _partial_index("firings_running", firings, "schedule_id", RUNNING)
+
+history = Table(
+    "history",
+    metadata,
+    Column("turn_id", Id, primary_key=True, autoincrement=False),
+    _session(),
+    Column("changed", Double, nullable=False),
+    Column("told", Text),
+    Column("body", Text, nullable=False),
+    Index("history_by_session", "session_id"),
+)

@@ -3,6 +3,7 @@
 import asyncio
 import io
 from contextlib import suppress
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -16,6 +17,8 @@ from lodger.core.record import TurnRecord, timestamp
 from lodger.store.conversations import Conversation
 from lodger.store.export import Exported, as_markdown, exported
 from lodger.store.search import Hit
+from lodger.tools.threads import beside_store
+from lodger.undo.undo import drop_unneeded_copies
 
 STOP_WAIT_SECONDS = 2
 
@@ -98,6 +101,7 @@ async def delete_conversation(app: App, session_id: str) -> None:
     with app.store.transaction():
         app.store.conversations.delete(session_id)
         app.store.search.scrub()
+    await beside_store(app.store, partial(drop_unneeded_copies, app.store, app.settings))
 
 
 @routes("GET /api/search")

@@ -1,0 +1,1 @@
+"""Records what each turn changes, and takes it back."""
