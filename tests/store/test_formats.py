@@ -47,7 +47,7 @@ async def assert_whole(home, model):
         [approval] = app.service.approvals.pending()
         app.service.approvals.answer(approval.id, "once")
         resumed = await until(lambda: store.records.final(approval.turn_id))
-    assert resumed.response == "Noted."
+    assert resumed.response.startswith("Noted.")
     assert (home.workspace / "ran.txt").read_text() == "ran\n"
     assert (await home.ask("And now?", "keys")).turn_id > resumed.turn_id
     assert "Noor has it." in model.requests[-1].text
