@@ -98,3 +98,11 @@ async def test_one_setting_makes_the_agent_automatic(home, target):
     home.set(approvals="auto")
     await home.ask("Write it.")
     assert target.read_text() == "x"
+
+
+async def test_a_question_asked_while_the_clock_was_ahead_does_not_wait_a_year(home, target):
+    clock = Clock()
+    async with home.running(clock) as app:
+        turn, _ = await asked(app)
+        clock.now -= 365 * 86_400
+        assert "did not answer" in (await app.service.result(turn)).tool_calls[0].result

@@ -1,5 +1,7 @@
 """Each fault gets one clear line, and loses nothing that was acknowledged."""
 
+import json
+import resource
 import shlex
 import sqlite3
 import subprocess
@@ -9,14 +11,13 @@ import pytest
 
 from lodger.core.errors import StorageError, UsageError
 from lodger.store.database import Database
-from tests.support import needs
-from tests.support.cluster import open_store
+from tests.support import eventually, needs
+from tests.support.cluster import Cluster, open_store
 from tests.support.home import LODGER, say, submit
-from tests.support.model_server import Say
+from tests.support.model_server import Say, call
 from tests.support.postgres import free_port
 
 FILLING = """
-mount -t tmpfs -o size=2m tmpfs "$LODGER_HOME" || exit
 {lodger} ask --session one Before
 cat /dev/zero > "$LODGER_HOME/filler" 2> /dev/null
 {lodger} ask --session one During; echo "exit $?"
@@ -25,15 +26,19 @@ rm "$LODGER_HOME/filler"
 """
 
 
-def test_a_full_disk(home, model):
-    script = FILLING.format(lodger=shlex.join(LODGER))
-    done = subprocess.run(
+def on_a_tiny_disk(home, script):
+    script = f'mount -t tmpfs -o size=3m tmpfs "$LODGER_HOME" || exit\n{script}'
+    return subprocess.run(
         [needs("unshare"), "--map-root-user", "--mount", "sh", "-c", script],
         env=home.env,
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
     )
+
+
+def test_a_full_disk(home, model):
+    done = on_a_tiny_disk(home, FILLING.format(lodger=shlex.join(LODGER)))
     assert done.stdout.splitlines() == ["Hello.", "exit 1", "Hello."], done.stderr
     [line] = done.stderr.splitlines()
     assert "Free some" in line
@@ -117,3 +122,36 @@ def test_a_transaction_cut_by_a_restart_is_not_half_kept(home, postgres, postgre
         restart()
         store.rules.add([("exec", "date")])  # the dead connection is replaced unnoticed
         assert store.rules.pairs() == (("exec", "date"),)
+
+
+def test_a_command_that_fills_the_disk_is_not_blamed_on_a_restart(home, model):
+    home.set(sandbox=False)
+    model.play([call("exec", command="cat /dev/zero > filler; seq 3000"), "Done."])
+    lodger = shlex.join(LODGER)
+    done = on_a_tiny_disk(
+        home,
+        f"""{lodger} ask --yes --session one Fill; rm "$LODGER_HOME/workspace/filler"
+        {lodger} ask --session one Again > /dev/null; {lodger} log --json""",
+    )
+    assert "Free some" in done.stderr
+    response = json.loads(done.stdout.splitlines()[0])["response"]
+    assert "disk was full" in response
+    assert "restart" not in response + model.requests[-1].text
+
+
+def test_a_server_keeps_a_commands_result_until_the_disk_has_room(home, model):
+    """A limit on the size of its files stands in for the disk."""
+    command = "echo once >> ran.txt; until [ -e go ]; do sleep 0.05; done; echo finished"
+    model.play([call("exec", command=command), "Done."])
+    with Cluster(home) as cluster:
+        turn, server = cluster.send("Run it", "one", approvals="grant"), cluster.server
+        eventually((home.workspace / "ran.txt").exists)
+        size = (home.path / "lodger.db-wal").stat().st_size
+        before = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (size, before[1]))
+        home.write("go", "")
+        eventually(lambda: "Free some space" in server.log)
+        resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, before)
+        record = cluster.record(turn)
+    assert [(c["status"], "finished" in c["result"]) for c in record["toolCalls"]] == [("ok", True)]
+    assert (home.workspace / "ran.txt").read_text() == "once\n"

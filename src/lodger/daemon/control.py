@@ -16,6 +16,7 @@ from lodger.core.errors import LodgerError, UsageError
 from lodger.core.messages import Json
 from lodger.daemon.files import RunFiles
 from lodger.daemon.supervisor import MARK, PYTHON
+from lodger.store.half_restored import unfinished_restore
 
 START_SECONDS = 120
 STOP_SECONDS = 20
@@ -130,6 +131,8 @@ def report(files: RunFiles) -> Json:
             found |= {"state": "unknown", "problems": [str(error)]}
     elif (lines := _tail(files)) and MARK in lines[-1]:
         found["problems"] = [f"Last failure: {_cause(lines)}"]
+    if problem := unfinished_restore(files.home):
+        found["problems"] = [problem]
     return found
 
 

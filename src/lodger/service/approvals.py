@@ -14,6 +14,7 @@ from lodger.service.outbox import Outbox
 from lodger.store.store import Store
 
 POLL_SECONDS = 0.25
+CLOCK_SLACK_SECONDS = 86_400  # with more time left than it was given, it was asked by a wrong clock
 
 
 class ApprovalDesk:
@@ -76,7 +77,8 @@ class ApprovalDesk:
     async def _wait(self, approval: Approval) -> Consent:
         approvals = self._store.approvals
         while (stored := approvals.find(approval.id)) and stored.state != "closed":
-            expired = approval.expires <= self._store.clock()
+            left = approval.expires - self._store.clock()
+            expired = not 0 < left < self._lifetime + CLOCK_SLACK_SECONDS
             if stored.state == "pending" and not expired:
                 await self._bell.wait(POLL_SECONDS)
             elif approvals.move(approval.id, stored.state, "closed"):  # closing it spends it

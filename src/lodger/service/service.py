@@ -121,10 +121,11 @@ class Service:
         text: str,
         status: Status = "ok",
         files: tuple[str, ...] = (),
+        trusted: bool = True,
     ) -> TurnRecord:
         """Say something unprompted, such as a reminder. Part of the caller's transaction."""
         record = self.own_record(session_id, "", text, status)
-        record = structs.replace(record, files=files)
+        record = structs.replace(record, files=files, trusted=trusted)
         with self.store.transaction():
             self.store.conversations.ensure(session_id, headline(text, 60), route=route)
             self.store.conversations.change(session_id)

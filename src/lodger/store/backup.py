@@ -13,7 +13,8 @@ from pathlib import Path
 from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.store.database import Database
-from lodger.store.snapshot import whole_or_absent, write_snapshot
+from lodger.store.drafts import DRAFTS, whole_or_absent
+from lodger.store.snapshot import taken_snapshot
 
 DATABASE, HOME, WORKSPACE = "lodger.db", "home", "workspace"
 # What the owner made. The rest of a home is locks, logs, caches and earlier backups.
@@ -29,20 +30,18 @@ def write_backup(settings: Settings, db: Database, path: Path, workspace: bool =
     _check_replaceable(path)
     with (
         whole_or_absent(path) as draft,
-        tempfile.TemporaryDirectory(dir=path.parent, prefix=".lodger-") as scratch,
-        tarfile.open(draft, "w:gz", compresslevel=3) as archive,
+        tarfile.open(fileobj=draft, mode="w:gz", compresslevel=3) as archive,
     ):
-        snapshot = Path(scratch) / DATABASE
-        write_snapshot(db, snapshot)
-        archive.add(snapshot, DATABASE)
+        with taken_snapshot(db, path.parent) as snapshot:
+            archive.addfile(archive.gettarinfo(arcname=DATABASE, fileobj=snapshot), snapshot)
         roots = {f"{HOME}/{name}": (settings.home / name).resolve() for name in HOME_ENTRIES}
         if workspace:
             roots[WORKSPACE] = settings.workspace
         # A workspace may hold any of these.
-        left_out = {settings.home, path, draft, Path(scratch), *database_files(db)}
+        left_out = {settings.home, path, *database_files(db)}
         for name, root in roots.items():
             for found in _walk(root, left_out):
-                _add(archive, found, str(name / found.relative_to(root)), scratch)
+                _add(archive, found, str(name / found.relative_to(root)), path.parent)
 
 
 def database_files(db: Database) -> list[Path]:
@@ -71,7 +70,7 @@ def _walk(root: Path, left_out: Collection[Path]) -> Iterator[Path]:
     waiting = [root]
     while waiting:
         path = waiting.pop()
-        if path in left_out or path.name == "__pycache__":
+        if path in left_out or path.name == "__pycache__" or path.match(DRAFTS):
             continue
         yield path
         try:
@@ -81,7 +80,7 @@ def _walk(root: Path, left_out: Collection[Path]) -> Iterator[Path]:
             _report(path, error)
 
 
-def _add(archive: tarfile.TarFile, path: Path, name: str, scratch: str) -> None:
+def _add(archive: tarfile.TarFile, path: Path, name: str, scratch: Path) -> None:
     """Sockets, pipes and devices are left out."""
     member, source = tarfile.TarInfo(name), None
     try:
@@ -99,7 +98,7 @@ def _add(archive: tarfile.TarFile, path: Path, name: str, scratch: str) -> None:
         return
     member.mode, member.mtime = status.st_mode & 0o777, int(status.st_mtime)
     # Copied first, since tar needs the size beforehand and a turn may be writing the file.
-    with tempfile.SpooledTemporaryFile(SPOOL_BYTES, dir=scratch) as copy:
+    with tempfile.SpooledTemporaryFile(SPOOL_BYTES, dir=str(scratch)) as copy:
         if source is not None:
             with open(source, "rb") as file:
                 shutil.copyfileobj(file, copy)

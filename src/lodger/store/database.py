@@ -69,7 +69,7 @@ class Database:
         if isinstance(statement, Prepared):
             if self.is_sqlite:
                 with self.explained():
-                    return statement.rows(self._sqlite, params or {})
+                    return statement.rows(self.sqlite, params or {})
             statement = statement.statement
         result = self._execute_reconnecting(statement, params)
         with self.explained():
@@ -185,7 +185,8 @@ class Database:
             connection.close()
 
     @property
-    def _sqlite(self) -> sqlite3.Connection:
+    def sqlite(self) -> sqlite3.Connection:
+        """The driver's own connection."""
         return cast(sqlite3.Connection, self.connection.connection.driver_connection)
 
     def _write(self, write: Callable[[], T]) -> T:
@@ -193,7 +194,7 @@ class Database:
         if self._session.on_commit is None:
             if isinstance(self._connections, SqliteConnections):
                 with self.explained():
-                    return self._connections.when_unlocked(self._sqlite, write)
+                    return self._connections.when_unlocked(self.sqlite, write)
             self._make_room(writing=True)
         return write()
 
@@ -214,12 +215,12 @@ class Database:
 
     def _prepared(self, statement: Prepared, values: Values) -> sqlite3.Cursor:
         with self.explained():
-            return statement.execute(self._sqlite, values)
+            return statement.execute(self.sqlite, values)
 
     def _control(self, statement: str) -> None:
         if self.is_sqlite:
             with self.explained():
-                self._sqlite.execute(statement)
+                self.sqlite.execute(statement)
         else:
             self._execute_reconnecting(statement)
 

@@ -1,8 +1,9 @@
 """Brings a backup into this home and its database. What it replaces is backed up first."""
 
+import errno
+import fcntl
 import os
 import shutil
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -12,12 +13,14 @@ from sqlalchemy import select
 
 from lodger.config import Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
-from lodger.core.errors import StorageError, UsageError
+from lodger.core.errors import ConflictError, StorageError, UsageError
 from lodger.store import schema
 from lodger.store.backup import DATABASE, HOME, WORKSPACE, database_files, write_backup
 from lodger.store.database import Database
+from lodger.store.drafts import whole_or_absent
 from lodger.store.faults import DamagedError
-from lodger.store.snapshot import load_snapshot, open_file
+from lodger.store.half_restored import noted
+from lodger.store.snapshot import check_whole, load_snapshot, open_file
 from lodger.store.tables import conversations, facts, rules, schedules
 from lodger.store.unpack import unpack, unusable
 
@@ -25,12 +28,11 @@ from lodger.store.unpack import unpack, unusable
 @contextmanager
 def opened_backup(settings: Settings, path: Path) -> Iterator[Path]:
     """A scratch folder with the backup's files, and its database in today's format."""
-    with tempfile.TemporaryDirectory(dir=settings.home, prefix=".restoring-") as scratch:
-        folder = Path(scratch)
+    with _scratch(settings.home) as folder:
         unpack(path, folder)
         with closing(open_file(folder / DATABASE)) as snapshot:
             try:
-                _check_whole(snapshot)
+                check_whole(snapshot)
                 if not schema.stored_version(snapshot):
                     raise unusable(path, "its database is not lodger's")
                 schema.prepare(snapshot, backups=folder)
@@ -60,25 +62,33 @@ class Restoration:
     def replaces_data(self) -> bool:
         return self._has_rows or any(_clashes(*pair) for pair in self._roots.items())
 
-    def carry_out(self) -> None:
-        if self._is_damaged:
-            self._set_database_aside()
-        schema.prepare(self._db, self._backups)
-        if self.replaces_data:
-            workspace = _clashes(self._folder / WORKSPACE, self._settings.workspace)
-            self.kept.append(self._unused_name("before-restore", ".tar.gz"))
-            write_backup(self._settings, self._db, self.kept[-1], workspace)
+    def carry_out(self, backup: Path) -> None:
         self._keep_locations()
-        with closing(open_file(self._folder / DATABASE)) as snapshot:
-            load_snapshot(snapshot, self._db)
-        for source, target in self._roots.items():
-            if os.path.lexists(source):
-                _merge(source, target)
+        before = None if self._is_damaged else self._save_what_is_here()
+        with noted(self._settings.home, backup, before):
+            if self._is_damaged:
+                self._set_database_aside()
+                self._save_what_is_here()
+            with closing(open_file(self._folder / DATABASE)) as snapshot:
+                load_snapshot(snapshot, self._db)
+            # .env first: from then on it alone says where the database is.
+            for source in sorted(self._roots, key=lambda path: path.name != ".env"):
+                if os.path.lexists(source):
+                    _merge(source, self._roots[source])
+
+    def _save_what_is_here(self) -> Path | None:
+        schema.prepare(self._db, self._backups)
+        if not self.replaces_data:
+            return None
+        workspace = _clashes(self._folder / WORKSPACE, self._settings.workspace)
+        self.kept.append(self._unused_name("before-restore", ".tar.gz"))
+        write_backup(self._settings, self._db, self.kept[-1], workspace)
+        return self.kept[-1]
 
     def _holds_rows(self) -> bool:
         version = schema.stored_version(self._db)
         if version and self._db.is_sqlite:
-            _check_whole(self._db)
+            check_whole(self._db)
         tables = (conversations, facts, rules, schedules) if version else ()
         return any(self._db.first(select(table.c.id).limit(1)) for table in tables)
 
@@ -104,6 +114,9 @@ class Restoration:
             save_setting(staged, "database_url", None)
             save_variable(staged, "LODGER_DATABASE_URL", here.database_url or None)
             save_setting(staged, "workspace", own_workspace)
+            if "LODGER_WORKSPACE" in here.env:  # or it would be nowhere between the two files
+                save_setting(staged, "workspace", None)
+                save_variable(staged, "LODGER_WORKSPACE", own_workspace)
         except UsageError as error:
             raise UsageError(f"The backup's settings can't be used. {error}") from None
         for name in ("config.toml", ".env"):
@@ -115,9 +128,22 @@ class Restoration:
         return path
 
 
-def _check_whole(db: Database) -> None:
-    if db.rows("PRAGMA integrity_check(1)")[0][0] != "ok":
-        raise DamagedError(f"The database {db} is damaged.")
+@contextmanager
+def _scratch(home: Path) -> Iterator[Path]:
+    """One restore at a time, which clears away what a killed one left."""
+    (home / "run").mkdir(exist_ok=True)
+    with (home / "run" / "restore.lock").open("a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise ConflictError(f"Another restore into {home} is running. Wait for it.") from None
+        folder = home / ".restoring"
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(mode=0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
 
 def _is_folder(path: Path) -> bool:
@@ -138,6 +164,22 @@ def _merge(source: Path, target: Path) -> None:
         return
     if _is_folder(target):
         shutil.rmtree(target)
-    else:
+    elif _is_folder(source):
         target.unlink(missing_ok=True)
-    shutil.move(source, target)
+    try:
+        source.replace(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        _copy_across(source, target)
+
+
+def _copy_across(source: Path, target: Path) -> None:
+    """To another file system. A file is still never missing or cut short."""
+    if source.is_symlink() or source.is_dir():
+        target.unlink(missing_ok=True)
+        shutil.move(source, target)
+        return
+    with source.open("rb") as content, whole_or_absent(target) as draft:
+        shutil.copyfileobj(content, draft)
+    shutil.copystat(source, target)

@@ -1,18 +1,23 @@
 """A snapshot is a SQLite file with the rows of either database, as they were at one moment."""
 
-import os
+import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import IO
 from urllib.parse import quote
 
 from sqlalchemy import Column, MetaData, Table, delete, insert, inspect, select, text, update
 
+from lodger.core.errors import StorageError
 from lodger.store.database import Database
+from lodger.store.drafts import whole_or_absent
+from lodger.store.faults import explain
 from lodger.store.tables import Id, metadata, turns
 
 PAGE = 200
+JOURNAL_FLAGS = 18  # their offset in a SQLite file
 
 
 def open_file(path: Path) -> Database:
@@ -20,32 +25,52 @@ def open_file(path: Path) -> Database:
 
 
 @contextmanager
-def whole_or_absent(path: Path) -> Iterator[Path]:
-    """An empty private file, which becomes `path` once it is written and on the disk."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".lodger-", suffix=".part")
-    try:
-        yield Path(draft)
-        os.fsync(handle)
-        os.replace(draft, path)
-    finally:
-        os.close(handle)
-        Path(draft).unlink(missing_ok=True)
+def taken_snapshot(db: Database, folder: Path) -> Iterator[IO[bytes]]:
+    """In whatever format `db` has, and while others write to it.
+
+    The file loses its name before it gets a row, so that not even `kill -9` leaves a copy.
+    """
+    handle, name = tempfile.mkstemp(dir=folder, prefix=".lodger-")
+    with open(handle, "r+b") as file:
+        with closing(open_file(Path(name))) as copy:
+            try:
+                copy.rows("PRAGMA journal_mode = OFF")
+            finally:
+                Path(name).unlink()
+            try:
+                (_copy_pages if db.is_sqlite else _copy_rows)(db, copy)
+            except StorageError as error:
+                raise type(error)(str(error).replace(name, f"copy in {folder}")) from error
+        file.seek(JOURNAL_FLAGS)
+        file.write(b"\1\1")  # no write-ahead log, so that it stays one file
+        file.seek(0)
+        yield file
 
 
 def write_snapshot(db: Database, path: Path) -> None:
-    """In whatever format `db` has, and while others write to it."""
-    with whole_or_absent(path) as draft:
-        if db.is_sqlite:
-            db.run(text("VACUUM INTO :path"), {"path": str(draft)})
-            return
-        with closing(open_file(draft)) as copy, copy.transaction(), db.transaction():
-            db.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            db.take_time()
-            for table in _stored_tables(db):
-                with copy.explained():
-                    table.create(copy.connection)
-                _copy_table(table, db, copy)
+    with whole_or_absent(path) as draft, taken_snapshot(db, path.parent) as snapshot:
+        shutil.copyfileobj(snapshot, draft)
+
+
+def check_whole(db: Database) -> None:
+    if db.rows("PRAGMA integrity_check(1)")[0][0] != "ok":
+        raise explain(str(db), ValueError("it is malformed"))
+
+
+def _copy_pages(db: Database, copy: Database) -> None:
+    check_whole(db)  # pages are copied unread, and a good backup may be replaced by this one
+    with copy.explained():
+        db.sqlite.backup(copy.sqlite)
+
+
+def _copy_rows(db: Database, copy: Database) -> None:
+    with copy.transaction(), db.transaction():
+        db.run("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        db.take_time()
+        for table in _stored_tables(db):
+            with copy.explained():
+                table.create(copy.connection)
+            _copy_table(table, db, copy)
 
 
 def load_snapshot(snapshot: Database, db: Database) -> None:

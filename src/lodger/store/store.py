@@ -12,6 +12,7 @@ from lodger.store.conversations import Conversations
 from lodger.store.database import Database
 from lodger.store.facts import Facts
 from lodger.store.forgotten import Forgotten
+from lodger.store.half_restored import check_not_half_restored
 from lodger.store.history import History, RecordedSchedules
 from lodger.store.outbox import Parcels
 from lodger.store.records import Archive, Records
@@ -31,6 +32,7 @@ def database_for(settings: Settings) -> Database:
 
 class Store:
     def __init__(self, settings: Settings, redact: Redactor, clock: Clock = time.time) -> None:
+        check_not_half_restored(settings.home)
         self.db = db = database_for(settings)
         schema.prepare(db, backups=settings.home / "backups")
         self.clock = clock

@@ -1,5 +1,6 @@
 """`lodger backup` and `lodger restore`."""
 
+import signal
 import sys
 from contextlib import closing
 from pathlib import Path
@@ -23,10 +24,13 @@ def backup(file: Path, workspace: bool) -> None:
     """
     from lodger.store import schema
     from lodger.store.backup import write_backup
+    from lodger.store.half_restored import check_not_half_restored
     from lodger.store.store import database_for
 
     settings = load_settings()
     log_warnings(Redactor(settings.secrets))
+    check_not_half_restored(settings.home)
+    _clean_up_on_signals()
     file = file.expanduser()
     with closing(database_for(settings)) as db:
         if not schema.stored_version(db):  # an older format is saved as it is
@@ -54,11 +58,13 @@ def restore(file: Path, yes: bool) -> None:
     Whatever it replaces is first saved in the home's backups folder.
     """
     from lodger.service.machinery import is_in_use
+    from lodger.store.half_restored import unfinished_restore
     from lodger.store.restore import Restoration, opened_backup
     from lodger.store.store import database_for
 
     settings = load_settings()
     log_warnings(Redactor(settings.secrets))
+    _clean_up_on_signals()
     with (
         closing(database_for(settings)) as db,
         opened_backup(settings, file.expanduser()) as folder,
@@ -73,8 +79,17 @@ def restore(file: Path, yes: bool) -> None:
                 "Stop the server (`lodger stop`), its workers and any chat, then restore."
             )
         try:
-            restoration.carry_out()
+            restoration.carry_out(file.expanduser())
         finally:
             for path in filter(Path.exists, restoration.kept):
                 click.echo(f"What was here before is kept in {path}.")
+            if problem := unfinished_restore(settings.home):
+                click.echo(problem, err=True)
     click.echo(f"Restored {printable(str(file))} into {db}.")
+
+
+def _clean_up_on_signals() -> None:
+    """As after Ctrl-C. A signal that `nohup` ignores stays ignored."""
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) == signal.SIG_DFL:
+            signal.signal(number, signal.default_int_handler)
