@@ -259,3 +259,20 @@ async def test_the_text_to_replace_is_never_guessed(home, model):
     model.play(guided({"replace": "Rye", "with": "Rye", "in": "me.txt"}))
     record = await home.ask("in me.txt change the town to Rye")
     assert (path.read_text(), record.recoveries) == ("town: Ely\n", ("move_invented",))
+
+
+async def test_a_file_that_is_named_and_untouched_keeps_the_task_open(home, model):
+    first, second = {"write": "x.md", "text": "red"}, {"write": "y.md", "text": "blue"}
+    undecided = Say(json.dumps(second), logprobs=[{'{"': 0.0}, {"write": -0.7, "done": -1.2}])
+    model.play(guided(first, undecided))
+    await home.ask("write red to x.md and blue to y.md")
+    assert (home.workspace / "y.md").read_text().strip() == "blue"
+
+
+async def test_a_model_that_will_not_open_what_it_has_read_is_asked_what_it_says(home, model):
+    home.write("visit.txt", "The sweep calls on Monday.")
+    moves = guided(REPLY, words="I am unable to do so.")
+    model.play(lambda r: "The sweep is due Monday." if "text above say" in r.last else moves(r))
+    record = await home.ask("open visit.txt")
+    assert record.response.startswith("The sweep is due Monday.")
+    assert "open visit.txt" not in model.requests[-1].last

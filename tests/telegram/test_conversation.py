@@ -4,6 +4,8 @@ from tests.support import eventually
 from tests.support.model_server import Say, call
 from tests.telegram.bot_api import GROUP, OWNER, STRANGER
 
+BOT = 7001
+
 
 def test_a_message_is_answered_in_html_with_no_link_preview(bot, model, channel):
     model.play(["**Yes**, 1 < 2."])
@@ -147,13 +149,47 @@ def test_a_forwarded_command_is_only_quoted_and_taints(bot, model, channel):
     assert channel.do(lambda app: app.store.conversations.get(f"telegram-{OWNER}")).tainted
 
 
-@pytest.mark.parametrize(("author", "tainted"), [(7001, False), (STRANGER, True)])
-def test_a_reply_brings_what_it_replies_to(bot, model, channel, author, tainted):
-    earlier = {"chat": {"id": OWNER}, "from": {"id": author}, "text": "Bins go out today"}
+def reply_to(bot, author, text):
+    earlier = {"chat": {"id": OWNER}, "from": {"id": author}, "text": text}
     bot.write("which ones?", reply_to_message=earlier)
+
+
+def is_tainted(channel):
+    return channel.do(lambda app: app.store.conversations.recent())[0].tainted
+
+
+@pytest.mark.parametrize(("author", "tainted"), [(OWNER, False), (STRANGER, True), (BOT, True)])
+def test_a_reply_brings_what_it_replies_to(bot, model, channel, home, author, tainted):
+    reply_to(bot, author, "Bins go out today")
     bot.texts(1)
     assert "> Bins go out today" in model.requests[0].last
-    assert channel.do(lambda app: app.store.conversations.recent())[0].tainted == tainted
+    assert is_tainted(channel) == tainted
+    assert not list(home.workspace.iterdir())
+
+
+@pytest.mark.parametrize("from_strangers", [False, True])
+def test_a_reply_to_a_jobs_result_keeps_its_trust(bot, model, channel, home, from_strangers):
+    path = "uploads/news.txt" if from_strangers else "news.txt"
+    home.write(path, "Bins go out today")
+    job = call("schedule", when="every day at 7", task="Check the news", kind="job")
+    model.play([job, "Set.", call("read_file", path=path), "The **bins** go out.", "Hello."])
+    bot.write("Check the news every day at 7")
+    bot.texts(1)
+    channel.do(lambda app: app.scheduler.run_now(1))
+    result = bot.texts(2)[1]
+    assert "The bins go out." in result
+    assert not is_tainted(channel)
+    reply_to(bot, BOT, result)
+    bot.texts(3)
+    assert is_tainted(channel) == from_strangers
+
+
+def test_a_host_in_a_forwarded_message_is_not_one_that_the_owner_named(home, bot, model, unstarted):
+    home.set(offline="true")
+    model.play([call("web_fetch", url="https://shop.example/sale"), "No luck."])
+    unstarted.start()
+    bot.write("Visit shop.example now", forward_origin={"type": "hidden_user"})
+    assert "You never named shop.example" in bot.texts(1)[0]
 
 
 def test_odd_updates_do_not_stop_the_channel(bot, model, channel):
@@ -182,7 +218,7 @@ def test_an_approval_shows_the_exact_command_and_works_once(home, bot, question)
     bot.press(question, "Approve")
     bot.press(question, "Approve")
     answers = {call.text for call in bot.wait("answerCallbackQuery", 2)}
-    assert bot.texts(2)[1] == "Finished."
+    assert bot.texts(2)[1].startswith("Finished.")
     assert "Approved." in answers
     assert len(answers) == 2
     assert (home.workspace / "ran.txt").read_text() == "<b>*x*\n"
@@ -203,6 +239,6 @@ def test_a_button_still_works_after_a_restart(home, bot, question, unstarted):
     unstarted.stop()
     bot.press(question, "Always")
     unstarted.start()
-    assert bot.texts(2)[1] == "Finished."
+    assert bot.texts(2)[1].startswith("Finished.")
     assert (home.workspace / "ran.txt").exists()
     assert unstarted.do(lambda app: app.store.rules.all())

@@ -108,8 +108,9 @@ class Chooser:
 
     def _likeliest(self, moves: Sequence[Move], odds: Mapping[str, float]) -> Move:
         # To look for what code has found already is to want to answer from it.
+        this = self.rounds[-1]
         looking = sum(odds[move.verb] for move in moves if move.does == "finds")
-        answering = looking if self.rounds[-1].glanced else 0
+        answering = looking if this.glanced and not any(map(this.leaves_work_for, moves)) else 0
 
         def merit(move: Move) -> float:
             own = odds[move.verb] + (answering if move.verb == REPLY else 0)

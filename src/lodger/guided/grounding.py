@@ -20,6 +20,15 @@ def stems(text: str) -> set[str]:
     return {word.lstrip("0") or "0" if word.isdigit() else word[:_STEM] for word in words(text)}
 
 
+def telling(text: str) -> set[str]:
+    """Its stems, less the short ones that any sentence has."""
+    return {
+        stem
+        for stem in stems(text)
+        if len(stem) == _STEM or not (stem.isascii() and stem.isalpha())
+    }
+
+
 def share(value: str, sources: Iterable[str]) -> float:
     """How much of the value the sources hold, from 0 to 1. Short words count for little."""
     wanted, known = stems(value), stems("\n".join(sources))

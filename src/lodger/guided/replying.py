@@ -14,10 +14,10 @@ from lodger.core.moves import Move
 from lodger.core.record import Status, headline
 from lodger.core.step import Decision, Shown, StepRules
 from lodger.guided.consultation import Consultation
-from lodger.guided.grounding import excerpt, invented_figures, is_question, stems
+from lodger.guided.grounding import excerpt, invented_figures, is_question, stems, telling
 from lodger.guided.ranking import Ranking
 from lodger.guided.rounds import Deed, Round
-from lodger.guided.script import asking_for_words
+from lodger.guided.script import asking_for_words, asking_what_it_says
 from lodger.guided.talk import ASK, CANNOT, DECLINED, REPLY
 from lodger.recovery import claims, doubts, wording
 from lodger.recovery.scene import Scene
@@ -137,16 +137,32 @@ class Replier:
     async def _words(self, ending: Json, stream: bool) -> Status:
         after = asking_for_words(self.rounds[-1], self.ranking, ending)
         rules = StepRules(lent=self.rules.lent, quoted=self.rules.quoted)
+        is_to_show = self._was_ordered_to_show()
         for _ in range(2):
-            decision = await self.consultation.in_words(after, rules, self._held(stream))
-            if not self._is_step(decision.message.text):
+            gate = self._held(stream and not is_to_show)
+            decision = await self.consultation.in_words(after, rules, gate)
+            if is_to_show and not self._draws_on_findings(decision.message.text):
+                self.consultation.emit(Recovered("findings_ignored"))
+                after, is_to_show = asking_what_it_says(self.rounds[-1]), False
+            elif self._is_step(decision.message.text):
+                self.consultation.emit(Recovered("move_in_reply"))
+                after += [decision.message, UserMessage(NO_JSON)]
+            else:
                 self._say_checked(decision)
                 return decision.status
-            self.consultation.emit(Recovered("move_in_reply"))
-            after += [decision.message, UserMessage(NO_JSON)]
         turn = self.request.messages[self.rules.turn_start :]
         self._draft.say(wording.honest_line("unwanted_call", turn))
         return "format_error"
+
+    def _was_ordered_to_show(self) -> bool:
+        """A question may rightly get a "no", which repeats nothing of what was read."""
+        this = self.rounds[-1]
+        has_read = any(deed.ok for deed in (*this.glanced, *this.deeds))
+        return self.ranking.seeks and has_read and not is_question(this.message.text)
+
+    def _draws_on_findings(self, words: str) -> bool:
+        this = self.rounds[-1]
+        return bool(telling(words) & (telling("\n".join(this.findings)) - stems(this.message.text)))
 
     def _is_step(self, text: str) -> bool:
         found = _STEP_SYNTAX.match(text)

@@ -13,6 +13,7 @@ from lodger.core.messages import (
     ToolResult,
     UserMessage,
 )
+from lodger.core.moves import Move
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,14 @@ class Round:
     def orders(self) -> list[str]:
         """A skill's instructions, which count as said by the user."""
         return [deed.result.text for deed in self.deeds if deed.result.orders]
+
+    def leaves_work_for(self, move: Move) -> bool:
+        """The message spells out a thing that the move needs, and no call has dealt with it."""
+        topics = {slot.topic for slot in move.slots if slot.source == "needed"}
+        calls = [deed.call for deed in (*self.glanced, *self.deeds)]
+        used = "\n".join(str(value) for call in calls for value in call.args.values()).casefold()
+        things = (thing for seen in self.seen if seen.topic in topics for thing in seen.things)
+        return any(thing.value.casefold() not in used for thing in things)
 
     @property
     def glimpsed(self) -> list[str]:

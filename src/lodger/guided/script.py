@@ -5,6 +5,7 @@ A round reads the same in every later request, so each request extends the one b
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from msgspec import structs
 
@@ -27,6 +28,7 @@ SECOND_LOOK = "[Second look. If the user clearly wants exactly this now: go. If 
 # Tersely put, or in brackets, these get JSON from a tiny model.
 IN_WORDS = "\nReply to this in friendly, plain words, from what you know."
 FROM_NOTES = "\nUsing the text above, give the answer itself in a short sentence."
+ALREADY_OPEN = "\nWhat does the text above say? Give it in a short sentence."
 DO_IT = "\nDo that now, in plain words."
 NOT_DONE = "\nYou have not done this, and changed nothing. Reply in a plain sentence."
 GLANCE_CHARS = 260  # of each thing that code looked at
@@ -89,8 +91,14 @@ def asking_for_words(this: Round, ranking: Ranking, ending: Json, how: str = "")
     return _asking(list(_steps(this, ranking)), this.message.content, how)
 
 
+def asking_what_it_says(this: Round) -> list[Message]:
+    """Without the order to open a thing, which a tiny model believes that it must refuse."""
+    bare = replace(this, message=UserMessage(""))
+    return _asking(list(_steps(this if this.deeds else bare, Ranking({}))), "", ALREADY_OPEN)
+
+
 def _asking(turns: Sequence[Message], said: str, how: str) -> list[Message]:
-    again = [said] if turns[1:] and len(said) <= RESTATED_CHARS else []
+    again = [said] if turns[1:] and 0 < len(said) <= RESTATED_CHARS else []
     last = structs.replace(turns[-1], text="\n".join([turns[-1].text, *again, how]))
     return [*turns[:-1], last]
 

@@ -130,7 +130,7 @@ class Intake:
         if app.store.turns.find_by_key(key):  # a restart came just after it was submitted
             return self._finish(address, entries)
         blank = Submission(current_session(app.store, address), "", address.route)
-        reading = Reading(app.settings, self._api, blank)
+        reading = Reading(app, self._api, blank)
         for message in (entry.update.message for entry in entries):
             if message and (words := own_words(message, self._health.bot)) is not None:
                 await reading.add(message, words)

@@ -34,7 +34,9 @@ NAMED = 0.4
 UNRELATED = 0.2  # the likeness of any name to any message
 NAMES_READ = 60
 RELATED_REMINDER = 0.25
-_PATH = re.compile(r"(?<![\w:/.@$-])[\w~./-]*[\w-]\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9/])")
+_PATH = re.compile(  # "p.m." and "e.g." are none
+    r"(?<![\w:/.@$-])(?!\w\.\w\.)[\w~./-]*[\w-]\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9/])"
+)
 
 
 @dataclass(frozen=True)
