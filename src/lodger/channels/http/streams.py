@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from starlette.requests import ClientDisconnect
@@ -9,12 +10,12 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from lodger.channels.http.errors import as_http_error
+from lodger.channels.http.outlet import Outlet
+from lodger.core.errors import StorageError
 from lodger.core.secrets import Redactor
-from lodger.service.background import Bell, cancel_all
-from lodger.store.database import to_json
+from lodger.service.background import cancel_all
 
 HEARTBEAT_SECONDS = 15
-MAX_BACKLOG_BYTES = 32 * 2**20  # a client this far behind is dropped
 HEADERS = [
     (b"content-type", b"text/event-stream; charset=utf-8"),
     (b"cache-control", b"no-store"),
@@ -22,7 +23,6 @@ HEADERS = [
 ]
 
 T = TypeVar("T")
-Write = Callable[[object], None]  # one event: text as it is, anything else as JSON
 
 
 async def while_connected(receive: Receive, work: Coroutine[Any, Any, T]) -> T:
@@ -50,10 +50,10 @@ class EventStream(Response):
     """
 
     def __init__(
-        self, produce: Callable[[Write], Awaitable[None]], redact: Redactor, patience: float = 0
+        self, produce: Callable[[Outlet], Awaitable[None]], redact: Redactor, patience: float = 0
     ) -> None:
         self._produce, self._redact, self._patience = produce, redact, patience
-        self._unsent, self._bell = bytearray(), Bell()
+        self._outlet = Outlet()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "HEAD":
@@ -62,31 +62,33 @@ class EventStream(Response):
         else:
             await while_connected(receive, self._stream(send))
 
-    def _write(self, event: object) -> None:
-        if len(self._unsent) > MAX_BACKLOG_BYTES:
-            raise ClientDisconnect
-        self._unsent += f"data: {event if isinstance(event, str) else to_json(event)}\n\n".encode()
-        self._bell.ring()
-
     async def _stream(self, send: Send) -> None:
-        producing = asyncio.ensure_future(self._produce(self._write))
-        producing.add_done_callback(lambda _: self._bell.ring())
+        outlet = self._outlet
+        producing = asyncio.ensure_future(self._produce(outlet))
+        producing.add_done_callback(lambda _: outlet.bell.ring())
         try:
-            await self._bell.wait(self._patience)
-            if producing.done() and not self._unsent:
+            await outlet.bell.wait(self._patience)
+            if producing.done() and outlet.is_empty:
                 producing.result()
             await send({"type": "http.response.start", "status": 200, "headers": HEADERS})
-            while not producing.done():
-                await self._flush(send)
-                await self._bell.wait(HEARTBEAT_SECONDS)
-            error = producing.exception()
-            if isinstance(error, Exception) and not isinstance(error, ClientDisconnect):
-                self._write(as_http_error(error).body(self._redact).decode())
-            await send({"type": "http.response.body", "body": bytes(self._unsent)})
+            with suppress(StorageError):  # no way to catch the client up: it will connect again
+                while not producing.done():
+                    await self._flush(send)
+                    await outlet.bell.wait(HEARTBEAT_SECONDS)
+                error = producing.exception()
+                if isinstance(error, Exception):
+                    outlet.end_with(as_http_error(error).body(self._redact).decode())
+                if not outlet.is_empty:
+                    await self._flush(send)
+            await send({"type": "http.response.body"})
         finally:
             await cancel_all([producing])
 
     async def _flush(self, send: Send) -> None:
         """With nothing to send, a comment keeps proxies from closing the line."""
-        body, self._unsent = bytes(self._unsent) or b": waiting\n\n", bytearray()
-        await send({"type": "http.response.body", "body": body, "more_body": True})
+        body = self._outlet.take() or b": waiting\n\n"
+        while body:
+            self._outlet.is_waiting = True  # others see this only if `send` has to wait
+            await send({"type": "http.response.body", "body": body, "more_body": True})
+            self._outlet.is_waiting = False
+            body = self._outlet.take()

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from lodger.channels.append_only import AppendOnly
-from lodger.channels.http.streams import Write
+from lodger.channels.http.outlet import Outlet
 from lodger.core.events import Emit, Event, Retract, Text, catch_up
 from lodger.core.messages import AssistantMessage, Json, ToolCall
 from lodger.core.record import Status, Usage
@@ -64,10 +64,11 @@ def completion(model: str, created: int, answer: Answer) -> Completion:
 class Chunks:
     """Writes one answer as `chat.completion.chunk` events."""
 
-    def __init__(self, model: str, created: int, write: Write) -> None:
+    def __init__(self, model: str, created: int, outlet: Outlet) -> None:
         kind = "chat.completion.chunk"
         self._head = {"id": _new_id(), "object": kind, "created": created, "model": model}
-        self._write = write
+        self._outlet, self._write = outlet, outlet.write
+        self._held: list[str] = []  # text for a client that is behind, to go as one chunk
         self._text = AppendOnly(self._send_text)
         self._draft = ""
         self._begun = self._over = False
@@ -103,16 +104,30 @@ class Chunks:
             self._text.feed(event)
 
     def _send_text(self, text: str) -> None:
-        if not self._over:
-            self.sent += text
+        if self._over:
+            return
+        self.sent += text
+        if self._held:
+            self._held.append(text)
+        elif self._outlet.is_behind:
+            self._held = [text]
+            self._outlet.write_later(self._release)
+        else:
             self._send({"content": text})
+
+    def _release(self) -> list[Json]:
+        text, self._held = "".join(self._held), []
+        return [self._chunk({"content": text})]
 
     def _send(self, delta: Json, finish: FinishReason | None = None, **more: object) -> None:
         if not self._begun:
             self._begun = True
             self._send({"role": "assistant", "content": ""})
+        self._write(self._chunk(delta, finish) | more)
+
+    def _chunk(self, delta: Json, finish: FinishReason | None = None) -> Json:
         choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": finish}
-        self._write({**self._head, "choices": [choice], **more})
+        return {**self._head, "choices": [choice]}
 
 
 def _new_id() -> str:

@@ -9,10 +9,11 @@ from lodger.channels.http.openai.agent import HEADERS, AgentTurn
 from lodger.channels.http.openai.guarded import Guarded
 from lodger.channels.http.openai.reply import Chunks, Completion, completion
 from lodger.channels.http.openai.request import MODELS, CompletionRequest
+from lodger.channels.http.outlet import Outlet
 from lodger.channels.http.routes.turns import KEY
 from lodger.channels.http.routing import Routes
 from lodger.channels.http.site import Site
-from lodger.channels.http.streams import EventStream, Write, while_connected
+from lodger.channels.http.streams import EventStream, while_connected
 
 PATIENCE_SECONDS = 10
 
@@ -49,8 +50,8 @@ async def complete(app: App, request: Request, body: CompletionRequest) -> Compl
     model, created = _known(body.model), int(app.clock())
     source = Guarded(app, body) if model == "guarded" else AgentTurn(app, body, request.headers)
 
-    async def stream(write: Write) -> None:
-        chunks = Chunks(model, created, write)
+    async def stream(outlet: Outlet) -> None:
+        chunks = Chunks(model, created, outlet)
         answer = await chunks.relay(source.answer)
         source.delivered(chunks.sent)
         chunks.finish(answer, bool(body.stream_options and body.stream_options.include_usage))

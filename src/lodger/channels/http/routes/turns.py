@@ -7,10 +7,12 @@ from msgspec import Meta, Struct
 from starlette.requests import Request
 
 from lodger.app import App
+from lodger.channels.http.outlet import Outlet
+from lodger.channels.http.relay import Relay
 from lodger.channels.http.routes.files import attach_upload
 from lodger.channels.http.routing import Id, Routes
 from lodger.channels.http.schemas import check_schema
-from lodger.channels.http.streams import EventStream, Write
+from lodger.channels.http.streams import EventStream
 from lodger.core.errors import ConflictError, NotFoundError
 from lodger.core.events import Done, Text, TurnEvent
 from lodger.core.messages import Json
@@ -89,10 +91,11 @@ async def follow_turn(app: App, turn_id: Id) -> EventStream:
 async def follow_all(app: App, session_id: str | None = None) -> EventStream:
     """Live events of every conversation, or of one. Those of running turns come first."""
 
-    async def produce(write: Write) -> None:
+    async def produce(outlet: Outlet) -> None:
+        relay = Relay(outlet, app.store.records.final)
         with app.service.bus.subscribe(session_id) as events:
             while True:
-                write(await events.get())
+                relay.pass_on(await events.get())
 
     return EventStream(produce, app.redact)
 
@@ -121,12 +124,13 @@ def _turn(app: App, turn_id: int) -> Turn:
 
 
 def _events_of(app: App, turn: Turn | TurnRecord) -> EventStream:
-    async def produce(write: Write) -> None:
+    async def produce(outlet: Outlet) -> None:
+        relay = Relay(outlet, app.store.records.final)
         if isinstance(turn, Turn):
             async for event in app.service.follow(turn):
-                write(TurnEvent(turn.session_id, turn.id, event))
+                relay.pass_on(TurnEvent(turn.session_id, turn.id, event))
         else:
-            write(TurnEvent(turn.session_id, 0, Text(turn.response)))
-            write(TurnEvent(turn.session_id, 0, Done(turn)))
+            relay.pass_on(TurnEvent(turn.session_id, 0, Text(turn.response)))
+            relay.pass_on(TurnEvent(turn.session_id, 0, Done(turn)))
 
     return EventStream(produce, app.redact)
