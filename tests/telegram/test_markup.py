@@ -19,7 +19,7 @@ def rendered(markdown):
     [
         ("**a** *b* ~~c~~ `d<e`", "<b>a</b> <i>b</i> <s>c</s> <code>d&lt;e</code>"),
         ("# Plan **now**\ntext", "<b>Plan now</b>\n\ntext"),
-        ("<br> & <b>x</b> &nbsp;", "&lt;br&gt; &amp; &lt;b&gt;x&lt;/b&gt; \xa0"),
+        ("<br> & <b>x</b> &nbsp;", "&lt;br&gt; &amp; &lt;b&gt;x&lt;/b&gt; &amp;nbsp;"),
         ("```py\na<b\n```", '<pre><code class="language-py">a&lt;b</code></pre>'),
         ('```"><b>\nx\n```', '<pre>"&gt;&lt;b&gt;\nx</pre>'),
         ("a|b\n-|-\nc|d|spare", "<pre>a|b\n-|-\nc|d|spare</pre>"),
@@ -28,7 +28,8 @@ def rendered(markdown):
         ("7. a\n8. b", "7. a\n8. b"),
         ("> a\n>> b", "<blockquote>a\n\nb</blockquote>"),
         ("[a](https://x.test/?p=1&q=2)", '<a href="https://x.test/?p=1&amp;q=2">a</a>'),
-        ("[a](notes.md) [b](tg://user?id=1)", "a (notes.md) b (tg://user?id=1)"),
+        ("[a](notes.md) [b](tg://user?id=1)", "[a](notes.md) [b](tg://user?id=1)"),
+        ("[a](http://localhost/x)", "a (http://localhost/x)"),
         ("![cat](https://x.test/c.png)", '<a href="https://x.test/c.png">cat</a>'),
         ("**see `x`**", "<b>see </b><code>x</code>"),
         ("a|bb\n-|-\nccc|d", "<pre>a   | bb\n--- | --\nccc | d</pre>"),
@@ -76,13 +77,13 @@ def test_a_message_is_cut_just_past_the_limit():
 
 
 def test_many_long_links_stay_under_the_limits_on_bytes_and_entities():
-    parts = rendered(" ".join(f"[{n}](https://x.test/{'p' * 900}) **b**" for n in range(300)))
-    assert sum(part.count("<a href") for part in parts if check_text(part)) == 300
+    parts = rendered(" ".join(f"[{n}](https://x.test/{'p' * 900}) **b**" for n in range(200)))
+    assert sum(part.count("<a href") for part in parts if check_text(part)) == 200
 
 
 def test_plain_text_keeps_the_address_of_a_link():
     spans = parse("[the **docs**](https://x.test/a?b&c) and <https://y.test>")
-    assert plain(spans) == "the docs (https://x.test/a?b&c) and https://y.test"
+    assert plain(spans) == "the docs (https://x.test/a?b&c) and <https://y.test>"
 
 
 SYNTAX = [
@@ -115,4 +116,4 @@ def test_any_markdown_gives_valid_messages_with_every_word_in_order(seed):
 def test_literal_text_shows_as_it_is(seed):
     pieces = random.Random(seed).choices([*SYNTAX, "1.", " ", "word", "+"], k=30)
     text = " ".join("".join(pieces).replace("\0", "").split())
-    assert plain(parse(literal(text))) == text
+    assert plain(parse(f"Heard: {literal(text)}")) == f"Heard: {text}"

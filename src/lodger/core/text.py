@@ -74,3 +74,8 @@ def storable(text: str) -> str:
 def printable(text: str) -> str:
     """Shows control characters, so that foreign text can't repaint or reorder the terminal."""
     return _CONTROLS.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def printable_json(document: str) -> str:
+    """The same value. JSON's own rules escape only some of the control characters."""
+    return _CONTROLS.sub(lambda match: f"\\u{ord(match[0]):04x}", document.replace("\r", ""))

@@ -29,8 +29,9 @@ async def read_answer(approval: Approval) -> Answer:
     try:
         with suppress(termios.error):
             termios.tcflush(terminal, termios.TCIFLUSH)  # keys typed earlier answer nothing
-        click.secho(f"\nAllow {printable(approval.tool)}? {approval.reason}", fg="yellow", err=True)
-        for line in printable(approval.summary).splitlines():
+        question = " ".join(printable(f"Allow {approval.tool}? {approval.reason}").split())
+        click.secho(f"\n{question}", fg="yellow", err=True)
+        for line in printable(approval.summary).split("\n"):
             click.secho(f"  │ {line}", bold=True, err=True)
         while True:
             click.echo("[y] once, [a] always, [N] no: ", nl=False, err=True)

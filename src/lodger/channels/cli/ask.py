@@ -76,9 +76,9 @@ def approval_mode(yes: bool) -> Literal["ask", "grant", "deny"]:
     return "ask" if os.isatty(0) or os.isatty(2) else "deny"
 
 
-def make_view(stream: bool | None = None, as_json: bool = False) -> View:
-    if as_json or not sys.stdout.isatty():
-        return PlainView(as_json, live=bool(stream))
+def make_view(stream: bool | None = None, as_json: bool = False, structured: bool = False) -> View:
+    if as_json or structured or not sys.stdout.isatty():
+        return PlainView(as_json, bool(stream), structured)
     from lodger.channels.cli.rich_view import RichView
 
     return RichView(streamed=stream is not False)
@@ -90,7 +90,8 @@ async def _ask(
     async with App(settings) as app:
         log_warnings(app.redact)
         app.model_named("")  # wrong settings are refused before anything is stored
-        return await converse(app.service, submission, make_view(stream, as_json))
+        view = make_view(stream, as_json, submission.options.schema is not None)
+        return await converse(app.service, submission, view)
 
 
 def _piped_input(expected: bool) -> str:

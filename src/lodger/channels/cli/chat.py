@@ -69,7 +69,9 @@ async def _chat(settings: Settings, blank: Submission) -> None:
                 click.secho(printable(str(error)), fg="red", err=True)
         if app.store.conversations.find(blank.session_id):
             click.secho(
-                f"Resume with: lodger chat --session {blank.session_id}", dim=True, err=True
+                printable(f"Resume with: lodger chat --session {blank.session_id}"),
+                dim=True,
+                err=True,
             )
 
 

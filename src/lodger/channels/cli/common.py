@@ -10,7 +10,7 @@ import msgspec
 
 from lodger.config import load_settings
 from lodger.core.secrets import Redactor
-from lodger.core.text import printable
+from lodger.core.text import printable, printable_json
 
 if TYPE_CHECKING:
     from lodger.store.store import Store
@@ -21,7 +21,7 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON L
 
 
 def print_json(value: object) -> None:
-    click.echo(msgspec.json.encode(value))
+    click.echo(printable_json(msgspec.json.encode(value).decode()).encode())
 
 
 def print_list(

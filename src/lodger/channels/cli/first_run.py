@@ -8,6 +8,7 @@ from msgspec import structs
 
 from lodger.config import Settings
 from lodger.core.errors import LodgerError, UsageError
+from lodger.core.text import printable
 
 
 def ensure_model(settings: Settings) -> Settings:
@@ -66,5 +67,5 @@ def _ready_if_possible(settings: Settings, name: str) -> str:
     try:
         return _made_ready(settings, name)
     except LodgerError as error:
-        click.echo(f"Going on without {name}. {error}", err=True)
+        click.echo(printable(f"Going on without {name}. {error}"), err=True)
         return name

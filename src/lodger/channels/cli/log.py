@@ -54,9 +54,8 @@ def _print_for_people(records: list[TurnRecord]) -> None:
     for record in records:
         when = datetime.fromisoformat(record.ts).astimezone(zone)
         what = f"turn {record.turn_id}" if record.turn_id else "notice"
-        click.secho(
-            f"{when:%Y-%m-%d %H:%M}  {what}  {record.session_id}  {record.status}", bold=True
-        )
+        heading = f"{when:%Y-%m-%d %H:%M}  {what}  {record.session_id}  {record.status}"
+        click.secho(printable(heading), bold=True)
         lines = {
             "you": headline(record.user_input),
             "tools": ", ".join(f"{call.name} ({call.status})" for call in record.tool_calls),

@@ -10,6 +10,7 @@ import click
 
 from lodger import __version__
 from lodger.core.errors import LodgerError, UsageError
+from lodger.core.text import printable
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -106,5 +107,5 @@ def main() -> None:
 
 
 def _fail(message: str, code: int) -> None:
-    click.echo(f"lodger: {message}", err=True)
+    click.echo(f"lodger: {printable(message)}", err=True)
     sys.exit(code)

@@ -46,4 +46,4 @@ async def _check(settings: Settings) -> list[ServerStatus]:
 
 def _describe(server: ServerStatus) -> str:
     heading = f"{server.name}: {server.state}" + (f". {server.error}" if server.error else "")
-    return "\n  ".join([printable(heading), *server.tools])
+    return printable("\n  ".join([heading, *server.tools]))

@@ -7,7 +7,7 @@ import msgspec
 
 from lodger.channels.cli.common import json_option, open_store, print_json, print_list
 from lodger.core.errors import NotFoundError, UsageError
-from lodger.core.text import printable
+from lodger.core.text import printable, printable_json
 from lodger.store.facts import Fact
 from lodger.store.search import Hit
 from lodger.store.store import Store
@@ -79,7 +79,7 @@ def export(file: Path | None, as_json: bool) -> None:
     lines = [msgspec.json.encode(f).decode() if as_json else f"- {f.text}" for f in facts]
     text = "".join(f"{line}\n" for line in lines)
     if file is None:
-        click.echo(text if as_json else printable(text), nl=False)
+        click.echo(printable_json(text) if as_json else printable(text), nl=False)
         return
     try:
         file.touch(mode=0o600, exist_ok=False)

@@ -9,7 +9,7 @@ from lodger.channels.append_only import AppendOnly
 from lodger.channels.cli.common import print_json
 from lodger.core.events import Called, Calling, Done, Event, Progress, Retract, Text
 from lodger.core.record import headline
-from lodger.core.text import printable
+from lodger.core.text import printable, printable_json
 
 
 def activity(event: Event) -> str:
@@ -29,9 +29,12 @@ def activity(event: Event) -> str:
 
 
 class PlainView:
-    def __init__(self, as_json: bool, live: bool) -> None:
+    def __init__(self, as_json: bool, live: bool, structured: bool = False) -> None:
+        """`structured`: the reply is JSON, and must stay so."""
         self._as_json, self._live = as_json, live and not as_json
-        self._out = AppendOnly(_write)
+        self._out = AppendOnly(self._write)
+        self._escape = printable_json if structured else printable
+        self._held = ""
 
     def show(self, event: Event) -> None:
         if line := activity(event):
@@ -45,12 +48,13 @@ class PlainView:
                 self._out.feed(Text(event.record.response))
             self._out.close()
             if not event.record.response.endswith("\n"):
-                _write("\n")
+                self._write("\n")
 
     def close(self) -> None:
         pass
 
-
-def _write(text: str) -> None:
-    sys.stdout.write(text)
-    sys.stdout.flush()
+    def _write(self, text: str) -> None:
+        text = self._held + text
+        self._held = "\r" if text.endswith("\r") else ""  # it may be half of a line's end
+        sys.stdout.write(self._escape(text.removesuffix("\r")))
+        sys.stdout.flush()

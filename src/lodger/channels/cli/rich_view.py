@@ -4,35 +4,21 @@ import time
 
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.live import Live
-from rich.markdown import Markdown
 from rich.segment import SegmentLines
 from rich.spinner import Spinner
 
+from lodger.channels.cli.drawing import draw
 from lodger.channels.cli.plain_view import activity
+from lodger.channels.markdown.blocks import parse
 from lodger.core.events import Asking, Done, Event, Retract, Text
-from lodger.core.text import printable
 
 FRAMES_PER_SECOND = 4  # drawing competes with the model for the CPU
-
-
-def markdown(text: str) -> Markdown:
-    from markdown_it import MarkdownIt
-
-    source = printable(text)
-    rendered = Markdown("", hyperlinks=False)
-    # With HTML on, rich would drop every <tag> from a reply without a word.
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
-    rendered.parsed = parser.parse(source)
-    for token in rendered.parsed:
-        for child in token.children or ():
-            if child.type == "softbreak":  # a poem or a command's output keeps its lines
-                child.type = "hardbreak"
-    return rendered
+PREVIEW_CHARS = 20_000
 
 
 class RichView:
     def __init__(self, streamed: bool = True) -> None:
-        self._console, self._side = Console(), Console(stderr=True)
+        self._console, self._side = Console(), Console(stderr=True, emoji=False)
         self._streamed, self._text = streamed, ""
         self._began = time.monotonic()
         self._spinner = Spinner("dots", style="dim")
@@ -42,11 +28,9 @@ class RichView:
         self._live.start()
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        if self._text.strip():
-            lines = console.render_lines(
-                markdown(self._text), options.update(height=None), pad=False
-            )
-            yield SegmentLines(lines[-max(console.height - 2, 1) :], new_lines=True)
+        if (latest := self._text[-PREVIEW_CHARS:]).strip():
+            height = max(console.height - 2, 1)
+            yield SegmentLines(draw(parse(latest)[-height:], console)[-height:], new_lines=True)
         else:
             self._spinner.update(text=f"[dim]{time.monotonic() - self._began:.0f} s; Ctrl-C stops")
             yield self._spinner
@@ -61,7 +45,8 @@ class RichView:
         if line or isinstance(event, Asking | Done):
             self._live.stop()
         if isinstance(event, Done):
-            self._console.print(markdown(event.record.response))
+            lines = draw(parse(event.record.response), self._console, coloured=True)
+            self._console.print(SegmentLines(lines, new_lines=True), crop=False)
         if line:
             self._side.print(line, style="dim", markup=False, highlight=False)
         if not isinstance(event, Asking | Done):

@@ -3,21 +3,18 @@
 import html
 import re
 from collections.abc import Iterator
-from functools import cache
-from itertools import zip_longest
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import groupby
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from markdown_it import MarkdownIt
-    from markdown_it.token import Token
-    from markdown_it.tree import SyntaxTreeNode as Node
+from lodger.channels.markdown import blocks
+from lodger.channels.markdown.blocks import QUOTED, Block, Run, with_addresses
 
-MAX_NESTING = 40
 MAX_LINK_BYTES = 2048
 MAX_COLUMN_PADDING = 40
 BOLD, ITALIC, CODE, PRE, QUOTE = "<b>", "<i>", "<code>", "<pre>", "<blockquote>"
 STYLES = {"strong": BOLD, "em": ITALIC, "s": "<s>"}
 LINK = '<a href="'
+_AS_TYPED = "\ufdd0"  # a noncharacter, which Unicode sets aside for a program's own use
 
 Tags = tuple[str, ...]  # opening tags, outermost first
 
@@ -28,131 +25,79 @@ class Span(NamedTuple):
 
 
 def literal(text: str) -> str:
-    """Markdown that shows `text` as it is."""
-    return re.sub(r"([\\`*_\[\]<>&~#|!=+-]|(?<=\d)[.)](?=\s))", r"\\\1", text)
+    """Marks `text`, and the notice that it is part of, as no Markdown."""
+    return _AS_TYPED + text
+
+
+def as_typed(text: str) -> list[Span]:
+    return list(_spans(blocks.as_typed(text.replace(_AS_TYPED, ""))))
 
 
 def parse(markdown: str) -> list[Span]:
-    from markdown_it.tree import SyntaxTreeNode
-
-    tokens = _parser().parse(markdown)
-    inner = (child.level for token in tokens for child in token.children or ())
-    if max([0, *(token.level for token in tokens), *inner]) >= MAX_NESTING - 1:
-        return [Span(markdown)]  # the parser drops what lies deeper
-    _keep_ragged_tables(tokens, markdown)
-    return list(_blocks(SyntaxTreeNode(tokens).children, (), "", "\n\n"))
+    return as_typed(markdown) if _AS_TYPED in markdown else list(_spans(blocks.parse(markdown)))
 
 
-def _keep_ragged_tables(tokens: list["Token"], markdown: str) -> None:
-    """The parser drops the cells of a row that outruns the header. Such a table stays as typed."""
-    lines = re.split(r"\r\n|\r|\n", markdown)
-    cells: list[str] = []
-    for token in tokens:
-        if token.type == "table_open" and token.map:
-            table, source, cells = token, "\n".join(lines[slice(*token.map)]), []
-        elif token.type == "inline":
-            cells.append(token.content)
-        elif token.type == "table_close" and _words(source) != _words(" ".join(cells)):
-            table.meta["source"] = source
+def _spans(found: list[Block]) -> Iterator[Span]:
+    before: Tags | None = None
+    for block in found:
+        tags = (QUOTE,) if QUOTED in block.margin else ()
+        if before is not None:
+            yield Span("\n\n" if block.spaced else "\n", tags if before else ())
+        marks = [mark for mark in block.margin if mark != QUOTED]
+        indent = "   " * len(marks)
+        margin = "".join(mark if mark.strip() else "   " for mark in marks)
+        if margin.strip() or block.kind not in ("code", "table"):
+            yield Span(margin, tags)
+        yield from _block(block, tags, indent)
+        before = tags
 
 
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text)
-
-
-@cache
-def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
-
-    # A reference definition would vanish from the text, and models use them as footnotes.
-    return MarkdownIt("js-default", {"maxNesting": MAX_NESTING}).disable("reference")
-
-
-def _within(tags: Tags, tag: str) -> Tags:
-    return tags if tag in tags else (*tags, tag)
-
-
-def _blocks(nodes: list["Node"], tags: Tags, indent: str, gap: str) -> Iterator[Span]:
-    for index, node in enumerate(nodes):
-        if index:
-            yield Span(gap + ("" if node.type in ("fence", "code_block") else indent), tags)
-        yield from _block(node, tags, indent)
-
-
-def _block(node: "Node", tags: Tags, indent: str) -> Iterator[Span]:
-    match node.type:
-        case "heading":
-            yield from _inline(node, _within(tags, BOLD), indent)
-        case "blockquote":
-            yield from _blocks(node.children, _within(tags, QUOTE), indent, "\n\n")
-        case "bullet_list" | "ordered_list":
-            for index, item in enumerate(node.children):
-                marker = f"{item.info}{item.markup} " if node.type == "ordered_list" else "• "
-                yield Span((f"\n{indent}" if index else "") + marker, tags)
-                yield from _blocks(item.children, tags, indent + "   ", "\n")
-        case "fence" | "code_block":
-            info = node.info.strip()
-            language = re.fullmatch(r"[\w+#.-]{1,32}", info, re.ASCII)
-            named = (f'<code class="language-{info}">',) if language else ()
-            code = f"{info}\n{node.content}" if info and not language else node.content
-            yield Span(code.removesuffix("\n"), (*tags, PRE, *named))
+def _block(block: Block, tags: Tags, indent: str) -> Iterator[Span]:
+    match block.kind:
+        case "code":
+            code, info = block.runs[0].text, block.language
+            if code.strip() and re.fullmatch(r"[\w+#.-]{1,32}", info, re.ASCII):
+                yield Span(code, (*tags, PRE, f'<code class="language-{info}">'))
+            else:
+                yield Span(f"{info}\n{code}" if info else code, (*tags, PRE))
         case "table":
-            yield Span(node.meta.get("source") or _table(node), (*tags, PRE))
-        case "hr":
+            yield Span(_table(block), (*tags, PRE))
+        case "rule":
             yield Span("———", tags)
         case _:
-            yield from _inline(node, tags, indent)
+            for run in _linkable(block.runs):
+                styles = ("strong", *run.styles) if block.kind == "heading" else run.styles
+                yield Span(run.text.replace("\n", f"\n{indent}"), tags + _tags(styles, run.link))
 
 
-def _inline(parent: "Node", tags: Tags, indent: str) -> Iterator[Span]:
-    before = ""
-    for node in parent.children:
-        match node.type:
-            case "softbreak" | "hardbreak":
-                yield Span(f"\n{indent}", tags)
-            case "code_inline":
-                # Telegram lets code be part of a quote, and of nothing else.
-                linked = any(tag.startswith(LINK) for tag in tags)
-                quoted = (QUOTE,) if QUOTE in tags else ()
-                yield Span(node.content, tags if linked else (*quoted, CODE))
-            case "link" | "image":
-                yield from _link(node, tags, indent)
-            case "em" | "strong" if before[-1:].isdigit():  # as in 2*3*4
-                yield Span(node.markup, tags)
-                yield from _inline(node, tags, indent)
-                yield Span(node.markup, tags)
-            case "em" | "strong" | "s":
-                yield from _inline(node, _within(tags, STYLES[node.type]), indent)
-            case "inline":
-                yield from _inline(node, tags, indent)
-            case _:
-                yield Span(node.content, tags)
-        before = node.content if node.type == "text" else ""
+def _tags(styles: tuple[str, ...], link: str) -> Tags:
+    if "code" in styles and not link:
+        return (CODE,)  # Telegram lets code be part of a quote, and of nothing else
+    tags = tuple(STYLES[name] for name in dict.fromkeys(styles) if name in STYLES)
+    return (_anchor(link), *tags) if link else tags
 
 
-def _link(node: "Node", tags: Tags, indent: str) -> Iterator[Span]:
-    url = str(node.attrs.get("href") or node.attrs.get("src") or "")
-    tag = f'{LINK}{html.escape(url, quote=False).replace(chr(34), "&quot;")}">'
-    nested = any(outer.startswith(LINK) for outer in tags)
-    usable = re.match(r"(?i)https?://\S|mailto:\S", url) and len(tag.encode()) <= MAX_LINK_BYTES
-    inner = (*tags, tag) if usable and not nested else tags
-    label = list(_inline(node, inner, indent))
-    shown = "".join(span.text for span in label).strip()
-    yield from label if shown else [Span(url, inner)]
-    if inner is tags and shown and url not in ("", shown):
-        yield Span(f" ({url})", tags)
-    if title := node.attrs.get("title"):
-        yield Span(f" ({title})", tags)
+def _anchor(link: str) -> str:
+    return f'{LINK}{html.escape(link, quote=False).replace(chr(34), "&quot;")}">'
 
 
-def _table(table: "Node") -> str:
+def _linkable(runs: list[Run]) -> Iterator[Run]:
+    """An address that Telegram might drop without a word is written out."""
+    for link, group in groupby(runs, lambda run: run.link):
+        words = list(group)
+        on_the_web = re.match(r"(?i)https?://[\w-]+(\.[\w-]+)+(:\d{1,4})?([/?#]|$)", link)
+        fits = len(_anchor(link).encode()) <= MAX_LINK_BYTES
+        if on_the_web and fits and any(run.text.strip() for run in words):
+            yield from words
+        else:
+            yield from (run._replace(link="") for run in with_addresses(words))
+
+
+def _table(table: Block) -> str:
     rows = [
-        [plain(list(_inline(cell, (), ""))) for cell in row.children]
-        for section in table.children
-        for row in section.children
+        ["".join(run.text for run in with_addresses(cell)) for cell in row] for row in table.rows
     ]
-    columns = zip_longest(*rows, fillvalue="")
-    widths = [min(max(map(len, column)), MAX_COLUMN_PADDING) for column in columns]
+    widths = [min(max(map(len, column)), MAX_COLUMN_PADDING) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join(" | ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 

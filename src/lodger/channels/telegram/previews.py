@@ -127,7 +127,9 @@ class Preview:
         age = time.monotonic() - self._shown_at
         if self._ended or age < (DRAFT_SECONDS if self._drafts else EDIT_SECONDS):
             return
-        spans = self._content()
+        spans = await self._content()
+        if self._ended:
+            return
         if spans and (spans != self._shown or (self._drafts and age > DRAFT_RENEWAL_SECONDS)):
             self._shown_at = time.monotonic()
             try:
@@ -139,10 +141,10 @@ class Preview:
                 elif not error.passing:
                     self._drafts = False
 
-    def _content(self) -> list[Span]:
+    async def _content(self) -> list[Span]:
         doing = "\n".join(filter(None, (self._remark, self._activity)))
         # Words that were taken back must not stay on show.
-        parts = messages_of(self._text) or split(
+        parts = await asyncio.to_thread(messages_of, self._text) or split(
             [Span(doing or "…" * bool(self._shown), (ITALIC,))]
         )
         return parts[-1] if parts else []

@@ -3,8 +3,7 @@
 import unicodedata
 from collections import deque
 
-from lodger.channels.telegram.markup import Span, Tags, parse, shared
-from lodger.core.text import storable
+from lodger.channels.telegram.markup import Span, Tags, as_typed, parse, shared
 
 # Each is a little under Telegram's limit, which leaves room for a label or an outcome.
 MAX_UNITS = 3950  # of 4,096 UTF-16 units
@@ -16,16 +15,15 @@ _FILLERS = "\u2800\u3164\u115f\u1160\uffa0\ufffc"
 
 
 def messages_of(markdown: str) -> list[list[Span]]:
-    """Markdown that would show nothing, such as an empty fence, is sent as it was written."""
-    markdown = storable(markdown)
-    return split(parse(markdown)) or split([Span(markdown)])
+    """Markdown that would show nothing is sent as it was written. A long one needs a thread."""
+    return split(parse(markdown)) or split(as_typed(markdown))
 
 
-def split(spans: list[Span]) -> list[list[Span]]:
+def split(spans: list[Span], most_units: int = MAX_UNITS) -> list[list[Span]]:
     """No message is blank, and nothing but blank space is left out."""
     rest, messages = deque(span for span in spans if span.text), []
     while rest:
-        ahead = _look_ahead(rest)
+        ahead = _look_ahead(rest, most_units)
         message = _take(rest, _best_cut(*ahead))
         if not is_blank("".join(span.text for span in message)):
             messages.append(message)
@@ -39,7 +37,7 @@ def is_blank(text: str) -> bool:
     )
 
 
-def _look_ahead(spans: deque[Span]) -> tuple[str, str]:
+def _look_ahead(spans: deque[Span], most_units: int) -> tuple[str, str]:
     """The text that fits in one message, and the character after it."""
     pieces, units, entities, tag_bytes = [], 0, 0, 0
     opened: Tags = ()
@@ -47,7 +45,7 @@ def _look_ahead(spans: deque[Span]) -> tuple[str, str]:
         fresh = tags[shared(opened, tags) :]
         entities += len(fresh)
         tag_bytes += sum(len(tag.encode()) + len("</blockquote>") for tag in fresh)
-        room = MAX_UNITS - units if entities <= MAX_ENTITIES and tag_bytes <= MAX_TAG_BYTES else 0
+        room = most_units - units if entities <= MAX_ENTITIES and tag_bytes <= MAX_TAG_BYTES else 0
         encoded = text[:room].encode("utf-16-le")[: 2 * room]
         pieces.append(piece := encoded.decode("utf-16-le", "ignore"))
         if len(piece) < len(text):

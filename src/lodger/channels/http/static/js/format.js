@@ -7,6 +7,11 @@ export function literal(text) {
   return text.replace(HIDDEN, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
+/** The same for prose, where a line may end in CRLF and Thai parts its words with U+200B. */
+export function printable(text) {
+  return text.replaceAll("\r\n", "\n").split("\u200b").map(literal).join("\u200b");
+}
+
 export const number = (value) => value.toLocaleString();
 export const plural = (count, one, many = `${one}s`) =>
   `${number(count)} ${count === 1 ? one : many}`;

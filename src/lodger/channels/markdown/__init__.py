@@ -1,0 +1,1 @@
+"""Markdown that loses no text, for the terminal and Telegram."""
