@@ -44,6 +44,7 @@ class BotApi(ThreadingHTTPServer):
         self.pending, self.next_id = [], 100  # updates that are not confirmed yet
         self.attempts, self.accepted, self.broken_rules = [], [], []
         self.faults = {}  # by method: what its next calls meet; None lets one through
+        self.refuse = lambda call: None  # or what that call meets, every time
         self.files, self.topics, self.webhook = {}, set(), False
         self.downloads_may_go = threading.Event()
         self.downloads_may_go.set()
@@ -100,6 +101,8 @@ class BotApi(ThreadingHTTPServer):
     def answer(self, method, params):
         self.attempts.append(call := Call(method, params))
         if self.faults.get(method) and (fault := self.faults[method].pop(0)):
+            raise fault
+        if fault := self.refuse(call):
             raise fault
         if method == "getUpdates":
             return self._updates(params)

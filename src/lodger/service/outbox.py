@@ -28,10 +28,12 @@ class Outbox:
         try:
             while True:
                 with surviving("Reading the outbox"):
+                    busy = set(self._sending)  # a slow read may hold a parcel sent meanwhile
                     for parcel in self._store.parcels.heads():
                         courier = couriers.get(parcel.route.partition(":")[0])
-                        is_due = parcel.due <= self._store.clock()
-                        if courier and is_due and parcel.route not in self._sending:
+                        # A longer wait was set by a clock that has since gone back.
+                        is_due = not 0 < parcel.due - self._store.clock() <= LONGEST_WAIT
+                        if courier and is_due and parcel.route not in busy:
                             task = asyncio.create_task(self._send(courier, parcel))
                             self._sending[parcel.route] = task
                 await self._bell.wait(POLL_SECONDS)

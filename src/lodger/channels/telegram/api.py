@@ -44,6 +44,10 @@ class ApiError(LodgerError):
         return float(wait) if isinstance(wait, int | float) else None
 
     @property
+    def blames_content(self) -> bool:
+        return self.code in (400, 413)
+
+    @property
     def passing(self) -> bool:
         return self.code in (0, 429) or self.code >= 500
 

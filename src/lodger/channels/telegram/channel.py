@@ -28,7 +28,7 @@ class Telegram:
         self._api = BotApi(app.settings)
         self._health = Health(app.clock)
         self._sender = Sender(self._api, self._health)
-        self._courier = TelegramCourier(app.settings, app.store, self._sender, self._health)
+        self._courier = TelegramCourier(app.settings, app.service, self._sender, self._health)
         self._previews = Previews(app.service, self._sender)
         self._intake = Intake(app, self._api, self._sender, self._health)
         self._refusals: set[asyncio.Task[None]] = set()

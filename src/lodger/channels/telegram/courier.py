@@ -1,53 +1,56 @@
 """Turns a delivery into messages, files and speech, and sends them in that order."""
 
+import asyncio
 import os
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from lodger import voice
 from lodger.channels.telegram import buttons
-from lodger.channels.telegram.api import ApiError, Files
 from lodger.channels.telegram.health import Health
 from lodger.channels.telegram.inbox import current_session
-from lodger.channels.telegram.markup import ITALIC, Span
+from lodger.channels.telegram.markup import ITALIC, Span, literal, plain
+from lodger.channels.telegram.refusals import Refusals, Step
 from lodger.channels.telegram.sender import Sender
 from lodger.channels.telegram.splitting import messages_of, split
 from lodger.channels.telegram.updates import Address
 from lodger.config import Settings
-from lodger.core.delivery import Delivery, Parcel, UndeliverableError
+from lodger.core.delivery import Delivery, Parcel
 from lodger.core.errors import LodgerError
 from lodger.core.events import Approval
 from lodger.core.record import headline
 from lodger.core.text import storable
 from lodger.safe_files import open_regular
-from lodger.store.store import Store
+from lodger.service.service import Service
 
 MAX_REPLY_CHARS = 100_000  # a longer one goes as a file
 MAX_FILE_BYTES = 50 * 2**20
 LABEL_CHARS = 40
 NOTHING = "(The reply was empty.)"
 
-Step = Callable[[], Awaitable[None]]
-
 
 class TelegramCourier:
-    def __init__(self, settings: Settings, store: Store, sender: Sender, health: Health) -> None:
-        self._settings, self._store, self._sender, self._health = settings, store, sender, health
+    def __init__(
+        self, settings: Settings, service: Service, sender: Sender, health: Health
+    ) -> None:
+        self._settings, self._sender, self._health = settings, sender, health
+        self._service, self._store = service, service.store
+        self._refusals = Refusals(sender, health)
 
     async def deliver(self, parcel: Parcel, mark_sent: Callable[[int], None]) -> None:
         address, delivery = Address.of(parcel.route), parcel.delivery
         if delivery.approval:
             steps = self._question(address, delivery.approval)
         else:
-            steps = self._reply(address, delivery)
+            steps = await self._reply(address, delivery)
         for number, step in enumerate(steps[parcel.parts_sent :], parcel.parts_sent + 1):
-            try:
-                await step()
-            except ApiError as error:
-                if error.code != 400:
-                    raise
-                await self._say(address, f"Part {number} of the reply is missing. {error}.")
+            if not await self._refusals.see_through(address, step, parcel.attempts):
+                if delivery.approval:
+                    return  # no buttons under a command that was not shown whole
+                if not delivery.session_id:  # such as a command's answer, which no log holds yet
+                    session_id = current_session(self._store, address)
+                    self._service.notify(session_id, "", delivery.text.replace(literal(""), ""))
             mark_sent(number)
 
     def _question(self, address: Address, approval: Approval) -> list[Step]:
@@ -56,26 +59,43 @@ class TelegramCourier:
             return []
         keyboard = buttons.keyboard(approval, always=bool(stored.rules))
         parts = self._labelled(address, approval.session_id, split(buttons.question(approval)))
-        send = self._sender.message
-        return [partial(send, address, p, keyboard if p is parts[-1] else None) for p in parts]
+        return [
+            Step(
+                partial(self._sender.message, address, p, keyboard if p is parts[-1] else None),
+                "a request for approval",
+                "Answer it on the web page, or with `lodger approvals`.",
+            )
+            for p in parts
+        ]
 
-    def _reply(self, address: Address, delivery: Delivery) -> list[Step]:
+    async def _reply(self, address: Address, delivery: Delivery) -> list[Step]:
         text, too_long = delivery.text, len(delivery.text) > MAX_REPLY_CHARS
-        parts = messages_of(text[:MAX_REPLY_CHARS])[: 1 if too_long else None]
+        parts = await asyncio.to_thread(messages_of, text[:MAX_REPLY_CHARS])
+        parts = parts[: 1 if too_long else None]
         if not (parts or delivery.files):
             parts = [[Span(NOTHING)]]
-        steps: list[Step] = [
-            partial(self._sender.message, address, part, None)
-            for part in self._labelled(address, delivery.session_id, parts)
+        session_id = delivery.session_id or current_session(self._store, address)
+        kept = (
+            f"The whole text is on the web page, and in `lodger conversations export {session_id}`."
+        )
+        steps = [
+            Step(
+                partial(self._sender.message, address, part),
+                f"part {number} of a reply" if len(parts) > 1 else "a reply",
+                kept,
+                plain(part),
+            )
+            for number, part in enumerate(self._labelled(address, delivery.session_id, parts), 1)
         ]
         if too_long:
-            whole: Files = {"document": ("reply.md", text.encode())}
-            caption = {"caption": "The whole reply"}
-            steps.append(partial(self._sender.send, "sendDocument", address, caption, whole))
-        steps += (partial(self._file, address, Path(path)) for path in delivery.files)
+            whole = partial(self._sender.text_file, address, text, "The whole reply")
+            steps.append(Step(whole, "a long reply", kept))
+        for path in map(Path, delivery.files):
+            name, place = headline(storable(path.name)), headline(storable(str(path.parent)), 200)
+            steps.append(Step(partial(self._file, address, path), name, f"It is in {place}."))
         if delivery.spoken and self._settings.piper_voice and parts:
             words = "".join(s.text for part in parts for s in part if "<pre>" not in s.tags)
-            steps.append(partial(self._speech, address, words))
+            steps.append(Step(partial(self._speech, address, words), "a spoken reply", kept))
         return steps
 
     def _labelled(
@@ -99,11 +119,7 @@ class TelegramCourier:
             problem = f"it is over {MAX_FILE_BYTES >> 20} MB" if size else "it is empty"
         except OSError as error:
             problem = error.strerror or str(error)
-        except ApiError as error:
-            if error.code not in (400, 413):
-                raise
-            problem = str(error)
-        await self._say(address, f"Can't send {headline(name)}: {problem}.")
+        await self._sender.text(address, f"Can't send {headline(name)}: {problem}.")
 
     async def _speech(self, address: Address, words: str) -> None:
         """The text has arrived, so a failure here is only for `status`."""
@@ -116,11 +132,3 @@ class TelegramCourier:
             self._health.failed("speech", str(error))
         else:
             self._health.recovered("speech")
-
-    async def _say(self, address: Address, text: str) -> None:
-        try:
-            await self._sender.message(address, [Span(text)], None)
-        except ApiError as error:
-            if error.code == 400:
-                raise UndeliverableError(str(error)) from None
-            raise

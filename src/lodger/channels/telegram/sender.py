@@ -24,7 +24,9 @@ class Sender:
         self._api, self._health = api, health
         self._held: dict[int, float] = {}  # by chat: when its flood wait ends
 
-    async def message(self, address: Address, spans: list[Span], buttons: Json | None) -> None:
+    async def message(
+        self, address: Address, spans: list[Span], buttons: Json | None = None
+    ) -> None:
         markup = {"reply_markup": buttons} if buttons else {}
         try:
             formatted = {"text": to_html(spans), "parse_mode": "HTML"}
@@ -34,20 +36,25 @@ class Sender:
                 raise
             pieces = split([Span(plain(spans))])  # with its addresses it may have grown
             for piece in pieces:
-                last = markup if piece is pieces[-1] else {}
-                await self.send(
-                    "sendMessage", address, {"text": plain(piece)} | NO_LINK_PREVIEW | last
-                )
+                await self.text(address, plain(piece), markup if piece is pieces[-1] else {})
+
+    async def text(self, address: Address, text: str, more: Json | None = None) -> Any:
+        params = {"text": text, **NO_LINK_PREVIEW, **(more or {})}
+        return await self.send("sendMessage", address, params)
+
+    async def text_file(self, address: Address, text: str, caption: str) -> None:
+        file: Files = {"document": ("reply.md", text.encode())}
+        await self.send("sendDocument", address, {"caption": caption}, file)
 
     async def send(
         self, method: str, address: Address, params: Json, files: Files | None = None
-    ) -> None:
+    ) -> Any:
         """Waits out a flood limit, and follows a chat that has moved or lost its topic."""
         activity = f"sending to {address.chat}"
         while True:
             await asyncio.sleep(self._hold(address))
             try:
-                await self._once(method, address, params, files)
+                result = await self._once(method, address, params, files)
             except ApiError as error:
                 moved = error.parameters.get("migrate_to_chat_id")
                 if address.thread and error.says("thread not found", "topic_"):
@@ -60,7 +67,7 @@ class Sender:
                     self._health.failed(activity, explain(error))
             else:
                 self._health.recovered(activity)
-                return
+                return result
 
     async def offer(self, method: str, address: Address, params: Json) -> Any:
         """For what is soon out of date: one try, and none during a flood wait."""
@@ -86,7 +93,7 @@ class Sender:
         if error.code == 403 or error.says(*GONE):
             self._health.failed(activity, f"{error}. Unblock the bot, or add it to the chat again.")
             return UndeliverableError(str(error))
-        if error.code in (400, 413):
+        if error.blames_content:
             self._health.recovered(activity)  # the content is at fault, and not the line
         else:
             self._health.failed(activity, explain(error))
