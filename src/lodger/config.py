@@ -56,6 +56,8 @@ class Settings(Struct, frozen=True, kw_only=True):
     approval_timeout: Seconds = 3600
     sandbox: bool = True
     exec_timeout: Seconds = 120
+    exec_memory: Annotated[int, Meta(ge=32, le=2**30)] | None = None  # MiB
+    exec_processes: Annotated[int, Meta(ge=16, le=2**20)] = 256
     offline: bool = False
     fetch_allow: tuple[str, ...] = ()
     search_url: str = ""

@@ -4,17 +4,20 @@ import os
 import pwd
 import shutil
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from lodger.config import Settings
 from lodger.tools.closed import closed_paths
-from lodger.tools.seccomp import socket_filter
+from lodger.tools.overseer import Bounds, Overseer
+from lodger.tools.seccomp import call_filter
 
 _ISOLATION = ("--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL")
 _SCRATCH = ("/tmp", "/var/tmp")
+_SHARED_MEMORY = Path("/dev/shm")
 # A container lays its own figures over these, and `free` and `uptime` should report them.
 _FIGURES = ("/proc/meminfo", "/proc/uptime", "/proc/loadavg", "/proc/cpuinfo")
 _PROBE_SECONDS = 10
@@ -22,11 +25,19 @@ _PROBE_SECONDS = 10
 Mount = tuple[Path, tuple[str, ...]]
 
 
+class Wrapping(NamedTuple):
+    prefix: Sequence[str] = ()  # the words to put before a command
+    fds: Sequence[int] = ()  # the descriptors to pass with them
+    overseer: Overseer | None = None
+
+
 class Sandbox:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._program = shutil.which("bwrap", path=settings.env.get("PATH"))
-        self._filter = socket_filter(os.uname().machine)
+        self._filter = call_filter(os.uname().machine)
+        self._can_size, self._can_limit = True, False
+        self.bounds = Bounds.of(settings)
 
     @cached_property
     def problem(self) -> str | None:
@@ -38,38 +49,58 @@ class Sandbox:
         if self._filter is None:
             return f"lodger has no sandbox for {os.uname().machine} processors."
         try:
-            with self.wrap(()) as (argv, fds):
-                tried = subprocess.run(
-                    [*argv, "/bin/sh", "-c", ":"],
-                    stdin=subprocess.DEVNULL,
-                    capture_output=True,
-                    env={},
-                    pass_fds=fds,
-                    timeout=_PROBE_SECONDS,
-                )
+            failure = self._failure(":")
+            if "--size" in failure:  # before bubblewrap 0.7
+                self._can_size = False
+                failure = self._failure(":")
+            # Before Linux 5.14, the limit would count all of the user's processes.
+            self._can_limit = not (failure or self._failure(f"{_limit_processes(8)}; (:); (:)"))
         except (OSError, subprocess.TimeoutExpired) as error:
             return f"bubblewrap does not start: {type(error).__name__}. Install it again."
-        if tried.returncode:
-            said = tried.stderr.decode(errors="replace").strip()
-            return f"bubblewrap does not work here ({said}). Allow it to create user namespaces."
+        if failure:
+            return f"bubblewrap does not work here ({failure}). Allow it to create user namespaces."
         return None
 
     @contextmanager
-    def wrap(
-        self, readable: Iterable[Path], read_only: bool = False
-    ) -> Iterator[tuple[list[str], tuple[int, ...]]]:
-        """The words to put before a command, and the descriptors to pass with them."""
+    def wrap(self, readable: Iterable[Path], read_only: bool = False) -> Iterator[Wrapping]:
         assert self._program
         assert self._filter
         reader, writer = os.pipe()
         try:
             with open(writer, "wb") as pipe:
                 pipe.write(self._filter)
-            start = ("--seccomp", str(reader), "--chdir", str(self._settings.workspace), "--")
-            mounts = self._mounts(readable, read_only)
-            yield [self._program, *_ISOLATION, *mounts, *start], (reader,)
+            with Overseer(self.bounds, self._scratch()) as overseer:
+                passed = ("--seccomp", str(reader), "--info-fd", str(overseer.info))
+                start = ("--chdir", str(self._settings.workspace), "--", *self._preamble())
+                argv = [self._program, *_ISOLATION, *self._mounts(readable, read_only)]
+                yield Wrapping([*argv, *passed, *start], (reader, overseer.info), overseer)
         finally:
             os.close(reader)
+
+    def _failure(self, command: str) -> str:
+        with self.wrap(()) as wrapping:
+            tried = subprocess.run(
+                [*wrapping.prefix, "/bin/sh", "-c", command],
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                env={},
+                pass_fds=wrapping.fds,
+                timeout=_PROBE_SECONDS,
+            )
+        said = tried.stderr.decode(errors="replace").strip()
+        return (said or f"exit code {tried.returncode}") if tried.returncode else ""
+
+    def _preamble(self) -> list[str]:
+        """For what happens between two looks of the overseer, which must be the one to speak."""
+        steps = ["echo 1000 >/proc/self/oom_score_adj"]  # the kernel kills this first
+        if self._can_limit:
+            steps.append(_limit_processes(2 * self.bounds.processes))
+        return ["/bin/sh", "-c", f'{{ {"; ".join(steps)}; }} 2>/dev/null; exec "$@"', "sh"]
+
+    def _scratch(self) -> list[Path]:
+        """The writable folders that lie in memory."""
+        folders = (*_existing(*_SCRATCH), _SHARED_MEMORY)
+        return [path for path in folders if path != self._settings.workspace]
 
     def _mounts(self, readable: Iterable[Path], read_only: bool) -> list[str]:
         """Outer folders come first, so that whatever lies deeper decides. At a tie, the last."""
@@ -81,9 +112,11 @@ class Sandbox:
             if not path.is_relative_to(workspace)
         ]
         bind = "--ro-bind" if read_only else "--bind"
+        size = ("--size", str(self.bounds.memory)) if self._can_size else ()
         mounts: list[Mount] = [
             (Path("/"), ("--ro-bind", "/")),
-            *((path, ("--tmpfs",)) for path in (*_existing(*_SCRATCH), *private)),
+            *((path, ("--tmpfs",)) for path in private),
+            *((path, (*size, "--tmpfs")) for path in self._scratch()),
             *((path, (bind, str(path))) for path in (workspace, *_pins(closed, workspace))),
             (Path("/dev"), ("--dev",)),
             (Path("/proc"), ("--proc",)),
@@ -95,8 +128,12 @@ class Sandbox:
         mounts.sort(key=lambda mount: len(mount[0].parts))
         words = [word for path, how in mounts for word in (*how, str(path))]
         # Or a write to a hidden folder would seem to work, and be lost.
-        sealed = {*private, *filter(Path.is_dir, closed)} - {*_existing(*_SCRATCH)}
+        sealed = {Path("/dev"), *private, *filter(Path.is_dir, closed)} - {*_existing(*_SCRATCH)}
         return words + [word for path in sorted(sealed) for word in ("--remount-ro", str(path))]
+
+
+def _limit_processes(count: int) -> str:
+    return f"ulimit -u {count} || ulimit -p {count}"  # dash names it -p
 
 
 def owner_homes(settings: Settings) -> list[str]:

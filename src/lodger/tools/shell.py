@@ -3,7 +3,7 @@
 import os
 import re
 import shutil
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from functools import partial
@@ -17,9 +17,10 @@ from lodger.core.text import storable
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.skills.library import SkillLibrary
 from lodger.tools.credentials import looks_secret, url_secrets
+from lodger.tools.overseer import MIB
 from lodger.tools.paths import UNTRUSTED_FOLDERS
 from lodger.tools.process import Finished, run_process
-from lodger.tools.sandbox import Sandbox, owner_homes
+from lodger.tools.sandbox import Sandbox, Wrapping, owner_homes
 from lodger.tools.typed import TypedTool
 
 LONGEST_COMMAND = 100_000  # bytes; Linux refuses an argument over 128 KiB
@@ -39,6 +40,8 @@ _PARTIAL_VIEW = re.compile(
 _WRITE_REFUSED = re.compile(r"read-only file system|readonly database", re.IGNORECASE)
 _HIDES_ERRORS = re.compile(r"2>(?!&1)|&>|>\s*/dev/null\s+2>&1")
 _UNCHANGED_NOTE = "[This ran with the workspace read-only, so it changed no file.]"
+_NO_SPACE = "No space left on device"
+_SPACE_NOTE = "[In the sandbox, /tmp lies in memory, with a limit of {} MiB (LODGER_EXEC_MEMORY).]"
 _SANDBOX_NOTE = (
     "[This ran in a sandbox with no network, no other processes, no home folder and an empty "
     "/tmp. If it needs those, run it again with outside set to true.]"
@@ -108,16 +111,20 @@ class Shell:
         env = {**self._environment(sandboxed), **variables}
         if read_only:
             env = _with_english_errors(env)
-        wrapper: AbstractContextManager[tuple[Sequence[str], Sequence[int]]] = nullcontext(([], ()))
+        wrapper: AbstractContextManager[Wrapping] = nullcontext(Wrapping())
         if sandboxed:
             wrapper = self.sandbox.wrap(self._skills.folders, read_only)
         try:
-            with wrapper as (prefix, fds):
+            with wrapper as (prefix, fds, overseer):
                 argv = [*prefix, shell, "-c", "--", command]
                 finished = await run_process(argv, workspace, env, timeout, fds)
         except OSError as error:
             raise ToolError(f"The command could not start: {error.strerror}.") from None
-        return ToolOutput(_report(finished, timeout), finished.code != 0)
+        stopped_for = overseer.stopped_for if overseer else ""
+        output = ToolOutput(_report(finished, timeout, stopped_for), finished.code != 0)
+        if sandboxed and not stopped_for and _NO_SPACE in finished.output[-2000:]:
+            return _with_note(output, _SPACE_NOTE.format(self.sandbox.bounds.memory // MIB))
+        return output
 
     def _environment(self, sandboxed: bool) -> dict[str, str]:
         return {
@@ -164,10 +171,12 @@ def _with_english_errors(env: dict[str, str]) -> dict[str, str]:
     return env | {"LC_MESSAGES": "C", "LANGUAGE": "C"}
 
 
-def _report(finished: Finished, timeout: float) -> str:
+def _report(finished: Finished, timeout: float, stopped_for: str) -> str:
     text = _COLOURS.sub("", finished.output).rstrip()
     if finished.code == 0:
         return text or "Done. The command printed nothing."
+    if stopped_for:
+        return f"{text}\nThe command was stopped: {stopped_for}".lstrip()
     if finished.code is None:
         return f"{text}\nThe command was stopped: it timed out after {timeout:g} s.".lstrip()
     return f"{text}\nThe command failed with exit code {finished.code}.".lstrip()
