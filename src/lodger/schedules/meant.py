@@ -37,7 +37,7 @@ _QUALIFIED = re.compile(
 _VAGUE = re.compile(r"(?i)weekend|lunch")
 _TODAY = re.compile(r"(?i)\btoday\b")
 _CLOCK = re.compile(
-    r"\b(?:(?<=at )|(?<=and )|(?<=past )|(?<=to )|(?=\d\d?[:.]\d))\d\d?(?:[:.]\d\d)?\b(?! past| to)"
+    r"\b(?:(?<=at )|(?<=and )|(?<=past )|(?<=to )|(?=\d\d?[:.]\d))\d\d?(?:[:.]\d\d)?\b(?! past| to\b)"
 )
 
 
@@ -54,10 +54,12 @@ def meant_time(
         return offered or reader.only_time_in(task)
     if given is None:
         return said.words
-    if given.zone or reader.allows(said.words, given):
+    is_list = " and " in said.words  # the model may add each of its times by itself
+    if given.zone or is_list or reader.allows(said.words, given):
         return offered
     whole = said.words if _is_part(offered, said.words) else reader.with_half(said.words, given)
-    return whole if guided or said.is_attached or _is_part(offered, whole) else offered
+    is_cut_short = _is_part(offered, whole) and bool(_phrase(said.words).clocks)
+    return whole if guided or said.is_attached or is_cut_short else offered
 
 
 @dataclass(frozen=True)
@@ -106,6 +108,8 @@ class _Reader:
         own = own or [each for each in found if len(found) == 1 and _is_attached(words, each)]
         rest = " ".join(_outside(words, found))
         if not own or _QUALIFIED.search(rest) or _terms(rest) - _FRAME - _terms(task):
+            return None
+        if any(_is_what_for(words, each) for each in own):
             return None
         joined = " ".join(each.words for each in own)
         # "Tomorrow, remind me at 9" is one time; "at 8pm, about the exam tomorrow" is two.
@@ -195,6 +199,12 @@ def _is_attached(words: list[str], mention: Mention) -> bool:
     if not before:
         return not after or after[0] in _ASKING
     return set(before) <= _FRAME and before[-1] in _ASKING and _ends_there(words, mention)
+
+
+def _is_what_for(words: list[str], mention: Mention) -> bool:
+    """As in "book a table for Friday"."""
+    before = _in_order(words[: mention.start])
+    return before[-1:] in (["for"], ["about"], ["of"]) and not _is_attached(words, mention)
 
 
 def _ends_there(words: list[str], mention: Mention) -> bool:
