@@ -26,6 +26,7 @@ _ASKS = "me remind reminded reminder alarm timer wake ping nudge notify tell set
 _AROUND = """a about add an be can clock could create d for get give have hey hi i like make my need
 new of ok okay on put repeating thank thanks that the to up us want will would you"""
 _ASKING = set(_ASKS.split())
+_LINKS = {"for", "up", "call", "clock"}  # as in "a wake-up call for 6"
 _FRAME = _ASKING | set(_AROUND.split())
 # With one of these, the time that is named may not be the time that is meant.
 _QUALIFIED = re.compile(
@@ -37,7 +38,8 @@ _QUALIFIED = re.compile(
 _VAGUE = re.compile(r"(?i)weekend|lunch")
 _TODAY = re.compile(r"(?i)\btoday\b")
 _CLOCK = re.compile(
-    r"\b(?:(?<=at )|(?<=and )|(?<=past )|(?<=to )|(?=\d\d?[:.]\d))\d\d?(?:[:.]\d\d)?\b(?! past| to\b)"
+    r"\b(?:(?<=at )|(?<=and )|(?<=past )|(?<=to )|(?=\d\d?[:.]\d))"
+    r"\d\d?(?:[:.]\d\d)?\b(?! past| to\b)"
 )
 
 
@@ -194,7 +196,7 @@ def _phrase(words: str) -> Phrase:
 
 
 def _is_attached(words: list[str], mention: Mention) -> bool:
-    before = [w for w in _in_order(words[: mention.start]) if w not in ("for", "up", "clock")]
+    before = [w for w in _in_order(words[: mention.start]) if w not in _LINKS]
     after = _in_order(words[mention.end :])
     if not before:
         return not after or after[0] in _ASKING
