@@ -250,6 +250,17 @@ async def test_a_tainted_jobs_words_stay_out_of_the_note(home, model, clock):
     assert "Strangers" not in model.requests[-1].text
 
 
+@pytest.mark.parametrize("kind", ["reminder", "job"])
+@pytest.mark.parametrize("tainted", [False, True])
+async def test_what_is_delivered_carries_its_trust(home, model, clock, kind, tainted):
+    model.play("All is well.")
+    async with home.running(clock) as app:
+        authority = app.planner.authority(TurnOptions(), (), tainted)
+        await app.scheduler.add("in 1 hour", "check the page", kind, PHONE, authority)
+        await advance(app, clock, HOUR)
+        assert [record.trusted for record in app.store.records.each("chat")] == [not tainted]
+
+
 async def test_a_schedule_from_the_terminal_reaches_a_paired_phone(home, clock):
     home.set(telegram_token="123:abcdefgh", telegram_users="42")
     async with App(home.settings, clock) as app:

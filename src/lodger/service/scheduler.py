@@ -118,6 +118,7 @@ class Scheduler:
             late=late,
             session_id=origin.session_id,
             route=origin.route,
+            untrusted=schedule.authority.tainted,
         )
         firing = self._store.firings.add(firing, due)
         if schedule.kind != "reminder":
@@ -126,7 +127,6 @@ class Scheduler:
 
         text = defused(reminder_text(schedule.task))
         self._deliver(firing, f"Reminder{self._lateness(firing)}: {text}")
-        firing = structs.replace(firing, untrusted=schedule.authority.tainted)
         return self._close(firing, "delivered", text)
 
     def _start_job(self, schedule: Schedule, firing: Firing) -> Firing:
@@ -165,7 +165,8 @@ class Scheduler:
     def _deliver(
         self, firing: Firing, text: str, status: Status = "ok", files: tuple[str, ...] = ()
     ) -> None:
-        self._service.notify(firing.session_id, self._route(firing), text, status, files)
+        route, trusted = self._route(firing), not firing.untrusted
+        self._service.notify(firing.session_id, route, text, status, files, trusted)
 
     def _route(self, firing: Firing) -> str:
         """A terminal or a browser tab may be long closed, so the owner's phone is told too."""
