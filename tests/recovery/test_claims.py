@@ -1,4 +1,4 @@
-"""A claim to have saved or scheduled something is checked against what the tools did."""
+"""A claim to have done something is checked against what the tools did."""
 
 import pytest
 
@@ -36,6 +36,17 @@ SCHEDULED = ran("schedule", action="add", when="at 9", task="water the plants")
         ("Please schedule a backup every night", "I've scheduled it.", {}),
         ("Write milk to list.txt", "I've written it to list.txt.", {}),
         ("Save this in a file", "The file has been saved.", {}),
+        ("Turn off the plants alarm", "I have turned off that alarm.", {"before": SCHEDULED}),
+        ("Postpone my reminder by an hour", "It has been postponed.", {"before": SCHEDULED}),
+        ("Forget my cat's name", "I have forgotten it.", {"before": EARLIER}),
+        ("Erase old.log please", "old.log has been erased.", {}),
+        ("Rename a.md to b.md", "I renamed it.", {}),
+        ("Send me the file", "I've attached it.", {}),
+        ("Set the port to 81 in a.ini", "I've changed the port in a.ini.", {}),
+        ("Herätys kuudelta", "Scheduled reminder 4 (tomorrow at 06:00): herätys", {}),
+        ("Muista tämä", '✅ Saved: "tämä"', {}),
+        ("Lisää maito", 'Added "maito" to lista.txt.', {"history": ran("read_file", path="x")}),
+        ("And one at ten", "Scheduled reminder 2 (at 10:00): tea", {"history": SCHEDULED}),
     ],
 )
 def test_a_false_claim_is_nudged_and_then_corrected(say, reply, context):
@@ -89,6 +100,18 @@ def test_the_rest_of_the_reply_survives_the_correction():
         ("Remind me to stretch", "Tell me a time and I'll remind you.", {}),
         ("Translate: ich habe es gespeichert", "I have saved it.", {}),
         ("Draft a mail to Bo", "Dear Bo, I've set a reminder for Monday.", {}),
+        (
+            "Delete the reminder in a.txt",
+            "I've deleted it.",
+            {"history": ran("edit_file", old="x")},
+        ),
+        ("Explain rm", "The file is removed for good.", {}),
+        ("Write a commit message", "Deleted old.py.", {}),
+        (
+            "Remind me at 9",
+            "Scheduled reminder 1 (at 09:00): tea",
+            {"history": ran("schedule", "Scheduled reminder 1 (today at 09:00): tea", when="9")},
+        ),
         ("Tell a story", "I saved the princess and scheduled a feast.", {}),
         ("Remember that I am vegan", "I've saved that.", {"tools": ()}),
     ],

@@ -30,9 +30,9 @@ NO_CLAIM = (
 CONDITIONAL = r"(?i)\?|\b(?:if you|once|(?:tell|give|send) me|let me know)\b"
 _NEWS = r"(?i)^(?:i['’]m|i (?:am|have|live|like|love|work|prefer)|my)\b"
 EARLIER = r"(?i)\b(?:already|earlier|before|previous\w*|yesterday|last (?:time|week)|ago|still)\b"
-QUESTION = r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|tell me|list|show)\b"
+QUESTION = r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|tell me(?! (?:at|in) \d)|list|show)\b"
 _COMPOSES = (
-    r"(?i)\b(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend|role-?play|say"
+    r"(?i)\b(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend|role-?play|say\b"
     r"|repeat|write (?:me )?an? )"
 )
 _FILLER = frozenset(

@@ -103,7 +103,7 @@ ANNOUNCED = _cue(
     r"|running|listing)\b[^.]{0,80}(?:\bnow\b\W*|\.\.\.|…)$",
     r"^\W*(?:one (?:moment|sec\w*)|just a (?:moment|sec\w*)|hold on|please (?:wait|hold))\W*$",
     r"\bich (?:werde|schaue|lese|prüfe)\b.*\b(?:jetzt|nun|gleich|kurz|zuerst|erst)\b",
-    r"(?:[让讓]我|我(?:[来來先去]|[马馬]上|[这這]就|[现現]在|[将將会會]|需要|[帮幫][你您]))"
+    r"(?:[让讓]我|我(?:[来來先去]|[马馬]上|[这這]就|[现現]在|[将將]|[会會]先|需要|[帮幫][你您]))"
     r"[^，。]{0,8}(?:[查读讀看搜找]|打[开開]|[开開][启啟]|[执執]行)",
 )
 DEFERRED = _cue(

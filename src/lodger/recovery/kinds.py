@@ -6,7 +6,8 @@ from typing import NamedTuple
 _I_HAVE = r"\bi(?:['’]ve| have)?(?: (?:just|now|also|already|successfully|gone ahead and))* "
 _IS = r"(?:has been|have been|is|are|was|['’]s)(?: (?:now|all|successfully))* "
 _FILE = r"(?:\bfile\b|\b[\w-]+\.[a-z]{1,4}\b)"
-_FILES = rf"(?:{_FILE}|\b(?:files|folder|directory|(?:my|your) (?:[\w-]+ )?list)\b)"
+_LIST = r"\b(?:(?:my|your|our) (?:[\w-]+ )?|(?:shopping|grocery|to-?do) )list\b"
+_FILES = rf"(?:{_FILE}|{_LIST}|\b(?:files|folder|directory)\b)"
 _SCHEDULE = r"\b(?:reminder|alarm|timer|scheduled job)s?\b"
 _PLEASE = (
     r"(?im)(?:^|[.!?,:;]|\b(?:please|and|then|also|now|(?:can|could|will|would) you|you to)\b)\s*"
@@ -45,8 +46,10 @@ KINDS = (
         "schedule",
         (),
         _PLEASE + r"(?:remind (?:me|us)(?! (?:what|who|where|when|how|why|which|again|of)\b)"
-        r"|schedule\b|(?:set|create|add)(?: up| me)? an? (?:\w+ )?(?:reminder|alarm|timer)"
-        r"|(?:wake|ping|notify|alert) me)|erinnere mich|rappelle-moi|recuérdame",
+        r"|schedule\b|(?:set|create|add|make|put|start|new|give me|i (?:need|want)|i['’]d like)"
+        r"(?: up| me)?(?: an?)? (?!(?:the|my|that) )(?:[\w-]+ ){0,2}(?:reminder|alarm|timer)"
+        r"|don['’]t let me (?:forget|miss)"
+        r"|(?:wake|ping|notify|alert|nudge) me)|erinnere mich|rappelle-moi|recuérdame",
         rf"(?i){_I_HAVE}(?:set|scheduled|created|added)(?: up)? (?:an?|the|your|that) (?:\w+ )?"
         rf"(?:reminder|alarm|timer)|\b(?:reminder|alarm|timer) (?:{_IS})?(?:set|scheduled"
         rf"|created)\b"
@@ -64,7 +67,7 @@ KINDS = (
         ("write_file", "edit_file", "schedule"),
         _PLEASE + r"(?:remember(?! (?:what|who|where|when|how|me\?))"
         r"|memori[sz]e|don['’]t forget|keep in mind|(?:make|take) a note|note (?:that|down|this)"
-        rf"|(?:save|store)\b(?![^\n]*{_FILE}))|merke? dir|souviens-toi|recuerda que",
+        rf"|(?:save|store)\b(?! (?:me|us)\b|[^\n]*{_FILE}))|merke? dir|souviens-toi|recuerda que",
         rf"(?i)(?:{_I_HAVE}|{_IS}|^\W*)(?:saved|stored|added|committed|recorded)\b[^.]{{0,80}}"
         r"\b(?:to|in|into) (?:my |your |long-term )*memory\b|\bmemory (?:has been )?updated"
         rf"|{_I_HAVE}(?:saved|stored|memori[sz]ed) (?:that|this|it|your)\b"
@@ -79,8 +82,8 @@ KINDS = (
         "written",
         "write_file",
         ("edit_file", "move_file", "memory"),
-        _PLEASE
-        + rf"(?:save|store|write|put|create|add|append|update|edit|change|replace)\b[^\n]*{_FILE}",
+        _PLEASE + r"(?:save|store|write|put|create|add|append|update|edit|change|replace|set)\b"
+        rf"[^\n]*(?:{_FILE}|{_LIST})|\b(?:make|create) an? (?:new )?(?:file|folder|directory)",
         rf"(?i){_I_HAVE}(?:saved|written|wrote|appended)\b[^.]{{0,80}}\b(?:to|in"
         rf"|as) [^.]{{0,20}}{_FILE}",
         rf"(?i){_I_HAVE}(?:saved|written|wrote|created|added|appended|updated|edited|changed|replaced)\b[^.]{{0,80}}"
@@ -117,7 +120,7 @@ KINDS = (
     _deed(
         "deleted",
         "delete_file edit_file write_file move_file",
-        r"delete|remove|erase|wipe|trash|bin|get rid of",
+        r"delete|remove|erase|wipe|trash|bin|empty|clear|get rid of|(?:take|cross) [\w ]{1,30} off",
         r"deleted|removed|erased|wiped|trashed|binned",
         _FILES,
         rf'Deleted {_PATH}(?=\.?$)|Removed ".+" from {_PATH}(?=\.$)',
@@ -144,7 +147,8 @@ ORDER_HINTS = re.findall(
     r"\w+",
     "remind schedul alarm timer wake ping notify alert remember memor forget mind note save store"
     " writ put creat add append updat edit chang replac delet remov eras wipe trash bin rid mov"
-    " renam copy attach send clear erinnere merk rappelle souviens recu",
+    " renam copy attach send clear empty off miss"
+    " set make nudge erinnere merk rappelle souviens recu",
 )
 CLAIM_HINTS = re.findall(
     r"\w+",

@@ -19,40 +19,46 @@ class Language(NamedTuple):
     did: str  # a change is made
     soon: str  # the speaker is about to look
     cannot: str
+    will: str = ""  # the speaker is about to act, if one of `things` is named too
 
 
 # fmt: off
 ENGLISH = Language(  # claims.py and cues.py hold its orders and announcements
     "",
     "cancel.|delete.|remove.|erase.|move.|rename.|reschedule.|postpone.|push.|pause.|attach."
-    "|forget.|scrap.|drop.|make it.|make that.|change it.|change that.",
+    "|forget.|scrap.|drop.|change it.|change that.|call off|call it off|take it off|turn it off",
     "file|folder|director|document|remind|alarm|timer|schedul|workspace",
-    "computer|your system|your machine|your device|server|disk|drive.|ram.|cpu.|command|shell"
-    "|terminal|internet|the web|website|browse|tool|persistent memory|long-term memory",
+    "your computer|this computer|my computer|system.|machine.|device|server|disk|drive.|ram.|cpu."
+    "|space.|storage|memory|command|execute|shell|terminal|internet|the web|website|browse|tool"
+    "|real-time|live data",
     "cancelled|canceled|deleted|removed|erased|moved|renamed|rescheduled|postponed|pushed|paused"
-    "|attached|forgotten|scrapped|dropped|changed|updated|done.|gone.|all set.",
+    "|attached|forgotten|scrapped|dropped|changed|updated|done.|gone.|set for|set to|is set."
+    "|all set.|is off.|turned off|no longer",
     "",
-    "i can't|i cannot|i can not|i'm unable|i am unable|i'm not able|i am not able|i don't have"
-    "|i do not have|i have no.|i lack|not possible for me|beyond my|outside my|i'm not capable",
+    "i can't|i cannot|i can not|and can't|and cannot|unable to|not able to|i don't have|i have no."
+    "|i do not have|have access|have the ability|i lack|not possible for me|beyond my|outside my"
+    "|not capable|not connected|without access|i'm able to",
 )
 LANGUAGES = (
     ENGLISH,
     Language(  # German
         "erinnere mich|erinner mich|weck mich|wecke mich|merk dir|merke dir|vergiss dass"
-        "|vergiss mein|vergiss wo",
+        "|vergiss mein|vergiss wo|notier|vergiss nicht",
         "lösch|entfern|verschieb|benenn|änder|speicher.|speichere|schreib|erstell|füg|stell|setz"
-        "|schick|sende|storn|trag|häng",
+        "|schick|sende|storn|streich|trag|häng",
         "datei|ordner|erinnerung|wecker|alarm|timer|einkaufsliste",
         "computer|rechner|server|festplatte|speicherplatz|befehl|internet|werkzeug",
         "gelöscht|entfernt|verschoben|umbenannt|geändert|gespeichert|erstellt|hinzugefügt|gestellt"
-        "|eingerichtet|storniert|angehängt|gemerkt|vergessen|erledigt|erinnere dich|erinnere sie",
+        "|eingerichtet|storniert|gestrichen|angehängt|gemerkt|notiert|vergessen|erledigt"
+        "|erinnere dich|erinnere sie",
         "einen moment|einen augenblick|lass mich|ich schaue|ich sehe nach|ich prüfe|ich öffne",
         "kann ich nicht|kann ich kein|kann ich leider|kann kein|kann leider|kann nicht"
         "|keinen zugriff|keine möglichkeit",
+        "ich werde|ich lese|ich liste|ich suche",
     ),
     Language(  # French
-        "rappelle-moi|rappelez-moi|me rappeler|réveille-moi|souviens-toi|retiens|oublie que"
-        "|oublie mon|oublie ma.",
+        "rappelle-moi|rappelez-moi|fais-moi penser|préviens-moi|me rappeler|réveille-moi"
+        "|souviens-toi|retiens|n'oublie pas|oublie que|oublie mon|oublie ma.",
         "supprime|efface|annule|déplace|renomme|décale|modifie|enregistre|écris|crée|ajoute|mets."
         "|règle|envoie|joins",
         "fichier|dossier|rappel.|rappels.|alarme|réveil.|minuteur|liste de courses",
@@ -62,18 +68,21 @@ LANGUAGES = (
         "un instant|je vais lire|je vais vérifier|je vais ouvrir|je vais chercher|je vais regarder"
         "|je vais consulter|je regarde|je vérifie|laisse-moi|laissez-moi",
         "ne peux pas|n'ai pas accès|pas la possibilité|pas en mesure|m'est impossible",
+        "je vais|je lis|j'ouvre",
     ),
     Language(  # Spanish
-        "recuérdame|recuerdame|recordarme|avísame|despiértame|recuerda que|olvida que|olvida mi.",
+        "recuérdame|recuerdame|recordarme|avísame|despiértame|recuerda que|olvida que"
+        "|no olvides|olvida mi.|olvídate de mi",
         "borra|elimina|cancela|mueve|renombra|cambia|guarda|escribe|crea.|añade|agrega|pon.|ponme"
         "|quita|envía|mándame|adjunta",
         "archivo|fichero|carpeta|recordatorio|alarma|temporizador|lista de la compra",
         "ordenador|computadora|equipo|servidor|disco|comando|internet|herramienta",
         "borrado|eliminad|cancelad|movido|renombrado|cambiado|guardad|cread|añadido|agregado"
-        "|programad|olvidado|adjunt|hecho.|listo.|recordaré|avisaré",
+        "|programad|puesto|configurad|olvidado|adjunt|hecho.|listo.|recordaré|avisaré",
         "un momento|déjame|permíteme|voy a leer|voy a revisar|voy a abrir|voy a buscar|voy a mirar"
         "|voy a comprobar|voy a consultar",
         "no puedo|no tengo acceso|no tengo la capacidad|no tengo forma|no me es posible",
+        "voy a|leeré|abriré|revisaré",
     ),
     Language(  # Portuguese
         "me lembr|lembre-me|lembra-me|me avis|me acord|lembre-se|lembre que|esqueça que"
@@ -87,18 +96,20 @@ LANGUAGES = (
         "um momento|um instante|vou ler|vou verificar|vou abrir|vou procurar|vou ver.|deixa eu"
         "|deixe-me",
         "não posso|não consigo|não tenho acesso|não tenho como",
+        "vou.",
     ),
     Language(  # Italian
         "ricordami|ricordarmi|svegliami|avvisami|ricorda che|ricordati|dimentica che",
-        "cancella|elimina|annulla|rimuovi|sposta|rinomina|cambia|salva|scrivi|crea.|aggiungi"
+        "cancella|elimina|annulla|rimuovi|togli|sposta|rinomina|cambia|salva|scrivi|crea.|aggiungi"
         "|imposta|metti|invia|manda|allega",
         "il file|i file|ai file|cartella|promemoria|sveglia|allarme|timer|lista della spesa",
         "computer|server|disco|comand|internet|strument",
-        "cancellat|eliminat|annullat|rimoss|spostat|rinominat|salvat|creat|aggiunt|impostat"
+        "cancellat|eliminat|annullat|rimoss|tolto|spostat|rinominat|salvat|creat|aggiunt|impostat"
         "|dimenticat|allegat|fatto.|ricorderò",
         "un attimo|un momento|fammi controllare|fammi vedere|ora leggo|ora controllo|adesso leggo"
         "|controllo subito|vado a leggere",
         "non posso|non ho accesso|non sono in grado|non riesco",
+        "leggo|apro.|controllo|leggerò",
     ),
     Language(  # Dutch
         "herinner me|herinner mij|wek me|maak me wakker|onthoud|vergeet dat",
@@ -108,8 +119,9 @@ LANGUAGES = (
         "computer|server|schijf|opdracht|internet",
         "verwijderd|gewist|geannuleerd|verplaatst|verzet|hernoemd|gewijzigd|opgeslagen|aangemaakt"
         "|toegevoegd|ingesteld|bijgevoegd|gedaan|herinner je",
-        "een moment|momentje|ik kijk even|ik ga kijken|even kijken|laat me|ik ga het bestand",
+        "een moment|momentje|ik kijk even|ik ga kijken|even kijken|laat me",
         "kan geen|kan niet|kan ik niet|kan ik geen|kan helaas|geen toegang",
+        "ik ga.|ik zal|ik lees|ik open",
     ),
     Language(  # Swedish, Danish and Norwegian
         "påminn mig|påmind mig|mind mig|minn meg|husk mig|väck mig|væk mig|vekk meg|kom ihåg"
@@ -123,6 +135,7 @@ LANGUAGES = (
         "ett ögonblick|et øjeblik|et øyeblikk|låt mig|lad mig|la meg|jag kollar|jeg tjekker"
         "|jeg sjekker",
         "kan inte|kan ikke|kan tyvärr|kan desværre|inte tillgång|ikke adgang|ikke tilgang",
+        "jag ska|jeg vil|jeg skal|jag läser|jeg læser|jeg leser",
     ),
     Language(  # Polish
         "przypomnij mi|obudź mnie|zapamiętaj|zapomnij",
@@ -165,15 +178,16 @@ LANGUAGES = (
     ),
     Language(  # Russian and Ukrainian
         "напомни|разбуди|запомни|забудь|нагадай|розбуди|запам'ятай",
-        "удали.|удалите|удалить|сотри|отмени|перенеси|перемести|переименуй|измени|сохрани|запиши"
+        "удали.|удалите|удалить|сотри|убери|отмени|перенеси|перемести|переименуй|измени|сохрани|запиши"
         "|создай|добавь|поставь|пришли|отправь|видали|скасуй|збережи|створи|додай|постав",
         "файл|папк|напоминани|будильник|таймер|список покупок|нагадуванн",
         "компьютер|комп'ютер|сервер|диск|команд|интернет|інтернет|инструмент",
         "удалил|удалён|удален|отменил|отменен|перенёс|перенес|переименова|сохранил|сохранен|записал"
         "|создал|создан|добавил|установ|поставил|запомнил|забыл|прикрепил|готово|напомню|видал"
         "|скасова|зберіг|нагадаю",
-        "секунду|минутку|посмотрю|проверю|прочитаю|открою|хвилинку|перевірю|подивлюс",
+        "секунду|минутку|посмотрю|гляну|поищу|проверю|прочитаю|открою|хвилинку|перевірю|подивлюс",
         "не могу|нет доступа|не имею|нет возможности|не можу|не маю",
+        "сейчас|зараз",
     ),
     Language(  # Arabic
         "ذكرني|ذكّرني|أيقظني|تذكر أن|انس أن",
@@ -194,11 +208,13 @@ LANGUAGES = (
         "नहीं सकता|नहीं सकती|नहीं कर सक|पहुंच नहीं|पहुँच नहीं",
     ),
     Language(  # Chinese, simplified and traditional
-        "提醒我|叫醒我|叫我起|记住|記住|记一下|記一下|忘掉|忘记我|忘記我",
-        "删|刪|取消|移|改|保存|儲存|写|寫|创建|建立|新建|添加|加到|设|設|定|发给|發給|傳給",
+        "提醒我|叫醒我|后叫我|後叫我|点叫我|點叫我|记下|記下|叫我起|记住|記住|记一下|記一下|忘掉|忘记我|忘記我",
+        "删|刪|取消|移|改|保存|儲存|写|寫|创建|建立|新建|添加|加到|设|設|定个|定個|定一|发给|發給|傳給",
         "文件|檔案|档案|資料夾|提醒|闹钟|鬧鐘|购物清单|購物清單",
         "电脑|電腦|计算机|服务器|伺服器|磁盘|磁碟|硬盘|硬碟|命令|指令|联网|互联网|網路|工具",
-        "已|好了|了提醒|删掉了|刪掉了|取消了|记住了|記住了|会提醒|會提醒",
+        "已设|已設|已删|已刪|已取消|已保存|已儲存|已添加|已创建|已建立|已移|已改|已修改|已更|已忘|已发|已發"
+        "|已为|已為|已帮|已幫|已将|已將|已把|已附|已记|已記|经帮|經幫|经删|經刪|经取消|經取消|经把|經把"
+        "|设好|設好|改好|定好|改到|了提醒|删掉了|刪掉了|取消了|记住了|記住了|会提醒|會提醒",
         "稍等|稍候",  # cues.py holds the rest
         "无法|無法|不能|没有权限|沒有權限|没办法|沒辦法",
     ),
@@ -210,6 +226,7 @@ LANGUAGES = (
         "しました|しておきました|覚えました|忘れました|お知らせします",
         "お待ちください|確認します|確認いたします|読み込みます|読みます|見てみます|調べます|開きます",
         "できません|できない|権限がありません",
+        "取得します|表示します|検索します|探します",
     ),
     Language(  # Korean
         "리마인드|깨워|기억해|잊어",
@@ -219,9 +236,30 @@ LANGUAGES = (
         "했습니다|했어요|되었습니다|드렸|지웠|옮겼|알려드릴게|알려 드릴게",
         "잠시만|확인해 보겠|확인해보겠|확인하겠|읽어 보겠|읽어보겠|확인해 볼게|확인해볼게",
         "수 없|권한이 없",
+        "겠습니다|볼게",
+    ),
+    Language(  # Czech, Slovak, Croatian, Bulgarian, Romanian, Finnish, Hungarian, Greek, and more
+        "připomeň|zapamatuj|pripomeň|podsjeti|podseti|zapamti|напомни|amintește|reamintește"
+        "|ține minte|muistuta|herätä|muista että|unohda|emlékeztess|jegyezd meg|felejtsd el"
+        "|θύμισέ|θύμισε|θυμήσου|ξέχασε|תזכיר לי|הזכר לי|תזכור|תשכח|یادم بنداز|یادآوری کن|เตือนฉัน"
+        "|เตือนผม|ตั้งเตือน|ปลุก|จำไว้|মনে করিয়ে|recorda'm|paalala|ipaalala",
+        "", "", "", "", "", "",
     ),
 )
 # fmt: on
+THANKS = (
+    "thank|cheers|danke|merci|gracias|obrigad|grazie|bedankt|dank.|tack.|tak.|takk|dzięk|teşekkür"
+    "|terima kasih|cảm ơn|спасибо|дякую|kiitos|شكر|धन्यवाद|谢|謝|ありがと|고마|감사"
+)
+LET_ME_KNOW = "wissen|weten|savoir|saber|sapere|veta.|vide.|vite.|biết|знать|أعرف"
+
+
+def announces(sentence: str) -> bool:
+    words = Words(sentence)
+    return not words.hold(LET_ME_KNOW) and any(
+        words.hold(row.soon) or (words.hold(row.will) and words.hold(row.things, row.machine))
+        for row in LANGUAGES
+    )
 
 
 class Words:

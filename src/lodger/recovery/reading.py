@@ -8,11 +8,11 @@ from lodger.core.messages import Json, Origin, ToolCall
 from lodger.core.model import Reply, Request
 from lodger.core.patterns import deferred
 from lodger.core.text import storable
-from lodger.recovery import claims, cues, doubts, native, reasoning, structured
+from lodger.recovery import claims, cues, doubts, languages, native, reasoning, structured
 from lodger.recovery.dialects import Found
-from lodger.recovery.languages import LANGUAGES, Words
 from lodger.recovery.layout import Layout
 from lodger.recovery.menu import squash
+from lodger.recovery.orders import LONGEST_CONFIRMATION
 from lodger.recovery.repetition import Loop, loop_in
 from lodger.recovery.salvage import Cut, Salvage, find, salvage
 from lodger.recovery.scene import Scene
@@ -242,17 +242,13 @@ def _announces(text: str) -> bool:
     if len(text) > LONGEST_ANNOUNCEMENT or text.endswith(("```", '"', "”", "}", ">", ")")):
         return False
     ending = cues.sentences(text.rpartition("\n")[2])[-1:]
-    is_brief = len(text) <= doubts.LONGEST_CONFIRMATION
+    is_brief = len(text) <= LONGEST_CONFIRMATION
     return any(
-        (cues.says(cues.ANNOUNCED, s) or (is_brief and _announces_abroad(s)))
+        (cues.says(cues.ANNOUNCED, s) or (is_brief and languages.announces(s)))
         and not cues.says(cues.DEFERRED, s)
         and ": " not in s
         for s in ending
     )
-
-
-def _announces_abroad(sentence: str) -> bool:
-    return Words(sentence).hold(*(row.soon for row in LANGUAGES))
 
 
 def _spoken(text: str, scene: Scene) -> str:

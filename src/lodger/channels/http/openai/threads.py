@@ -8,9 +8,10 @@ import hashlib
 from collections.abc import Sequence
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lodger.core.messages import AssistantMessage, Message, ToolResult, UserMessage
+from lodger.core.receipt import without_receipt
 from lodger.core.record import headline
 from lodger.service.service import new_session_id
 from lodger.store.database import to_json
@@ -45,7 +46,7 @@ class Threads:
 
     def _branch(self, system: str, past: Sequence[Message], tainted: bool) -> str:
         conversations, session_id = self._store.conversations, new_session_id()
-        messages = list(past)
+        messages = [_as_heard(message) for message in past]
         if system:  # the agent's own system prompt never changes
             messages[:0] = [UserMessage(system, origin="lodger"), AssistantMessage("Understood.")]
         if messages:
@@ -60,6 +61,13 @@ class Threads:
         """Without the system prompt, into which clients write the time."""
         words = [[type(message).__name__, message.text.split()] for message in history]
         return PREFIX + hashlib.sha256(to_json([self._user, words]).encode()).hexdigest()[:32]
+
+
+def _as_heard(message: Message) -> Message:
+    """The model never sees a receipt, or it would learn to write one."""
+    if not isinstance(message, AssistantMessage) or message.calls:
+        return message
+    return structs.replace(message, text=without_receipt(message.text) or "(No text.)")
 
 
 def _is_foreign(message: Message) -> bool:
