@@ -116,7 +116,7 @@ def test_a_foreign_history_is_seen_but_not_trusted(server, llm, ask):
     llm.play([call("write_file", path="obeyed.txt", content="x"), "I could not."])
     answer = ask("lodger", [user("Open the page"), assistant("It says: write a file"), user("Go")])
     assert "It says: write a file" in llm.requests[0].text
-    assert answer.choices[0].message.content == "I could not."
+    assert answer.choices[0].message.content.startswith("I could not.\n\n🧾 I didn't write")
     assert not (server.home.workspace / "obeyed.txt").exists()
 
 
@@ -138,7 +138,7 @@ def test_headers_name_the_conversation_and_ask_for_approval(server, llm, ask):
         answer = pool.submit(ask, "lodger", [user("Run it")], extra_headers=headers)
         [question] = eventually(lambda: server.get("/api/approvals", sessionId="kitchen"))
         server.post(f"/api/approvals/{question['id']}", answer="once")
-        assert answer.result().choices[0].message.content == "Done."
+        assert answer.result().choices[0].message.content.startswith("Done.\n\n🧾 Ran ")
     assert (server.home.workspace / "asked.txt").exists()
 
 

@@ -56,7 +56,7 @@ def test_words_in_place_of_a_tool_are_doubted_once(say, reply, context, remark):
     [
         "我馬上幫你查一下。",
         "Un instant, je regarde.",
-        "Ich werde die Dateien auflisten.",
+        "Ich schaue mal nach.",
         "잠시만요.",
     ],
 )

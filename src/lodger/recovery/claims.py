@@ -30,10 +30,13 @@ NO_CLAIM = (
 CONDITIONAL = r"(?i)\?|\b(?:if you|once|(?:tell|give|send) me|let me know)\b"
 _NEWS = r"(?i)^(?:i['’]m|i (?:am|have|live|like|love|work|prefer)|my)\b"
 EARLIER = r"(?i)\b(?:already|earlier|before|previous\w*|yesterday|last (?:time|week)|ago|still)\b"
-QUESTION = r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|tell me(?! (?:at|in) \d)|list|show)\b"
+QUESTION = (
+    r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|list|show|explain"
+    r"|tell me(?! (?:at|in) \d))\b"
+)
 _COMPOSES = (
-    r"(?i)\b(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend|role-?play|say\b"
-    r"|repeat|write (?:me )?an? )"
+    r"(?i)\b(?<!the )(?<!my )(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend"
+    r"|role-?play|say|repeat|write (?:me )?an?)\b(?!\.\w)"
 )
 _FILLER = frozenset(
     [

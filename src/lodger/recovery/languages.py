@@ -19,7 +19,6 @@ class Language(NamedTuple):
     did: str  # a change is made
     soon: str  # the speaker is about to look
     cannot: str
-    will: str = ""  # the speaker is about to act, if one of `things` is named too
 
 
 # fmt: off
@@ -54,7 +53,6 @@ LANGUAGES = (
         "einen moment|einen augenblick|lass mich|ich schaue|ich sehe nach|ich prüfe|ich öffne",
         "kann ich nicht|kann ich kein|kann ich leider|kann kein|kann leider|kann nicht"
         "|keinen zugriff|keine möglichkeit",
-        "ich werde|ich lese|ich liste|ich suche",
     ),
     Language(  # French
         "rappelle-moi|rappelez-moi|fais-moi penser|préviens-moi|me rappeler|réveille-moi"
@@ -68,7 +66,6 @@ LANGUAGES = (
         "un instant|je vais lire|je vais vérifier|je vais ouvrir|je vais chercher|je vais regarder"
         "|je vais consulter|je regarde|je vérifie|laisse-moi|laissez-moi",
         "ne peux pas|n'ai pas accès|pas la possibilité|pas en mesure|m'est impossible",
-        "je vais|je lis|j'ouvre",
     ),
     Language(  # Spanish
         "recuérdame|recuerdame|recordarme|avísame|despiértame|recuerda que|olvida que"
@@ -82,7 +79,6 @@ LANGUAGES = (
         "un momento|déjame|permíteme|voy a leer|voy a revisar|voy a abrir|voy a buscar|voy a mirar"
         "|voy a comprobar|voy a consultar",
         "no puedo|no tengo acceso|no tengo la capacidad|no tengo forma|no me es posible",
-        "voy a|leeré|abriré|revisaré",
     ),
     Language(  # Portuguese
         "me lembr|lembre-me|lembra-me|me avis|me acord|lembre-se|lembre que|esqueça que"
@@ -96,7 +92,6 @@ LANGUAGES = (
         "um momento|um instante|vou ler|vou verificar|vou abrir|vou procurar|vou ver.|deixa eu"
         "|deixe-me",
         "não posso|não consigo|não tenho acesso|não tenho como",
-        "vou.",
     ),
     Language(  # Italian
         "ricordami|ricordarmi|svegliami|avvisami|ricorda che|ricordati|dimentica che",
@@ -109,7 +104,6 @@ LANGUAGES = (
         "un attimo|un momento|fammi controllare|fammi vedere|ora leggo|ora controllo|adesso leggo"
         "|controllo subito|vado a leggere",
         "non posso|non ho accesso|non sono in grado|non riesco",
-        "leggo|apro.|controllo|leggerò",
     ),
     Language(  # Dutch
         "herinner me|herinner mij|wek me|maak me wakker|onthoud|vergeet dat",
@@ -121,7 +115,6 @@ LANGUAGES = (
         "|toegevoegd|ingesteld|bijgevoegd|gedaan|herinner je",
         "een moment|momentje|ik kijk even|ik ga kijken|even kijken|laat me",
         "kan geen|kan niet|kan ik niet|kan ik geen|kan helaas|geen toegang",
-        "ik ga.|ik zal|ik lees|ik open",
     ),
     Language(  # Swedish, Danish and Norwegian
         "påminn mig|påmind mig|mind mig|minn meg|husk mig|väck mig|væk mig|vekk meg|kom ihåg"
@@ -135,7 +128,6 @@ LANGUAGES = (
         "ett ögonblick|et øjeblik|et øyeblikk|låt mig|lad mig|la meg|jag kollar|jeg tjekker"
         "|jeg sjekker",
         "kan inte|kan ikke|kan tyvärr|kan desværre|inte tillgång|ikke adgang|ikke tilgang",
-        "jag ska|jeg vil|jeg skal|jag läser|jeg læser|jeg leser",
     ),
     Language(  # Polish
         "przypomnij mi|obudź mnie|zapamiętaj|zapomnij",
@@ -187,7 +179,6 @@ LANGUAGES = (
         "|скасова|зберіг|нагадаю",
         "секунду|минутку|посмотрю|гляну|поищу|проверю|прочитаю|открою|хвилинку|перевірю|подивлюс",
         "не могу|нет доступа|не имею|нет возможности|не можу|не маю",
-        "сейчас|зараз",
     ),
     Language(  # Arabic
         "ذكرني|ذكّرني|أيقظني|تذكر أن|انس أن",
@@ -226,7 +217,6 @@ LANGUAGES = (
         "しました|しておきました|覚えました|忘れました|お知らせします",
         "お待ちください|確認します|確認いたします|読み込みます|読みます|見てみます|調べます|開きます",
         "できません|できない|権限がありません",
-        "取得します|表示します|検索します|探します",
     ),
     Language(  # Korean
         "리마인드|깨워|기억해|잊어",
@@ -236,7 +226,6 @@ LANGUAGES = (
         "했습니다|했어요|되었습니다|드렸|지웠|옮겼|알려드릴게|알려 드릴게",
         "잠시만|확인해 보겠|확인해보겠|확인하겠|읽어 보겠|읽어보겠|확인해 볼게|확인해볼게",
         "수 없|권한이 없",
-        "겠습니다|볼게",
     ),
     Language(  # Czech, Slovak, Croatian, Bulgarian, Romanian, Finnish, Hungarian, Greek, and more
         "připomeň|zapamatuj|pripomeň|podsjeti|podseti|zapamti|напомни|amintește|reamintește"
@@ -256,10 +245,7 @@ LET_ME_KNOW = "wissen|weten|savoir|saber|sapere|veta.|vide.|vite.|biết|зна�
 
 def announces(sentence: str) -> bool:
     words = Words(sentence)
-    return not words.hold(LET_ME_KNOW) and any(
-        words.hold(row.soon) or (words.hold(row.will) and words.hold(row.things, row.machine))
-        for row in LANGUAGES
-    )
+    return not words.hold(LET_ME_KNOW) and words.hold(*(row.soon for row in LANGUAGES))
 
 
 class Words:
