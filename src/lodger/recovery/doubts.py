@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lodger.core.messages import AssistantMessage, ToolResult, UserMessage
 from lodger.core.patterns import deferred
 from lodger.recovery import claims, cues, wording
-from lodger.recovery.languages import ENGLISH, LANGUAGES, Words
+from lodger.recovery.languages import ANY, ENGLISH, LANGUAGES, Words
 from lodger.recovery.orders import (
     IS_ENGLISH,
     LONGEST_CONFIRMATION,
@@ -52,7 +52,7 @@ def doubt(text: str, scene: Scene) -> Doubt | None:
 
 def _unchanged(text: str, scene: Scene, has_looked: bool) -> Doubt | None:
     stated = " ".join(each for each in cues.sentences(text) if not is_question(each))
-    if Words(stated).hold(*(row.did for row in LANGUAGES)) and len(text) <= LONGEST_CONFIRMATION:
+    if Words(stated).hold(ANY.did) and len(text) <= LONGEST_CONFIRMATION:
         return Doubt(wording.UNCHANGED, not cues.says(claims.EARLIER, text))
     if is_question(text) and len(stated.encode()) < SHORTEST_STATEMENT:
         return Doubt(wording.UNCHANGED, False) if stated else None
@@ -84,7 +84,7 @@ def _invented_measures(text: str, scene: Scene) -> list[str]:
     wish = Words(scene.wishes[0])
     is_ours = scene.user_says(_OF_THIS_MACHINE) if wish.hold(ENGLISH.machine) else False
     is_english = scene.user_says(IS_ENGLISH)
-    if not (is_ours or (not is_english and wish.hold(*(row.machine for row in LANGUAGES)))):
+    if not (is_ours or (not is_english and wish.hold(ANY.machine))):
         return []
     # A count of blocks or bytes may have been converted.
     results = " ".join(result.text for _, result in outcomes(scene.turn) if result.status == "ok")
@@ -100,7 +100,7 @@ def _unsourced(figures: list[str], scene: Scene) -> list[str]:
 
 def _denies(text: str) -> bool:
     """One sentence says that the speaker can't, and names what the tools reach."""
-    if len(text) > 2 * LONGEST_EXCUSE:
+    if len(text) > 2 * LONGEST_EXCUSE or not Words(text).hold(ANY.cannot):
         return False
     sentences = [Words(sentence) for sentence in cues.sentences(text)[:3]]
     return any(

@@ -236,6 +236,7 @@ LANGUAGES = (
     ),
 )
 # fmt: on
+ANY = Language(*map("|".join, zip(*LANGUAGES, strict=True)))  # one look spares most texts the rows
 THANKS = (
     "thank|cheers|danke|merci|gracias|obrigad|grazie|bedankt|dank.|tack.|tak.|takk|dzięk|teşekkür"
     "|terima kasih|cảm ơn|спасибо|дякую|kiitos|شكر|धन्यवाद|谢|謝|ありがと|고마|감사"
@@ -245,7 +246,7 @@ LET_ME_KNOW = "wissen|weten|savoir|saber|sapere|veta.|vide.|vite.|biết|зна�
 
 def announces(sentence: str) -> bool:
     words = Words(sentence)
-    return not words.hold(LET_ME_KNOW) and words.hold(*(row.soon for row in LANGUAGES))
+    return words.hold(ANY.soon) and not words.hold(LET_ME_KNOW)
 
 
 class Words:
@@ -255,10 +256,11 @@ class Words:
         self._text = f" {' '.join(text.lower().translate(_PAUSES).split())} "
 
     def hold(self, *cues: str) -> bool:
-        return any(cue in self._text for each in cues for cue in _spelled(each))
+        return any(map(self._text.__contains__, _spelled(cues, self._text.isascii())))
 
 
 @cache
-def _spelled(cues: str) -> tuple[str, ...]:
-    each = filter(None, cues.replace(".", " ").split("|"))
-    return tuple(f" {cue}" if cue[0] < _JOINED_FROM else cue for cue in each)
+def _spelled(cues: tuple[str, ...], only_ascii: bool) -> tuple[str, ...]:
+    each = filter(None, "|".join(cues).replace(".", " ").split("|"))
+    possible = (cue for cue in each if cue.isascii() or not only_ascii)
+    return tuple(f" {cue}" if cue[0] < _JOINED_FROM else cue for cue in possible)

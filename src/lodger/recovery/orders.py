@@ -6,7 +6,7 @@ from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMes
 from lodger.core.patterns import deferred
 from lodger.core.text import QUESTION_MARKS
 from lodger.recovery import claims, cues
-from lodger.recovery.languages import ENGLISH, LANGUAGES, THANKS, Words
+from lodger.recovery.languages import ANY, ENGLISH, LANGUAGES, THANKS, Words
 from lodger.recovery.scene import Scene
 
 LONGEST_ORDER = 400  # characters; a longer message holds a text to work on
@@ -57,7 +57,7 @@ def _has_cues(text: str, scene: Scene) -> bool:
     wish = _QUOTED.sub(" ", scene.wishes[0])
     said, reply = Words(wish), Words(text if len(text) <= LONGEST_CONFIRMATION else "")
     is_short = len(text) <= LONGEST_EXCUSE
-    for row in LANGUAGES:
+    for row in LANGUAGES if said.hold(ANY.orders, ANY.verbs) else ():
         if said.hold(row.orders):
             return is_short
         if not said.hold(row.verbs):
@@ -83,7 +83,7 @@ def _reports_deed(text: str, scene: Scene) -> bool:
     echoes_number = has_number and not set(re.findall(r"\d+", wish)).isdisjoint(
         re.findall(r"\d+", text)
     )
-    return any(
+    return reply.hold(ANY.did) and any(
         reply.hold(row.did)
         and (
             said.hold(row.things)
