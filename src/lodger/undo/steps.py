@@ -15,6 +15,7 @@ from pathlib import Path
 from msgspec import structs
 
 from lodger.undo.nodes import Edit, folders_above
+from lodger.undo.tripwire import Tripwire
 
 OVERLAPPED = "changed while another conversation was working too"
 AFTER_CRASH = "may have been changed after lodger was interrupted"
@@ -52,8 +53,9 @@ class Step:
 class Running:
     """A step's file. It is locked while the step runs, and is left behind by a crash."""
 
-    def __init__(self, folder: Path, step: Step) -> None:
+    def __init__(self, folder: Path, step: Step, tripwire: Tripwire | None = None) -> None:
         folder.mkdir(exist_ok=True)
+        self.tripwire = tripwire
         self.step, self.path = step, folder / secrets.token_hex(8)
         fields = [step.turn, step.call, step.paths, step.command, step.reaches_out]
         with self.path.open("w") as file:
@@ -68,6 +70,8 @@ class Running:
     def close(self) -> None:
         """Unless the file was removed, the next look at the workspace settles the step."""
         self._witness.communicate()
+        if self.tripwire:
+            self.tripwire.close()
 
 
 def running_in(folder: Path) -> Iterator[tuple[Path, Step]]:

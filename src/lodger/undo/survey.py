@@ -7,6 +7,7 @@ import time
 import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,7 @@ from msgspec import structs
 
 from lodger.safe_files import TEMPORARY_NAME, open_folder, open_regular
 from lodger.undo.nodes import ROOT, Edit, Node, folders_above, is_folder, same
+from lodger.undo.tripwire import Tripwire
 from lodger.undo.vault import Vault
 
 LARGEST_SHARE = 16  # one file may take this fraction of the budget
@@ -21,6 +23,7 @@ SMALL_FILE = 2**20
 DEEPEST = 200
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
+_STAMPED = attrgetter("st_mode", "st_ino", "st_size", "st_mtime_ns", "st_ctime_ns")
 _decode_node = msgspec.msgpack.Decoder(Node).decode
 
 
@@ -35,8 +38,13 @@ class Survey:
         self._to_copy: dict[str, tuple[os.stat_result, Node | None]] = {}
         self._named: set[str] = set()
         self._first_seen: set[str] = set()  # folders that could not be listed before
+        self._tripwire: Tripwire | None = None
+        if not self._db.in_transaction:
+            self._db.execute("BEGIN")  # or each query would lock the file afresh
 
-    def everything(self) -> list[Edit]:
+    def everything(self, tripwire: Tripwire | None = None) -> list[Edit]:
+        """Each folder is added to `tripwire`."""
+        self._tripwire = tripwire
         self._look_at(ROOT, deep=True)
         return self._finish()
 
@@ -71,17 +79,18 @@ class Survey:
                 if prefix.count("/") > DEEPEST:
                     raise OSError(errno.ENAMETOOLONG, "too deep")
                 folder = os.open(name, _FOLDER, dir_fd=parent)
+                if self._tripwire:
+                    self._tripwire.watch(folder)
                 found = _listing(folder)
             except OSError as error:
                 if error.errno != errno.ENOENT and known != (None,):
                     self._db.execute("REPLACE INTO listings VALUES (?, NULL)", (key,))
                 return
-            stamps = self._stamps(found.values())
-            stamp = hash((zlib.crc32(os.fsencode("/".join(found))), *stamps))
+            stamp = hash((zlib.crc32(os.fsencode("/".join(found))), self._stamp(*found.values())))
             if known != (stamp,):
                 if known == (None,):
                     self._first_seen.add(prefix[:-1])
-                self._compare(prefix, found, stamps)
+                self._compare(prefix, found)
                 settled = not any(map(self._is_fresh, found.values()))
                 self._db.execute("REPLACE INTO listings VALUES (?, ?)", (key, stamp * settled))
             for inner in [each for each, info in found.items() if stat.S_ISDIR(info.st_mode)]:
@@ -91,12 +100,12 @@ class Survey:
             if folder >= 0:
                 os.close(folder)
 
-    def _compare(self, prefix: str, found: dict[str, os.stat_result], stamps: list[int]) -> None:
+    def _compare(self, prefix: str, found: dict[str, os.stat_result]) -> None:
         query = "SELECT path, stamp FROM entries WHERE folder = ?"
         known = {os.fsdecode(p): s for p, s in self._db.execute(query, (os.fsencode(prefix),))}
-        for (name, info), stamp in zip(found.items(), stamps, strict=True):
+        for name, info in found.items():
             path = prefix + name
-            is_new = known.pop(path, None) != stamp
+            is_new = known.pop(path, None) != self._stamp(info)
             if is_new and not (path.casefold() in self._left_out or TEMPORARY_NAME.fullmatch(name)):
                 self._note(path, info)
         for path in known:
@@ -108,7 +117,7 @@ class Survey:
         key = os.fsencode(path)
         row = self._db.execute("SELECT node, stamp FROM entries WHERE path = ?", (key,)).fetchone()
         old = _decode_node(row[0]) if row else None
-        if old and info and [row[1]] == self._stamps([info]):
+        if old and info and row[1] == self._stamp(info):
             if old.digest or not (old.is_file and path in self._named):
                 return
         elif not (old or info):
@@ -159,7 +168,7 @@ class Survey:
                 info = os.fstat(file.fileno())
                 if info.st_size <= room:
                     digest = self._vault.keep(file, info.st_size)
-                if self._stamps([os.fstat(file.fileno())]) != self._stamps([info]):
+                if self._stamp(os.fstat(file.fileno())) != self._stamp(info):
                     self._vault.discard(digest)  # it was being written
                     digest = b""
         except OSError:
@@ -169,7 +178,7 @@ class Survey:
         return info.st_size if digest else 0
 
     def _put(self, path: str, old: Node | None, info: os.stat_result, content: bytes) -> None:
-        node, [stamp] = Node.of(info, content), self._stamps([info])
+        node, stamp = Node.of(info, content), self._stamp(info)
         if self._is_fresh(info):
             stamp = 0
             self._unsettle(path)
@@ -189,12 +198,9 @@ class Survey:
             return os.readlink(os.fsencode(full.name), dir_fd=parent)
         return b""
 
-    def _stamps(self, infos: Iterable[os.stat_result]) -> list[int]:
-        budget = self._vault.budget  # under another, other files get a copy
-        return [
-            hash((i.st_mode, i.st_ino, i.st_size, i.st_mtime_ns, i.st_ctime_ns, budget))
-            for i in infos
-        ]
+    def _stamp(self, *infos: os.stat_result) -> int:
+        """With the budget, since under another one other files get a copy."""
+        return hash((self._vault.budget, *map(_STAMPED, infos)))
 
     def _is_fresh(self, info: os.stat_result) -> bool:
         """A second write within the file system's clock tick would leave the stamp as it is."""

@@ -4,7 +4,7 @@ Every method blocks, so it is for a thread.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from lodger.agent.overflow import FOLDER as SAVED_RESULTS
@@ -16,6 +16,7 @@ from lodger.tools.closed import closed_paths
 from lodger.undo.nodes import Edit
 from lodger.undo.steps import DYING_NS, Running, Step, authors, running_in
 from lodger.undo.survey import Survey
+from lodger.undo.tripwire import Tripwire
 from lodger.undo.vault import FOLDER, Vault, opened
 
 MOST_SINGLY = 200  # more paths than this are found faster by looking at everything
@@ -63,10 +64,15 @@ class Tracker:
             vault.commit()
 
     def begin(self, step: Step) -> Running:
-        with self.settled() as vault:
+        with self.settled() as vault, ExitStack() as on_failure:
+            tripwire = None
+            if step.paths is None:
+                tripwire = on_failure.enter_context(closing(Tripwire()))
             vault.in_use.add(step.turn)
-            self.look(vault, step.paths)
-            return Running(self._running, step)
+            self.look(vault, step.paths, tripwire)
+            running = Running(self._running, step, tripwire)
+            on_failure.pop_all()
+            return running
 
     def end(self, running: Running) -> None:
         with closing(running), self.settled() as vault:
@@ -79,12 +85,14 @@ class Tracker:
             yield
             self._close(vault, running)
 
-    def look(self, vault: Vault, paths: Sequence[str] | None) -> None:
+    def look(
+        self, vault: Vault, paths: Sequence[str] | None, tripwire: Tripwire | None = None
+    ) -> None:
         steps = [step for _, step in running_in(self._running)]
         vault.in_use.update(step.turn for step in steps)
         survey = Survey(vault, self.workspace, self._left_out)
         is_few = paths is not None and len(paths) <= MOST_SINGLY
-        edits = survey.only(paths or ()) if is_few else survey.everything()
+        edits = survey.only(paths or ()) if is_few else survey.everything(tripwire)
         booked: dict[tuple[str, str, int | None], list[Edit]] = {}
         for edit in edits if steps else ():
             for step, its_edit in authors(edit, steps):
@@ -94,7 +102,8 @@ class Tracker:
         vault.commit()
 
     def _close(self, vault: Vault, running: Running) -> None:
-        self.look(vault, running.step.paths)
+        if running.tripwire is None or running.tripwire.is_tripped():
+            self.look(vault, running.step.paths)
         running.path.unlink(missing_ok=True)
 
     def _remove_temporaries(self, step: Step) -> None:

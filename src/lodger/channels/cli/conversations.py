@@ -81,7 +81,9 @@ def export(names: tuple[str, ...], as_json: bool) -> None:
 @conversations.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 def delete(names: tuple[str, ...]) -> None:
-    """Delete conversations for good, with their log, archive and side tasks."""
+    """Delete conversations for good, with their log, archive, side tasks and undo."""
+    from lodger.undo.undo import drop_unneeded_copies
+
     with open_store() as store:
         for conversation in [store.conversations.get(name) for name in dict.fromkeys(names)]:
             _stop_turns(store, conversation.id)
@@ -89,6 +91,7 @@ def delete(names: tuple[str, ...]) -> None:
             click.echo(f"Deleted {printable(conversation.id)}.")
         store.search.scrub()
         store.db.empty_log()
+        drop_unneeded_copies(store, load_settings())
 
 
 def _stop_turns(store: "Store", session_id: str) -> None:

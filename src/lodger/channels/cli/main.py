@@ -28,6 +28,8 @@ COMMANDS = {
     "restart": ("daemon:restart", "Restart the background server."),
     "status": ("daemon:status", "Show how the server and its channels are doing."),
     "service": ("daemon:service", "Start the server at boot, with systemd or launchd."),
+    "undo": ("undo:undo", "Take back the last turn that changed something."),
+    "redo": ("undo:redo", "Bring back what undo took away."),
     "log": ("log:log", "Show past turns."),
     "replay": ("replay:replay", "Explain how recovery treats an archived turn."),
     "conversations": (
