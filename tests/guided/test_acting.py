@@ -276,3 +276,9 @@ async def test_a_model_that_will_not_open_what_it_has_read_is_asked_what_it_says
     record = await home.ask("open visit.txt")
     assert record.response.startswith("The sweep is due Monday.")
     assert "open visit.txt" not in model.requests[-1].last
+
+
+async def test_a_named_file_that_no_step_reached_is_owned_up_to(home, model):
+    model.play(guided({"write": "x.md", "text": "red"}, DONE))
+    record = await home.ask("write red to x.md and blue to y.md")
+    assert record.response == "🧾 Created x.md.\n🧾 I did nothing with y.md."

@@ -110,7 +110,7 @@ class Chooser:
         # To look for what code has found already is to want to answer from it.
         this = self.rounds[-1]
         looking = sum(odds[move.verb] for move in moves if move.does == "finds")
-        answering = looking if this.glanced and not any(map(this.leaves_work_for, moves)) else 0
+        answering = looking if this.glanced and not any(map(this.left_for, moves)) else 0
 
         def merit(move: Move) -> float:
             own = odds[move.verb] + (answering if move.verb == REPLY else 0)

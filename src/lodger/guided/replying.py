@@ -25,6 +25,7 @@ from lodger.recovery.scene import Scene
 NOT_POSSIBLE = "I have no tool for that, so it was not done."
 NOT_APPROVED = "I didn't {deed}, since I was not given permission."
 NOT_WANTED = "I didn't {deed}. If you do want that, tell me again."
+UNTOUCHED = "I did nothing with {}."
 SOURCE = "(From {}.)"
 FAILED = "That didn't work. {reason}"
 NO_JSON = "Say that again as a plain sentence, with no brackets."
@@ -89,7 +90,8 @@ class Replier:
         if declined := ending.get(DECLINED):
             draft.remark(NOT_WANTED.format(deed=_named(declined)))
         elif any(self._move(deed).changes for deed in this.deeds):
-            return
+            if left := [name for move in self.moves.values() for name in this.left_for(move)]:
+                draft.remark(UNTOUCHED.format(", ".join(left[:3])))
         elif REPLY not in ending:
             if ASK in ending and not is_question(words):
                 draft.remark(wording.UNCHANGED)

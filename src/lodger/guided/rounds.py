@@ -54,13 +54,13 @@ class Round:
         """A skill's instructions, which count as said by the user."""
         return [deed.result.text for deed in self.deeds if deed.result.orders]
 
-    def leaves_work_for(self, move: Move) -> bool:
-        """The message spells out a thing that the move needs, and no call has dealt with it."""
+    def left_for(self, move: Move) -> list[str]:
+        """What the message spells out, the move needs, and no call has dealt with."""
         topics = {slot.topic for slot in move.slots if slot.source == "needed"}
         calls = [deed.call for deed in (*self.glanced, *self.deeds)]
         used = "\n".join(str(value) for call in calls for value in call.args.values()).casefold()
         things = (thing for seen in self.seen if seen.topic in topics for thing in seen.things)
-        return any(thing.value.casefold() not in used for thing in things)
+        return [thing.value for thing in things if thing.value.casefold() not in used]
 
     @property
     def glimpsed(self) -> list[str]:

@@ -86,7 +86,7 @@ class Step:
         if not used:
             return expected
         fewer = {verb: odds * (AGAIN if verb in used else 1) for verb, odds in expected.items()}
-        for move in filter(self.rounds[-1].leaves_work_for, self.moves):
+        for move in filter(self.rounds[-1].left_for, self.moves):
             fewer[move.verb] = min(fewer[move.verb] + LIKELY, 1)
         return fewer | {self._last_verb(): FINISHED * (1.1 - self._undone(fewer))}
 
