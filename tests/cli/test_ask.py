@@ -32,7 +32,7 @@ RECORD_KEYS = {
 def test_standard_output_holds_only_the_reply(home, model, flags):
     model.play([call("write_file", content="tea", path="list.txt"), "**Nothing** here."])
     done = home.run("ask", *flags, "What is here?")
-    assert (done.returncode, done.stdout) == (0, "**Nothing** here.\n")
+    assert (done.returncode, done.stdout) == (0, "**Nothing** here.\n\n🧾 Created list.txt.\n")
     assert done.stderr == "→ write_file list.txt\n"
     assert model.requests[0].body.get("stream", False) == ("--no-stream" not in flags)
 
@@ -84,7 +84,10 @@ def test_ctrl_c_stops_a_command_with_its_children_and_keeps_the_conversation(hom
     asking = home.start("ask", "--yes", "--session", "s", "Sleep.")
     eventually(sleeping)
     asking.send_signal(signal.SIGINT)
-    assert (asking.communicate()[0], asking.returncode) == ("Stopped.\n", 1)
+    assert asking.communicate()[0].startswith(
+        "Stopped.\n\n🧾 I was stopped as I began to run `sleep"
+    )
+    assert asking.returncode == 1
     eventually(lambda: not sleeping())
     assert home.run("ask", "--session", "s", "Hello?").stdout == "Still here.\n"
     assert "Sleep." in model.requests[1].text

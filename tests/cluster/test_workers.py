@@ -58,7 +58,7 @@ def test_streaming_stop_and_approvals_cross_processes(cluster, model, home):
     [approval] = eventually(lambda: cluster.store.approvals.pending())
     assert cluster.server.chat("Meanwhile")["response"] == "Other."  # the one slot is free
     cluster.server.chat(f"/approve {approval.id}")
-    assert cluster.record(asking)["response"] == "Done."
+    assert cluster.record(asking)["response"].startswith("Done.\n\n🧾 Ran ")
     assert (home.workspace / "ran.txt").read_text() == "ran\n"
 
     model.play([Say("Late.", hold=threading.Event())])

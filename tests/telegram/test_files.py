@@ -91,7 +91,7 @@ def test_send_file_sends_a_document(home, bot, model, channel):
     bot.write("send my cv")
     (sent,) = bot.wait("sendDocument")
     assert sent.params["document"] == ("résumé.txt", b"line one\r\nline two")
-    assert bot.texts() == ["Here it is."]
+    assert bot.texts() == ["Here it is.\n\n🧾 résumé.txt is attached to your reply."]
 
 
 def test_a_file_that_cannot_be_sent_is_named_with_the_cause(home, bot, channel):
