@@ -5,6 +5,10 @@ import json
 import socket
 from contextlib import closing, contextmanager
 
+import pytest
+
+from lodger.channels.http.errors import HttpError
+from lodger.channels.http.outlet import MAX_BYTES, Outlet
 from tests.support import eventually
 from tests.support.model_server import Say
 
@@ -66,3 +70,10 @@ def test_an_openai_client_gets_what_it_missed_as_one_chunk(server, llm):
     assert "".join(pieces) == LONG
     assert len(max(pieces, key=len)) > 10_000
     assert choices[-1]["finish_reason"] == "stop"
+
+
+def test_what_cannot_be_left_out_is_bounded_too():
+    outlet, notice = Outlet(), "x" * 1000
+    outlet.is_waiting = True
+    with pytest.raises(HttpError, match="too far behind"):
+        list(map(outlet.write, [notice] * (MAX_BYTES // 1000)))

@@ -95,13 +95,13 @@ def _padded(piece: Text, width: int, flush_right: bool) -> Text:
 
 
 def _colour_code(blocks: list[Block]) -> dict[int, Text]:
-    """By block, as far as time allows: some lexers take for ever over the wrong text."""
+    """By block. A lexer that fails, or takes for ever over odd text, costs only the colours."""
     wanted = {number: block for number, block in enumerate(blocks) if block.language}
     colours: dict[int, Text] = {}
     if wanted:
         from rich.syntax import Syntax
 
-        with suppress(TimeoutError), _cpu_limit(COLOURING_SECONDS):
+        with suppress(Exception), _cpu_limit(COLOURING_SECONDS):
             for number, block in wanted.items():
                 code, language = block.runs[0].text.expandtabs(4), block.language.split()[0]
                 text = Syntax("", language, theme="ansi_dark").highlight(code)

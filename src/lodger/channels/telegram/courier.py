@@ -20,7 +20,7 @@ from lodger.core.delivery import Delivery, Parcel
 from lodger.core.errors import LodgerError
 from lodger.core.events import Approval
 from lodger.core.record import headline
-from lodger.core.text import storable
+from lodger.core.text import printable, storable
 from lodger.safe_files import open_regular
 from lodger.service.service import Service
 
@@ -106,7 +106,7 @@ class TelegramCourier:
             return parts
         found = self._store.conversations.find(session_id)
         title = headline((found and found.title) or session_id, LABEL_CHARS)
-        return [[Span(f"[{title}]", (ITALIC,)), Span("\n"), *parts[0]], *parts[1:]]
+        return [[Span(f"[{printable(title)}]", (ITALIC,)), Span("\n"), *parts[0]], *parts[1:]]
 
     async def _file(self, address: Address, path: Path) -> None:
         name = storable(path.name)

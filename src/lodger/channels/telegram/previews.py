@@ -13,6 +13,7 @@ from lodger.channels.telegram.updates import CHANNEL, Address
 from lodger.core import events
 from lodger.core.messages import Json
 from lodger.core.record import headline
+from lodger.core.text import printable
 from lodger.core.turn import Turn
 from lodger.service.background import Bell, cancel_all, surviving
 from lodger.service.service import Service
@@ -145,7 +146,7 @@ class Preview:
         doing = "\n".join(filter(None, (self._remark, self._activity)))
         # Words that were taken back must not stay on show.
         parts = await asyncio.to_thread(messages_of, self._text) or split(
-            [Span(doing or "…" * bool(self._shown), (ITALIC,))]
+            [Span(printable(doing) or "…" * bool(self._shown), (ITALIC,))]
         )
         return parts[-1] if parts else []
 

@@ -12,6 +12,7 @@ from lodger.channels.telegram.splitting import split
 from lodger.channels.telegram.updates import Address
 from lodger.core.delivery import UndeliverableError
 from lodger.core.messages import Json
+from lodger.core.text import printable
 
 DEFAULT_HOLD_SECONDS = 3
 # Telegram would fetch the address, and a model misled by a page could put private data in it.
@@ -39,7 +40,7 @@ class Sender:
                 await self.text(address, plain(piece), markup if piece is pieces[-1] else {})
 
     async def text(self, address: Address, text: str, more: Json | None = None) -> Any:
-        params = {"text": text, **NO_LINK_PREVIEW, **(more or {})}
+        params = {"text": printable(text), **NO_LINK_PREVIEW, **(more or {})}
         return await self.send("sendMessage", address, params)
 
     async def text_file(self, address: Address, text: str, caption: str) -> None:
