@@ -13,7 +13,7 @@ from tests.support import eventually
 from tests.support.model_server import Say
 
 # More than the kernel's buffers hold, once each piece is an event.
-LONG = " ".join(f'{n}"é語' for n in range(60_000))
+LONG = " ".join(f'{n}"é語' for n in range(12_000))
 
 
 @contextmanager
@@ -22,6 +22,7 @@ def stalled(server, path, body=None):
     with closing(http.client.HTTPConnection("127.0.0.1", server.port, timeout=120)) as line:
         line.sock = socket.socket()
         line.sock.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 4096)
+        line.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_MAXSEG, 536)  # shrinks the sender's too
         line.sock.settimeout(120)
         line.sock.connect(("127.0.0.1", server.port))
         line.request("POST" if body else "GET", path, body and json.dumps(body), server.headers)
@@ -51,17 +52,17 @@ def test_every_reply_reaches_a_reader_of_all_events_that_fell_behind(server, llm
 
 
 def test_a_reader_of_one_turn_ends_with_its_reply(server, llm):
-    llm.play([Say(LONG, piece=16)])
+    llm.play([Say(LONG, piece=10)])
     asked = {"message": "Go.", "sessionId": "s" * 120, "stream": True}
     with stalled(server, "/api/chat", asked) as events:
         eventually(lambda: not server.get("/api/status")["unfinishedTurns"], 200)
         heard = list(events)
     assert up_to_done(heard) == (LONG, LONG)
-    assert len(heard) < len(LONG) / 16
+    assert len(heard) < len(LONG) / 10
 
 
 def test_an_openai_client_gets_what_it_missed_as_one_chunk(server, llm):
-    llm.play([Say(LONG, piece=16)])
+    llm.play([Say(LONG, piece=10)])
     asked = {"model": "lodger", "messages": [{"role": "user", "content": "Go."}], "stream": True}
     with stalled(server, "/v1/chat/completions", asked) as chunks:
         eventually(lambda: not server.get("/api/status")["unfinishedTurns"], 200)
