@@ -129,6 +129,8 @@ def check_quotation(rng):
 def check_content(rng):
     """Whatever a call's arguments hold arrives as it was, and is never taken for another call."""
     content = noise(rng).replace("\0", "").replace("\ud800", "")
+    if "\\n" in content:
+        content = f"Line\nbreak {content}"  # in a text of one line, that escape may be mended
     args = {"path": "out.txt", "content": content}
     call = json.dumps({"name": "write_file", "arguments": args}, ensure_ascii=rng.random() < 0.5)
     result = step(

@@ -105,6 +105,17 @@ def test_a_token_before_every_tag_is_no_part_of_a_value():
     assert step(text).calls == [("write_file", {"path": "a", "content": "b"})]
 
 
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "<function=NAME><parameter=KEY>VALUE</parameter></parameter></function>",
+        "<tool_call>NAME</arg_value><arg_key>KEY</arg_key><arg_value>VALUE</arg_value></tool_call>",
+    ],
+)
+def test_a_closing_tag_too_many_is_harmless_in_a_single_call(spelling):
+    assert step(spell(spelling)).calls == READ
+
+
 def test_element_values_take_their_declared_types():
     text = (
         "<function=exec><parameter=command>7</parameter><parameter=timeout>5</parameter>"
@@ -124,10 +135,25 @@ def test_element_values_take_their_declared_types():
         "<function=get_time>\n</function>",
         '<function_calls><invoke name="get_time"></invoke></function_calls>',
         "[TOOL_CALLS]get_time[ARGS]{}",
+        "[TOOL_CALLS]get_time[ARGS]",
+        "<tool_call>get_time<tool_sep></tool_call>",
+        "<tool_call>get_time</arg_value>",
+        "<|tool_call_begin|>functions.get_time:0<|tool_call_argument_begin|><|tool_call_end|>",
+        "<｜tool▁call▁begin｜>get_time<｜tool▁sep｜><｜tool▁call▁end｜>",
+        '<|open|>call tool="get_time" index="1"<|sep|><|close|>call<|sep|>',
+        "<|tool_call>call:get_time<tool_call|>",
+        "Action: get_time\nAction Input:",
+        "Action: get_time\nAction Input: None",
+        "[Calling the get_time tool]",
     ],
 )
 def test_a_call_without_arguments(text):
     assert step(text).calls == [("get_time", {})]
+
+
+def test_a_call_without_arguments_does_not_take_those_of_the_next():
+    text = "<function=list_dir></function><function=read_file><parameter=path>a</parameter>"
+    assert step(text).calls == [("list_dir", {}), ("read_file", {"path": "a"})]
 
 
 @pytest.mark.parametrize("result", ["Observation: empty", "<tool_response>empty</tool_response>"])

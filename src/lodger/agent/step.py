@@ -93,6 +93,6 @@ def _new_draft(climb: Climb, screen: Screen) -> Callable[[str], str]:
         return lambda chunk: chunk
     if climb.scene.structured or not climb.request.stream:
         return lambda chunk: ""
-    gate = Gate(climb.scene.menu)
+    gate = Gate(climb.scene, climb.request)
     screen.write(gate.feed(climb.begun))
     return gate.feed

@@ -10,7 +10,8 @@ from typing import Any
 from lodger.core.messages import Json
 from lodger.core.patterns import deferred
 from lodger.core.text import storable
-from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError, whole_value
+from lodger.recovery.coercion import coerced, types_of
+from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError
 from lodger.recovery.markers import TAG
 from lodger.recovery.menu import DISPATCH, Menu, squash
 
@@ -45,15 +46,7 @@ MAX_NATIVE_TOKENS = 200_000  # a proper call may carry a long list
 
 _PADDING = deferred(rf"(?:\s++|```\w*+|[`\ufeff]|{TAG})*+")
 _LEFTOVER = deferred(rf"(?:[\s`,;}}\])]++|{TAG})*+")
-_TYPES: dict[type, tuple[str, ...]] = {
-    str: ("string",),
-    bool: ("boolean",),
-    int: ("integer", "number"),
-    float: ("number",),
-    list: ("array",),
-    dict: ("object",),
-    type(None): ("null",),
-}
+_MORE_DATA = deferred(r"""[{}]|\A["']|["']\s*+:|\A[\w-]++\s*+[:=]\s*+["'\d\[]""")
 
 
 def parse_arguments(raw: str, cut: bool = False) -> Json | None:
@@ -92,10 +85,17 @@ def _only_value(text: str, cut: bool) -> Any:
             raise UnreadableError(at)
         values.append(value)
         at = _end(_LEFTOVER, text, at)
+        if value and isinstance(value, dict) and not literals.unclosed and _is_prose(text[at:]):
+            break
     filled = [value for value in values if value != {}] or values
     if not filled or any(value != filled[0] for value in filled):
         raise UnreadableError(at)
     return filled[0]
+
+
+def _is_prose(rest: str) -> bool:
+    """The model talked on after its arguments, and nothing in that could be more of them."""
+    return _MORE_DATA.search(rest) is None
 
 
 def _end(pattern: re.Pattern[str], text: str, at: int) -> int:
@@ -125,9 +125,9 @@ def settle(menu: Menu, name: str, args: Json) -> tuple[str, Json]:
         meant = _meant_key(key, parameters)
         key = key if meant in args or meant in fitted else meant
         schema = parameters.get(key)
-        if value is None and schema and key not in required and "null" not in _types(schema):
+        if value is None and schema and key not in required and "null" not in types_of(schema):
             continue
-        fitted[key] = _coerced(value, schema, key)
+        fitted[key] = coerced(value, schema, menu.schema(name), key)
     if name == DISPATCH and isinstance(fitted.get("args"), dict):
         fitted["args"] = _skill_input("", fitted["args"])
     return name, fitted
@@ -166,52 +166,3 @@ def _meant_key(key: str, parameters: Json) -> str:
     word = squash(key)
     meant = [name for name in parameters if word in (squash(name), *SYNONYMS.get(name, ()))]
     return meant[0] if len(meant) == 1 else key
-
-
-def _types(schema: Any) -> set[str]:
-    if not isinstance(schema, dict):
-        return set()
-    choices = schema.get("anyOf") or schema.get("oneOf")
-    if isinstance(choices, list):
-        return {kind for choice in choices for kind in _types(choice) or {"any"}}
-    kind = schema.get("type")
-    return {each for each in (kind if isinstance(kind, list) else [kind]) if isinstance(each, str)}
-
-
-def _coerced(value: Any, schema: Any, key: str = "") -> Any:
-    if not isinstance(schema, dict):
-        return value
-    wanted = _types(schema)
-    if wanted and "any" not in wanted and wanted.isdisjoint(_TYPES[type(value)]):
-        value = _converted(value, wanted, key)
-    if isinstance(value, list):
-        return [_coerced(item, schema.get("items")) for item in value]
-    if isinstance(value, dict) and isinstance(inner := schema.get("properties"), dict):
-        return {name: _coerced(item, inner.get(name)) for name, item in value.items()}
-    options = schema.get("enum")
-    if isinstance(value, str) and isinstance(options, list) and value not in options:
-        alike = [o for o in options if isinstance(o, str) and o.lower() == value.strip().lower()]
-        return alike[0] if len(alike) == 1 else value
-    return value
-
-
-def _converted(value: Any, wanted: set[str], key: str) -> Any:
-    """`value` as a wanted type if nothing is lost by that, and otherwise as it is."""
-    other = value
-    if isinstance(value, str):
-        try:
-            other = whole_value(value)
-        except UnreadableError:
-            plain = not re.search(r"[,\[\n]", value) and value.strip()
-            return [value] if "array" in wanted and plain else value
-    if isinstance(other, float) and other.is_integer() and "integer" in wanted:
-        return int(other)
-    if not wanted.isdisjoint(_TYPES[type(other)]):
-        return other
-    if "string" in wanted and type(value) is int:
-        return str(value)
-    if key == "content" and isinstance(value, dict) and "string" in wanted:
-        return json.dumps(value, ensure_ascii=False, indent=2)
-    if isinstance(value, dict) and value.keys() == {"type", "value"}:
-        return value["value"]
-    return [value] if "array" in wanted and value is not None else value

@@ -1,26 +1,27 @@
 """Finds what is shaped like a call in a text. Whether it may run is for the guards to say.
 
-There are two structures, and no list of models:
-an object that names a tool, and a tool's name followed by glue and then arguments.
+There are three structures, and no list of models: an object that names a tool; a tool's name
+followed by glue and then arguments, in any of `readers.READERS`; and a sentence in brackets.
 """
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from lodger.core.messages import Json
 from lodger.core.patterns import deferred
-from lodger.recovery import elements, fields
-from lodger.recovery.arguments import by_position
+from lodger.recovery import narration
+from lodger.recovery.elements import Elements
 from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError
-from lodger.recovery.markers import TOKEN, is_glue
+from lodger.recovery.markers import TAG, TOKEN, is_glue, wrapping_before
 from lodger.recovery.menu import Menu, holds_any
-from lodger.recovery.objects import calls_in, fits
+from lodger.recovery.objects import calls_in
+from lodger.recovery.readers import Arguments, Form, Head, read_at
 
 MAX_GLUE = 24  # tokens between a name and its arguments
 GLUE_COST = 500
-CALL_COST = 15_000  # in characters of budget, so that one text yields at most some 250 calls
+CALL_COST = 15_000  # in characters of budget, so that one text yields at most some 200 calls
 
 OBJECT = r"""\{(?=\s*+(?:["'“‘][^\n"'”’]{1,64}+["'”’]|[\w-]{1,64}+)\s*+[:=])"""
 _ARGUMENTS_KEY = deferred(r"""(?i)(?:arguments|args|parameters|params|input)["'”]?\s*+[:=]""")
@@ -29,14 +30,12 @@ _NAME_PAIR = deferred(
     r"""\s*+[:=]>?\s*+["'“]([\w.:-]{1,80}+)"""
 )
 _FIRST_KEY = deferred(r"""\{\s*+["']([\w.-]++)["']\s*+:\s*+\{\s*+["'](\w++)""")
-_PYTHON = deferred(r"""\(\s*+(?:\w++\s*+(?:=|:(?!\s*+[a-z]))|r?["'{)“]|\*\*|<\|"|\Z)""")
 _ATTRIBUTE = deferred(r"""[\w-]{1,30}+=(?:"[^"{\n]{0,80}+"|'[^'{\n]{0,80}+')""")
-_INPUT_LABEL = deferred(r"(?:input|args|arguments)\W{0,2}:\W{0,2}?[ \t]*+\Z", re.IGNORECASE)
-_LINE = deferred(r"[^\n]*+")
-_PLAIN_KEYS = ("path", "command", "url", "query")  # fit to stand alone in a tool's own tag
-_NO_ARGUMENTS = deferred(r"""["']?(?:\s*+(?:/>|>?\s*+(?:</|<\|\w*end|\[/))|>?\s*+\Z)""")
-
-Form = Literal["object", "named", "python", "elements", "lines"]
+_NO_ARGUMENTS = deferred(
+    rf"""(?::\d{{1,4}})?["']?(?:[\s>]++|{_ATTRIBUTE.pattern}|{TAG}|(?:Action )?Input:){{0,8}}?"""
+    r"(?:/>|</|<[|｜]?(?:close|[\w▁]{0,30}end)|<\w*call\|>|\[/|(?P<open>\Z))"
+)
+_STRING_ARGUMENT = deferred(r"""(?:\w\(|["'],)\s*+\w{1,64}+\s*+=\s*+(?=r?["'])""")
 
 
 class Found(NamedTuple):
@@ -49,24 +48,9 @@ class Found(NamedTuple):
     vague: bool = False  # it is a call only among markers; otherwise it is data or prose
 
 
-class _Head(NamedTuple):
-    """A known name in the text."""
-
-    written: str
-    tool: str
-    start: int
-    end: int
-    is_tag: bool
-
-    def call(
-        self, args: Json | None, end: int, form: Form, closed: bool = True, vague: bool = False
-    ) -> Found:
-        return Found(self.written, args, self.start, end, form, closed, vague)
-
-
 @lru_cache(maxsize=32)
 def anchors(names: str) -> re.Pattern[str]:
-    return re.compile(rf"(?=[{{\w])(?:{OBJECT}|{names})")
+    return re.compile(rf"(?=[{{\[(\w])(?:{OBJECT}|(?P<narration>{narration.NARRATION})|{names})")
 
 
 class Finder:
@@ -75,16 +59,21 @@ class Finder:
         self.text, self.menu, self.anywhere = text, menu, anywhere
         self.literals = Literals(text)
         self.exhausted = False  # the end of the text was not searched
+        self._elements = Elements(self.literals, hasty=anywhere)
 
     def calls(self) -> Iterator[Found]:
         named = self.menu.is_named_in(self.text)
         if not named and not holds_any(self.text, "args", "argument", "param", "input"):
             return
         pattern = anchors(self.menu.pattern if named else "(?P<name>(?!))")
-        at = 0
+        at = searched = 0
         try:
             while anchor := pattern.search(self.text, at):
                 found, at = self.read(anchor)
+                if found and not self.anywhere:
+                    if end := self._enclosing(searched, found[0]):
+                        found, at = [], end
+                    searched = at
                 for call in found:
                     self.literals.spend(CALL_COST)
                     yield call
@@ -93,12 +82,26 @@ class Finder:
 
     def read(self, anchor: re.Match[str]) -> tuple[list[Found], int]:
         """The calls that start at an anchor, and where to search on."""
-        if not anchor["name"]:
+        if anchor["name"]:
+            found = self._named(anchor)
+        elif anchor["narration"]:
+            found = self._narrated(anchor.start())
+        else:
             return self._object(anchor.start())
-        found = self._named(anchor)
         if found is None:
             return [], anchor.end()
         return [found], anchor.end() if self.anywhere else max(found.end, anchor.end())
+
+    def _enclosing(self, start: int, call: Found) -> int | None:
+        """The end of a value that holds `call`, and belongs to a call whose name is unknown."""
+        for argument in _STRING_ARGUMENT.finditer(self.text, start, call.start + 1):
+            try:
+                _, end = self.literals.value(argument.end())
+            except UnreadableError:
+                continue
+            if end > call.end:
+                return end
+        return self._elements.enclosing(start, (call.start, call.end))
 
     def _object(self, start: int) -> tuple[list[Found], int]:
         try:
@@ -129,26 +132,44 @@ class Finder:
                 return [Found(name or "", None, start, stop, "object", False)], stop
         return [], start + 1 if self.anywhere else max(stop, start + 1)
 
-    def _named(self, anchor: re.Match[str]) -> Found | None:
-        tool = self.menu.resolve(anchor["name"])
-        if tool is None:
+    def _head(self, anchor: re.Match[str]) -> Head | None:
+        if (tool := self.menu.resolve(anchor["name"])) is None:
             return None
         start = anchor.start("name")
-        head = _Head(anchor["name"], tool, start, anchor.end(), self.text[start - 1 : start] == "<")
+        return Head(self.literals, self._elements, self.menu, tool, start, anchor.end())
+
+    def _named(self, anchor: re.Match[str]) -> Found | None:
+        if (head := self._head(anchor)) is None:
+            return None
         at = head.end
         for _ in range(MAX_GLUE):
             self.literals.spend(GLUE_COST)
-            try:
-                if found := self._arguments(head, at):
-                    return found
-            except UnreadableError as error:
-                return head.call(None, max(error.at, at), "named", closed=False, vague=True)
+            if read := read_at(head, at):
+                return _call(anchor["name"], head.start, *read)
             if (after := self.glue(at)) is None:
                 break
             at = after
-        if self.menu.required(tool) or not _NO_ARGUMENTS.match(self.text, head.end):
+        nothing = _NO_ARGUMENTS.match(self.text, head.end)
+        if self.menu.required(head.tool) or not nothing:
             return None
-        return head.call({}, head.end, "elements", vague=not (head.is_tag and "_" in tool))
+        vague = not (head.is_tag and "_" in head.tool)
+        none = Arguments({}, head.end, closed=nothing["open"] is None, vague=vague)
+        return _call(anchor["name"], head.start, "elements", none)
+
+    def _narrated(self, start: int) -> Found | None:
+        self.literals.spend(GLUE_COST)
+        name = re.compile(self.menu.pattern).search(self.text, start, start + narration.REACH)
+        head = self._head(name) if name else None
+        told = narration.read_narration(head, start) if head else None
+        if name is None or told is None:
+            return None
+        only_markers = wrapping_before(self.text, start, name.start()).edge == start
+        direct = None if told.args else self._named(name)
+        if direct and (
+            direct.end > told.end or (only_markers and direct.form != "lines" and told.args is None)
+        ):
+            return None  # it is no sentence, and is found by its name
+        return _call(name["name"], start, "narrated", told)
 
     def glue(self, at: int) -> int | None:
         """The end of the glue token at `at`, if there is one."""
@@ -161,80 +182,11 @@ class Finder:
         if token.lastgroup == "word" and not is_glue(token[0]):
             is_id = text[at - 1] in "]>" and text.startswith(("[", "<|"), token.end())
             return token.end() if is_id else None
+        opens = token.lastgroup == "tag" and "/" not in token[0][:3]
+        if opens and re.compile(self.menu.pattern).search(token[0]):
+            return None  # the next call begins
         return token.end()
 
-    def _arguments(self, head: _Head, at: int) -> Found | None:
-        """The call, if its arguments start right at `at`."""
-        text = self.text
 
-        def declared(key: str) -> bool:
-            return self.menu.takes(head.tool, [key])
-
-        if text.startswith("{", at):
-            return self._json(head, at)
-        if _PYTHON.match(text, at) and not text[at - 1].isspace():
-            return self._python(head, at)
-        if text.startswith("<", at) and elements.opening(text, at, declared):
-            args, end, closed = elements.read_elements(self.literals, at, declared)
-            vague = args is None or not fits(self.menu, head.tool, args)
-            if vague and args and len(args) == 1 and not closed:
-                return None  # an unknown marker, and not an argument
-            return head.call(args, end, "elements", closed, vague)
-        if fields.opening(text, at, declared):
-            args, end, closed = fields.read_fields(self.literals, at, declared)
-            return head.call(args, end, "lines", closed, vague=not head.is_tag)
-        if text[at : at + 1] in "<{[`* \n\t" or len(self.menu.required(head.tool)) > 1:
-            return None
-        if head.is_tag and text[head.end : at].strip() == ">":
-            return self._enclosed_text(head, at)
-        return self._labelled_text(head, at)
-
-    def _json(self, head: _Head, at: int) -> Found | None:
-        args, end = self.literals.value(at)
-        if not self.menu.takes(head.tool, args):
-            inner = calls_in(args, self.menu)
-            if any(self.menu.resolve(shape.name) and not shape.vague for shape in inner):
-                return None  # the name only introduces a whole call, which is found next
-        vague = not fits(self.menu, head.tool, args)
-        return head.call(args, end, "named", not self.literals.unclosed, vague)
-
-    def _python(self, head: _Head, at: int) -> Found:
-        named: Json = {}
-        try:
-            if self.text.startswith("(**", at):
-                value, end = self.literals.value(at + 3)
-                values = [value]
-            else:
-                values, named, end = self.literals.arguments(at)
-        except UnreadableError as error:
-            return head.call(None, max(error.at, at), "python", closed=False)
-        closed = not self.literals.unclosed
-        whole = len(values) == 1 and isinstance(values[0], dict)
-        args = values[0] if whole else by_position(self.menu, head.tool, values)
-        if args is None or args.keys() & named.keys():
-            return head.call(None, end, "python", closed)
-        args |= named
-        return head.call(args, end, "python", closed, not fits(self.menu, head.tool, args))
-
-    def _enclosed_text(self, head: _Head, at: int) -> Found | None:
-        """<TOOL>text</TOOL>"""
-        end = self.text.find(f"</{head.written}>", at)
-        self.literals.spend((end if end > 0 else len(self.text)) - at)
-        args = by_position(self.menu, head.tool, [self.text[at:end].strip() if end > 0 else ""])
-        if not args or next(iter(args)) not in _PLAIN_KEYS:
-            return None
-        if end < 0:
-            return head.call(None, at, "lines", closed=False, vague=True)
-        return head.call(args, end, "lines")
-
-    def _labelled_text(self, head: _Head, at: int) -> Found | None:
-        """`Input: text`"""
-        labelled = self.text[at - 1] in " \t" and _INPUT_LABEL.search(self.text, head.end, at)
-        if not labelled or not (line := _LINE.match(self.text, at)):
-            return None
-        self.literals.spend(len(line[0]))
-        value = fields.without_closing_markers(line[0])
-        if value.count('"') == 2 and value[0] == value[-1] == '"':
-            value = value[1:-1]
-        args = by_position(self.menu, head.tool, [value])
-        return head.call(args, line.end(), "lines", closed=False, vague=True) if args else None
+def _call(name: str, start: int, form: Form, read: Arguments) -> Found:
+    return Found(name, read.args, start, read.end, form, read.closed, read.vague)

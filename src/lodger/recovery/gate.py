@@ -7,14 +7,18 @@ way of splitting a reply can change the answer.
 import re
 from functools import lru_cache
 
+from lodger.core.model import Request
 from lodger.core.patterns import deferred
-from lodger.recovery import guards, reasoning
+from lodger.recovery import guards, noise, reasoning
 from lodger.recovery.dialects import MAX_GLUE, OBJECT, Finder
-from lodger.recovery.layout import Layout
+from lodger.recovery.layout import Layout, Region, fence_end
 from lodger.recovery.literals import MAX_TOKENS, ExhaustedError
 from lodger.recovery.markers import CALL_MARKER, CONTROL, GLUE_WORDS, wrapping_before
-from lodger.recovery.menu import Menu, squash
-from lodger.recovery.salvage import UNKNOWN_PYTHON
+from lodger.recovery.menu import squash
+from lodger.recovery.nameless import bare_arguments
+from lodger.recovery.narration import NARRATION
+from lodger.recovery.salvage import UNKNOWN_PYTHON, find
+from lodger.recovery.scene import Scene
 
 CONTEXT = 24  # characters already shown that are kept, to see where a sentence starts
 MAX_EXAMPLES = 30  # calls in code or quotes that are let through; after them, the rest waits
@@ -22,7 +26,8 @@ MAX_STREAMED = 64_000  # characters shown as they come; the rest arrives with th
 PATIENCE = 200  # held text longer than this is looked at again only as it grows by an eighth
 
 _UNFINISHED = deferred(
-    r"<(?:<?[^<>\s][^<>\n]{0,160}+)?\Z|[\[✿◁⟦⟪【]/?\w{0,30}+\Z"
+    r"<(?:<?[^<>\s][^<>\n]{0,160}+)?\Z|[\[✿◁⟦⟪【][/|]?\w{0,30}+\|?\Z"
+    r"|(?:\[[^\W\d]\w{2,40}+\]\s?){1,8}+(?:\[\w*+)?\Z|(?<=\n)[#* ]{0,4}+[UH][A-Za-z]{0,4}+\**\Z"
     r"""|\{\s*+(?:["'“‘][^\n"'”’]{0,64}+["'”’]?|[\w-]{0,64}+)\s*+\Z"""
     r"|(?:%%?|@@?|§)/?\w{0,30}+[%@]?\Z|Action:[^\n]{0,80}+\n*+[A-Za-z *]{0,14}+\Z"
 )
@@ -32,6 +37,8 @@ _PLAIN = deferred(r"[\w ,'’]*+")
 _UNDECIDED = deferred(
     r"\[?[a-z_][\w.]*+(?:\(\s*+\w*+)?|analysis[A-Z]|T(?:h(?:o(?:u(?:g(?:ht?)?)?)?)?)?"
 )
+_NARRATION_OVER = deferred(r"[^\n]{300}|[^\n]*?(?:\n|\]\(|\] \w)|[^\n(]*?\) \w")
+_FENCE = deferred(r"[^`~\n]{0,12}(```++|~~~++)")
 _INVISIBLE = " \t\r\n\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufffd"
 
 
@@ -39,8 +46,9 @@ _INVISIBLE = " \t\r\n\u200b\u200c\u200d\u200e\u200f\u2060\ufeff\ufffd"
 def _suspects(names: str) -> re.Pattern[str]:
     stray = r"</(?:\w+:)?(?:tool_call|function|invoke)|Action Input:"
     return re.compile(
-        rf"(?=[<\[][\w|｜/]|[{{`✿]|(?a:\b)\w)(?:(?P<object>{OBJECT})|{CALL_MARKER}|{CONTROL}"
-        rf"|{reasoning.INNER}|{stray}|{names})"
+        rf"(?=[<\[(][\w|｜/]|[{{`✿#*]|(?a:\b)\w)(?:(?P<object>{OBJECT})|{CALL_MARKER}|{CONTROL}"
+        rf"|{reasoning.INNER}|(?<=\n){noise.SPEAKER}|{stray}"
+        rf"|(?=\W)(?:{noise.FILLER}|(?P<narration>{NARRATION}))|{names})"
     )
 
 
@@ -50,8 +58,9 @@ def _beginnings(words: tuple[str, ...]) -> frozenset[str]:
 
 
 class Gate:
-    def __init__(self, menu: Menu) -> None:
-        self._menu = menu
+    def __init__(self, scene: Scene, request: Request) -> None:
+        self._scene, self._menu = scene, (menu := scene.menu)
+        self._notes = noise.Notes(request).openings
         self._suspects = _suspects(menu.pattern)
         self._beginnings = _beginnings((*menu.names, *GLUE_WORDS))
         self._shown: list[str] = []
@@ -64,6 +73,7 @@ class Gate:
         self._thought = False
         self._budget = MAX_TOKENS
         self._examples = 0
+        self._in_fence = False  # it holds a call, which can be judged once the fence closes
 
     def feed(self, chunk: str) -> str:
         """The text that may be shown now. Whatever is still held at the end is judged then."""
@@ -71,8 +81,9 @@ class Gate:
             return ""
         self._held.append(chunk)
         self._wait -= len(chunk)
-        if self._wait > 0:
+        if self._wait > 0 or (self._in_fence and "`" not in chunk and "~" not in chunk):
             return ""
+        self._in_fence = False
         held, ready = "".join(self._held), True
         if not self._shown:
             held, ready = self._past_opening(held)
@@ -103,24 +114,37 @@ class Gate:
             held = held[tag.end() :]
         if len(held) != size:
             self._cleared = 0
-        self._shut = held.startswith("Thought:") or UNKNOWN_PYTHON.match(held) is not None
+        self._shut = (
+            held.startswith(("Thought:", "thought\n")) or UNKNOWN_PYTHON.match(held) is not None
+        )
         undecided = not held.strip(_INVISIBLE) or _UNDECIDED.fullmatch(
             held.rpartition("\n")[2] if held.startswith("```") else held
         )
-        return held, not (self._shut or undecided)
+        return held, not (self._shut or undecided or bare_arguments(held, self._scene))
 
     def _release(self, held: str) -> str:
         text, start = self._context + held, len(self._context)
+        note = self._first_note(text, start)
         mid_sentence = self._context[-1:].isalpha() and _PLAIN.fullmatch(held)
         if mid_sentence and not self._suspects.search(text, start):
-            return text[start : self._last_word(text, start)].rstrip()
+            return text[start : min(note, self._last_word(text, start))].rstrip()
         unfinished = _UNFINISHED.search(text, max(start, len(text) - 170))
         if unfinished and unfinished[0][0] in "%@§" and _ENDS_IN_TAG.search(text, start):
             unfinished = None
         limit = unfinished.start() if unfinished else self._last_word(text, start)
-        doubt = self._first_doubt(text, start, limit)
+        doubt = self._first_doubt(text, start, min(note, limit))
         wrapping = wrapping_before(text, 0, doubt, line_start=len(self._context) < CONTEXT)
         return text[start : wrapping.edge].rstrip()
+
+    def _first_note(self, text: str, start: int) -> int:
+        """Where one of lodger's notes starts, or may be starting; else the end."""
+        first = len(text)
+        for opening in self._notes:
+            at = text.find(opening[0], start)
+            while 0 <= at < first and not opening.startswith(text[at : at + len(opening)]):
+                at = text.find(opening[0], at + 1)
+            first = min(first, at) if at >= 0 else first
+        return first
 
     def _last_word(self, text: str, start: int) -> int:
         """Where the last word starts, if it may yet become a name or a marker; else the end."""
@@ -157,19 +181,24 @@ class Gate:
         """The end of a suspect that is no call; None if it is one, or may yet be."""
         text = finder.text
         finder.literals.spend(1000)
+        if suspect["narration"]:
+            undecided = not _NARRATION_OVER.match(text, suspect.end())
+            return None if undecided or finder.read(suspect)[0] else suspect.end()
         if suspect["object"] or suspect["name"]:
             found, end = finder.read(suspect)
             if not found and "logSummary" not in text[suspect.start() : end]:
                 if suspect["name"]:
                     return None if _glue_runs_out(finder, suspect.end(), limit) else end
                 whole = text[end - 1] == "}" and not finder.literals.unclosed and end < len(text)
-                return end if whole or re.compile(r"[}\n]").search(text, end) else None
+                broken = text[end:].strip() and re.compile(r"[}\n]").search(text, end)
+                return end if whole or broken else None
             if not self._is_example(text[start:], suspect.start() - start):
                 # A vague one, such as "use memory" at the end so far, may yet turn out to be prose.
-                self._shut = not found or not all(call.vague and not call.args for call in found)
+                maybe_prose = found and all(call.vague and not call.args for call in found)
+                self._shut = not (maybe_prose or self._in_fence)
                 return None
         elif not self._is_example(text[start:], suspect.start() - start):
-            self._shut = True
+            self._shut = not self._in_fence
             return None
         return suspect.end()
 
@@ -189,7 +218,20 @@ class Gate:
         if wrapping.explicit and re.search(r"[<\w]", before[wrapping.edge : region.start]):
             return False  # the code is inside the call's own markers
         amid_prose = wrapping.edge > 0
-        return region.kind == "quote" or (amid_prose and guards.stance(before) != "intends")
+        if region.kind == "quote":
+            return True
+        stance = guards.stance(before)
+        if amid_prose and stance == "neutral" and region.is_block:
+            return self._is_made_up(shown + held, region)
+        return amid_prose and stance != "intends"
+
+    def _is_made_up(self, text: str, fence: Region) -> bool:
+        """The fence is closed, and no call in it serves the request."""
+        run = _FENCE.match(text, fence.start)
+        end = fence_end(text, run.end(), run[1]) if run else len(text)
+        self._in_fence = end is None
+        calls = find(text[fence.start : end], self._scene) if end else []
+        return bool(end) and not any(guards.serves_request(call, self._scene) for call in calls)
 
 
 def _glue_runs_out(finder: Finder, at: int, limit: int) -> bool:

@@ -7,16 +7,19 @@ from typing import Literal
 
 from lodger.core.patterns import deferred
 from lodger.recovery import cues
+from lodger.recovery.arguments import settle
 from lodger.recovery.dialects import Found
 from lodger.recovery.layout import Region
 from lodger.recovery.markers import TAG, without_open_tag
-from lodger.recovery.scene import Scene
+from lodger.recovery.menu import squash
+from lodger.recovery.scene import Scene, outcomes
 
 CONTEXT = 400  # characters on either side of a call that are read for cues
+SHORT_TAIL = 60  # characters; more prose after code is an explanation of it
 
 Stance = Literal["intends", "disowns", "neutral"]
 # `shown`: it is part of the answer. The others are troubles, which go to the ladder.
-Refusal = Literal["echo", "cut_call", "bad_call"]
+Refusal = Literal["echo", "cut_call", "bad_call", "unwanted_call"]
 Objection = Literal["shown"] | Refusal
 
 _SYNTAX = deferred(rf"{TAG}|(?:```|~~~)\w*|[*`]")
@@ -35,6 +38,7 @@ class Setting:
     apart: bool  # on lines of its own, at the start or the end of the message
     mentioned: bool  # in the middle of a sentence, or in a list of tools
     in_quotes: bool
+    glued: bool  # its marker touches the word before it, as no word in a sentence would
 
     @property
     def alone(self) -> bool:
@@ -84,6 +88,33 @@ def _introduces(sentence: str) -> bool:
     return not finished and not curious and cues.says(cues.REPORTED, sentence)
 
 
+def placement(sight: Sighting, scene: Scene) -> Objection | None:
+    """A call that stands where an example would, but serves the request, is asked for again."""
+    setting, region = sight.setting, sight.region
+    if region is None:
+        misplaced = setting.mentioned and (setting.marked or sight.call.form == "object")
+    else:
+        misplaced = region.is_block and len(setting.tail) <= SHORT_TAIL
+    if not misplaced or setting.alone or setting.in_quotes or _is_disowned(setting):
+        return None
+    if not (serves_request(sight.call, scene) or (setting.glued and sight.call.args is not None)):
+        return None
+    would_show = fence(sight, scene) or attribution(sight, scene)
+    quoted = asked_for(sight, scene) or provenance(sight, scene)
+    return "bad_call" if would_show and not quoted and scene.request.offered else None
+
+
+def serves_request(call: Found, scene: Scene) -> bool:
+    """An example's values are made up. This call has none, or one that the user gave."""
+    if call.args is None or scene.menu.resolve(call.name) is None:
+        return False
+    if call.form == "python" and "_" not in call.name:
+        return False  # as likely the language's own function
+    texts = [squash(value) for value in call.args.values() if isinstance(value, str)]
+    wish = squash(scene.wishes[0])
+    return not any(texts) or any(len(text) > 1 and text in wish for text in texts)
+
+
 def fence(sight: Sighting, scene: Scene) -> Objection | None:
     """Code amid prose is an example, unless the model says that it is making the call."""
     region, setting = sight.region, sight.setting
@@ -99,10 +130,15 @@ def fence(sight: Sighting, scene: Scene) -> Objection | None:
 def attribution(sight: Sighting, scene: Scene) -> Objection | None:
     """What is reported, declined or merely mentioned is not the model's own act."""
     setting = sight.setting
-    after = " ".join(cues.sentences(setting.tail)[:2])
-    disowned = after and (cues.says(cues.DISOWNED, after) or cues.says(cues.DECLINED, after))
     mentioned = setting.mentioned and not setting.intended
-    return "shown" if setting.stance == "disowns" or disowned or mentioned else None
+    return "shown" if _is_disowned(setting) or mentioned else None
+
+
+def _is_disowned(setting: Setting) -> bool:
+    after = " ".join(cues.sentences(setting.tail)[:2])
+    if after and (cues.says(cues.DISOWNED, after) or cues.says(cues.DECLINED, after)):
+        return True
+    return setting.stance == "disowns"
 
 
 def asked_for(sight: Sighting, scene: Scene) -> Objection | None:
@@ -136,6 +172,18 @@ def provenance(sight: Sighting, scene: Scene) -> Objection | None:
     return "echo" if attempt and not wanted else "shown"
 
 
+def report(sight: Sighting, scene: Scene) -> Objection | None:
+    """A sentence about a call that has run in this turn tells of it, and asks for no other."""
+    call = sight.call
+    if call.form != "narrated" or (name := scene.menu.resolve(call.name)) is None:
+        return None
+    name, args = settle(scene.menu, name, call.args or {})
+    made = (each for each, _ in outcomes(scene.turn) if each.name == name)
+    if not any(all(each.args.get(key) == args[key] for key in args) for each in made):
+        return None
+    return "unwanted_call" if sight.setting.alone else "shown"
+
+
 def restrictive_mode(sight: Sighting, scene: Scene) -> Objection | None:
     """Unmarked in prose, a call needs a prelude once a tool's result is in the history."""
     call, setting = sight.call, sight.setting
@@ -160,10 +208,12 @@ def legibility(sight: Sighting, scene: Scene) -> Objection | None:
 
 
 GUARDS: tuple[Callable[[Sighting, Scene], Objection | None], ...] = (
+    placement,
     fence,
     attribution,
     asked_for,
     provenance,
+    report,
     restrictive_mode,
     length,
     allowlist,

@@ -31,6 +31,7 @@ class Region(NamedTuple):
     end: int
     kind: Kind
     language: str = ""
+    is_block: bool = False  # code, and more than a span of it in a sentence
 
 
 class Layout:
@@ -73,9 +74,11 @@ def _region(text: str, opener: re.Match[str]) -> Region:
             fence_end(text, after, opener["run"]) or len(text),
             "fence",
             opener["info"].strip().lower(),
+            is_block=True,
         )
     if opener["ticks"]:
-        return Region(start, _code_end(text, after, len(opener["ticks"])), "inline")
+        ticks = len(opener["ticks"])
+        return Region(start, _code_end(text, after, ticks), "inline", is_block=ticks > 2)
     if opener["tag"] or opener["comment"]:
         closer = re.compile(f"</{opener['tag']}>" if opener["tag"] else "-->", re.IGNORECASE)
         end = closer.search(text, after)

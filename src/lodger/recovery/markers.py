@@ -13,14 +13,17 @@ TAG = (
     r"|[✿◁⟦⟪【][^\s✿◁⟦⟪【▷⟧⟫】]{1,40}+[✿▷⟧⟫】]|(?:%%|@@|§)/?\w{1,30}+(?:%%|@@|§)"
 )
 # A model's own control tokens, such as <|im_end|>, which no answer needs.
-CONTROL = r"<[|｜][^<>\s]{1,60}+>|<\w{1,40}+[|｜]>|</?(?:s|eos|bos|(?:start|end)_of_turn|bot_end)>"
+CONTROL = (
+    r"<[|｜][^<>\s]{1,60}+>|<\w{1,40}+[|｜]>|\[\|\w{1,40}+\|\]|\[/?INST\]"
+    r"|</?(?:s|(?:\w{1,12}:)?[be]os|(?:start|end)_of_turn|bot_end)>"
+)
 # These announce a call, whatever follows them.
 CALL_MARKER = (
     r"(?ai:<(?=[\w|｜])[|｜]{0,2}(?:[\w-]{1,20}+[:｜|]{1,2} ?|[a-z]{1,12}+_)?"
     r"(?:(?:tool|function)s?[_▁ -]?(?:call|use|request|code|prefix)|python_(?:tag|start)"
     r"|use_(?:mcp_)?tool|call\|>\w|sep\|>\{"
     r"|action_start|start_action|recipient\||open\|>(?:call|tool)|function(?:/|>>?)\w"
-    r"|(?:function|invoke|tool)(?:=|(?: \w{1,20}+=\S{1,40}+)?? name=))"
+    r"|(?:function|invoke|tool)(?:=|(?: \w{1,20}+=\S{1,40}+)??[ _Ġ▁]?name=))"
     r"|\[(?:tool|function)[_ ]?(?:call|request|use)s?\]|\[calling tool|```tool_(?:code|call)"
     r"|\bto=functions\.|\bfunctools\[|✿function✿|\bcall:[\w-]{1,64}+\{"
     r"|\baction:[^\n]{1,80}+\n++action[ _]input:)"

@@ -99,5 +99,5 @@ def _pattern(names: tuple[str, ...]) -> str:
     any_name = "|".join(spelled) or "(?!)"
     return (
         rf"(?=\w)(?<![A-Za-z0-9_./-])(?i:(?:{_NAMESPACE}[._/]?)?(?P<name>{any_name}))"
-        r"(?:[:_]?\d{1,4}|json|commentary)?(?![A-Za-z0-9_-])"
+        r"(?:[:_]?\d{1,4}|json|commentary)?(?:(?![A-Za-z0-9_-])|(?=\w{1,40}+</\w{0,20}key))"
     )

@@ -31,6 +31,10 @@ _INVISIBLE = deferred("[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\ufeff]")
 _ENCODED = deferred(r"[\w+/-]{16,}+(?:(?<=[\w+/-]{16})\r?\n[\w+/-]++)*+", re.ASCII)
 _HUGE_ENTITY = deferred(r"&#\d{100,}")  # html.unescape raises on one
 _ESCAPE = deferred(r"[\\%&=](?:[\w#]|\r?\n)")
+_SYNTAX_BEFORE = deferred(
+    r"""(?:\{[^{}]{0,80}|<[^<>\n]{0,40}>?\s?|\[[A-Z_]+\]|\w["']\s?:\s?["'])\Z"""
+)
+_SYNTAX_AFTER = deferred(r"""\(|>|\s*+\{""")
 _HEX_ESCAPE = deferred(r"\\x([0-9a-fA-F]{2})")
 
 
@@ -82,6 +86,7 @@ class _Reading:
         self.source, self._menu = source, menu
         self.dense = "".join(source.text.split())
         self._calls: list[tuple[str, Json]] | None = None
+        self._read: list[Found] = []
         self._exhausted = False
 
     @cached_property
@@ -100,7 +105,7 @@ class _Reading:
             return True
         if not all(present) or self._exhausted:
             return all(present)
-        return bool(texts) and self.source.author == "tool" and self._spells(name, texts)
+        return bool(texts) and self._spells(name, texts)
 
     def _parsed(self) -> list[tuple[str, Json]]:
         if self._calls is None:
@@ -112,14 +117,27 @@ class _Reading:
                 for call in finder.calls()
                 if self.source.author == "tool" or not call.vague or _is_labelled(text, call)
             ]
+            self._read = [call for call in found if self._is_sound(call)]
             unsure = [call for call in found if call.form == "elements" or not call.closed]
             found += [_cut_at(end, call) for call in unsure for end in ("\n", "</")]
             self._calls = [meant for call in found if (meant := _meaning(call, self._menu))]
             self._exhausted = finder.exhausted
         return self._calls
 
+    def _is_sound(self, call: Found) -> bool:
+        meant = _meaning(call, self._menu)
+        return bool(meant and meant[1] and call.closed and self._menu.takes(*meant))
+
+    def _is_broken_call(self, mention: re.Match[str]) -> bool:
+        """The name stands amid a call's syntax, and no call could be read there."""
+        text, at = self.source.text, mention.start()
+        before = _SYNTAX_BEFORE.search(text, max(0, at - 90), at)
+        if not before and not _SYNTAX_AFTER.match(text, mention.end()):
+            return False
+        return not any(call.start <= at < call.end for call in self._read)
+
     def _spells(self, name: str, texts: dict[str, str]) -> bool:
-        """In a notation that no parser knows: each value stands as a field near the name."""
+        """In a broken call, or in a notation that no parser knows: each value is near the name."""
         text = self.source.text
         reach = NEAR + 2 * sum(map(len, texts.values()))
         spelled = r"[\W_]?".join(map(re.escape, re.split(r"[_-]", name)))
@@ -128,6 +146,10 @@ class _Reading:
         )
         for mention in mentions:
             window = text[max(0, mention.start() - reach) : mention.end() + reach]
+            if self._is_broken_call(mention) and all(v in squash(window) for v in texts.values()):
+                return True
+            if self.source.author == "user":
+                continue  # who may well name a tool and its argument, to ask for the call
             if all(_is_field(window, key, value) for key, value in texts.items()):
                 return True
             after = text[mention.end() : mention.end() + reach]

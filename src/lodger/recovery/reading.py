@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
 from lodger.core.messages import Json, Origin, ToolCall
@@ -10,8 +11,10 @@ from lodger.core.patterns import deferred
 from lodger.core.text import storable
 from lodger.recovery import claims, cues, doubts, languages, native, reasoning, structured
 from lodger.recovery.dialects import Found
+from lodger.recovery.escapes import with_line_breaks
 from lodger.recovery.layout import Layout
 from lodger.recovery.menu import squash
+from lodger.recovery.noise import without_noise
 from lodger.recovery.orders import LONGEST_CONFIRMATION
 from lodger.recovery.repetition import Loop, loop_in
 from lodger.recovery.salvage import Cut, Salvage, find, salvage
@@ -147,9 +150,10 @@ def _calls(
     request: Request,
     scene: Scene,
 ) -> Reading:
-    prose = _spoken(salvaged.prose, scene)
+    prose = _spoken(salvaged.prose, request, scene)
     if salvaged.calls and request.offered:
-        reading.calls = _identified(salvaged.calls, ids, len(request.messages))
+        calls = [(name, with_line_breaks(name, args, scene)) for name, args in salvaged.calls]
+        reading.calls = _identified(calls, ids, len(request.messages))
         if salvaged.trouble and not scene.rules.lent:
             # The model must learn that a part of its reply did nothing.
             prose = f"{prose}\n({salvaged.problem})".strip()
@@ -183,7 +187,7 @@ def _identified(calls: list[tuple[str, Json]], ids: list[str], step: int) -> tup
 
 
 def _answer(reading: Reading, text: str, reply: Reply, request: Request, scene: Scene) -> Reading:
-    spoken = text if reading.quotes else _spoken(text, scene)
+    spoken = text if reading.quotes else _spoken(text, request, scene)
     if spoken != text and not _HOLLOW.fullmatch(text):
         reading.repairs.append("markers_removed")
     parsed = _parsed(spoken, scene) if spoken else structured.Parsed("")
@@ -251,10 +255,10 @@ def _announces(text: str) -> bool:
     )
 
 
-def _spoken(text: str, scene: Scene) -> str:
-    """Without control tokens, and empty if that leaves nothing to read."""
-    if reasoning.has_controls(text):
-        text = reasoning.without_controls(text, _shield(text, []))
+def _spoken(text: str, request: Request, scene: Scene) -> str:
+    """Without noise, and empty if that leaves nothing to read."""
+    shield = cache(lambda: _shield(text, []))
+    text = without_noise(text, request, lambda at: shield()(at))
     if _BLANK.fullmatch(text):
         return ""
     if _HOLLOW.fullmatch(text) and scene.rules.schema is None:

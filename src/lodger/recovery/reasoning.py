@@ -1,11 +1,9 @@
-"""Parts a model's reasoning and control tokens from what it says to the user."""
+"""Parts a model's reasoning from what it says to the user."""
 
 import re
 from collections.abc import Callable
-from functools import cache
 
 from lodger.core.patterns import deferred
-from lodger.recovery.markers import CONTROL
 from lodger.recovery.menu import holds_any
 
 MAX_BLOCKS = 1000  # reasoning blocks and control tokens removed from one reply
@@ -14,35 +12,44 @@ _THINK = r"(?:\w{1,12}:)?think(?:ing)?"
 _NAMES = rf"{_THINK}|thoughts?|reasoning|reflection|scratch_?pad|inner_monologue"
 _CHANNEL = r"<\|channel\|?>\s?"
 _ROLE = r"(?:<\|start\|>)?(?:assistant)?"
+_MUSING = r"[\w:▁-]{0,20}?(?:think|thought|reasoning)[\w:▁-]{0,20}+"
+FINAL_HEAD = rf"{_ROLE}{_CHANNEL}final(?:\s?(?:<\|constrain\|>\w+)?<\|message\|>|\n)"
 _SHAPES = (  # how reasoning opens, and how it closes
-    (rf"<\|?(?:{_NAMES})\|?>", rf"<\|?/(?:{_NAMES})\|?>|</\|(?:{_NAMES})\|>"),
-    (r"\[think(?:ing)?\]", r"\[/think(?:ing)?\]"),
+    (rf"<\|?(?:{_NAMES})\|?>", rf"<\|?/(?:{_NAMES})\|?>|</?\|?(?:{_NAMES})\|>"),
+    (rf"\[(?:{_NAMES})\]", rf"\[/(?:{_NAMES})\]"),
     (r"◁think▷", r"◁/think▷"),
     (
         r"<[|｜](?:(?:start|begin)\w{0,5}(?:think|thought)\w*|think\w*[_▁](?:start|begin)|inner_prefix)[|｜]>",
         r"<[|｜](?:end\w{0,5}(?:think|thought)\w*|think\w*[_▁]end|inner_suffix)[|｜]>",
     ),
     (
-        rf"{_ROLE}{_CHANNEL}(?:analysis<\|message\|>|thought\b)",
+        rf"{_ROLE}(?:{_CHANNEL}(?:analysis|{_NAMES})\b(?:<\|message\|>)?|<\|channel>(?!\s*final))",
         r"<\|end\|>|<channel\|>|(?=<\|start\|>|<\|channel\|>)",
+    ),
+    (r"<\|open\|>think\w*<\|sep\|>", r"<\|close\|>think\w*<\|sep\|>"),
+    # Any other token that speaks of thinking, up to the next one that does.
+    (
+        rf"<(?![^<>]{{0,40}}end)(?:[|｜]{_MUSING}[|｜]?|{_THINK}[:_-]\w{{1,20}}+)>",
+        rf"</?[|｜]?/?{_MUSING}[|｜]?>",
     ),
     (r"analysis(?=(?-i:[A-Z][a-z ]))", r"assistantfinal|(?=assistantcommentary)"),
 )
 OPENER = "|".join(f"(?P<shape{index}>{shape[0]})" for index, shape in enumerate(_SHAPES))
 _LEADING = deferred(rf"\s*+(?:{OPENER})", re.IGNORECASE)
 _CLOSERS = [re.compile(closer, re.IGNORECASE) for _, closer in _SHAPES]
-INNER = rf"(?i:<(?P<closing>/)?{_THINK}>|\[(?P<ending>/)?think\])"
+INNER = (
+    rf"(?i:<(?P<closing>/)?{_THINK}>|\[(?P<ending>/)?think\]"
+    r"|<\|channel>(?!\s*final)|(?P<channel><channel\|>))"
+)
 _INNER = deferred(INNER)
-_INNER_CLOSER = deferred(rf"</{_THINK}>|\[/think\]", re.IGNORECASE)
+_INNER_CLOSER = deferred(rf"</{_THINK}>|\[/think\]|<channel\|>", re.IGNORECASE)
 ANSWER_HEAD = deferred(
-    rf"\s*+(?:{_ROLE}{_CHANNEL}final\s?(?:<\|constrain\|>\w+)?<\|message\|>"
+    rf"\s*+(?:{FINAL_HEAD}|<\|channel>\s*final\s*(?:<channel\|>)?|<\|open\|>response<\|sep\|>"
     r"|<\|im_start\|>assistant\n|<start_of_turn>model\n|<\|start_header_id\|>assistant<\|\w+\|>"
     r"|<\|(?:assistant|START_RESPONSE|START_TEXT|begin_of_\w+)\|>)"
 )
 _ANSWER_TAG = deferred(r"\s*<(answer|final|response)>(.*?)(?:</\1>\s*)?", re.DOTALL)
 _REACT = deferred(r"Thought:(.*?)\n(?:Final )?Answer:", re.DOTALL)
-_STRAY = deferred(rf"{CONTROL}|</(?:\w+:)?(?:tool_calls?|function(?:_calls?)?|invoke)>")
-_TURN_END = deferred(r"im_end|eot_id|end_?of_?(?:text|turn)|end▁of▁sentence|im_start|<\|user")
 
 Shielded = Callable[[int], bool]  # whether a position lies in code, a quotation or a call
 
@@ -76,7 +83,7 @@ def split_leading(text: str) -> tuple[str, str]:
 
 
 def has_inner(text: str) -> bool:
-    return holds_any(text, "think") and _INNER.search(text) is not None
+    return holds_any(text, "think", "channel") and _INNER.search(text) is not None
 
 
 def split_inner(text: str, shielded: Shielded) -> tuple[str, str]:
@@ -88,9 +95,11 @@ def split_inner(text: str, shielded: Shielded) -> tuple[str, str]:
         if not (tag := _INNER.search(text, at)):
             break
         at = tag.end()
-        if shielded(tag.start()) or _is_mentioned(text, tag):
+        if shielded(tag.start()) or is_mentioned(text, tag):
             continue
-        if tag["closing"] or tag["ending"]:
+        if tag["channel"] and not text[at:].strip():
+            break  # it closes the answer's own channel
+        if tag["closing"] or tag["ending"] or tag["channel"]:
             before = text[copied : tag.start()]
             (kept if thoughts else thoughts).append(before)
         else:
@@ -102,25 +111,7 @@ def split_inner(text: str, shielded: Shielded) -> tuple[str, str]:
     return "\n".join(thoughts), "".join([*kept, text[copied:]]).strip()
 
 
-def has_controls(text: str) -> bool:
-    return ">" in text and _STRAY.search(text) is not None
-
-
-def without_controls(text: str, shielded: Shielded) -> str:
-    """Drops stray control tokens, and a next turn that the model went on to invent."""
-    kept, copied = [], 0
-    paired = cache(lambda name: "|" not in name and f"<{name}" in text and f"</{name}>" in text)
-    for _, token in zip(range(MAX_BLOCKS), _STRAY.finditer(text), strict=False):
-        if paired(token[0].strip("</>")) or shielded(token.start()) or _is_mentioned(text, token):
-            continue
-        kept.append(text[copied : token.start()])
-        copied = token.end()
-        if _TURN_END.search(token[0]) and kept[-1].strip():
-            return "".join(kept).strip()
-    return "".join([*kept, text[copied:]]).strip()
-
-
-def _is_mentioned(text: str, tag: re.Match[str]) -> bool:
+def is_mentioned(text: str, tag: re.Match[str]) -> bool:
     """It stands as a word in a sentence, as in "the <think> tag"."""
     before, after = text[max(0, tag.start() - 2) : tag.start()], text[tag.end() : tag.end() + 2]
     return bool(re.fullmatch(r"[\w,:] |.[\"'(“]", before) and re.match(r" \w|[.,;:)\"'”]", after))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from lodger.core.messages import Json
@@ -22,7 +22,8 @@ from lodger.recovery.markers import (
     wrapping_before,
 )
 from lodger.recovery.menu import holds_any
-from lodger.recovery.scene import Scene
+from lodger.recovery.nameless import bare_arguments
+from lodger.recovery.scene import Scene, outcomes
 
 MAX_STRAYS = 50  # call markers without a readable call that are judged in one reply
 
@@ -30,6 +31,10 @@ _STRAY = deferred(rf"{CALL_MARKER}(?:[^<>\s]{{0,80}}+>)?")
 UNKNOWN_PYTHON = deferred(r"(?:```\w*\n)?\[?([a-z_][\w.]{0,80}+)\(\s*+\w++=")
 _OPENING_QUOTE = deferred(r"""(?:[\s:(]["'“„‘]|[«「『]\s?)\Z""")
 _BULLET = deferred(r"^[ \t]*(?:[-*•|]|\d+[.)])[ \t]+[`*]*\Z", re.MULTILINE)
+_STRING_END = deferred(r"""(?:["']|<\|"\|>|<escape>)\s*+([})])[\s})\]`]*+(?:<[^<>]*+>\s*+)*+\Z""")
+_XML_NAME = deferred(r"<(?:function|tool|invoke)[ >]")
+_ELEMENT = deferred(r"<([a-z][\w-]{0,30}+)[\s>]", re.IGNORECASE)
+_WORD_IN_TAGS = deferred(r"<function>[^<>{(]{1,80}+</function>(?!\s*+[{<(])")
 _LIST_ITEM = deferred(r"(?i)(?:\W|\d|and|or|then|also|next|first|second|third)*+")
 
 
@@ -68,6 +73,14 @@ def salvage(text: str, found: list[Found], scene: Scene, cut: Cut = WHOLE) -> Sa
     if not result.calls and not result.trouble and (strays := _strays(text, placed, scene)):
         placed = sorted([*placed, *strays], key=lambda each: each.call.start)
         result = _judge_all(text, placed, scene, cut)
+    if not result.notes and (meant := bare_arguments(text, scene)):
+        # Asking for the proper call would have a deed done twice.
+        done = any((call.name, call.args) in meant for call, _ in outcomes(scene.turn))
+        trouble: Refusal = "unwanted_call" if done else "bad_call"
+        problem = wording.problem("nameless", "", scene.menu)
+        return Salvage(
+            trouble=trouble, problem=problem, notes=[wording.ruling("", "nameless", trouble)]
+        )
     return result
 
 
@@ -112,6 +125,8 @@ def _place(text: str, found: list[Found], scene: Scene) -> list[_Placed]:
         floor = min(placed[-1].call.end, call.start) if placed else 0
         later = (other.start for other in found[index:] if other.start > call.start)
         wrapping = wrapping_before(text, floor, call.start)
+        if call.form == "narrated" and not call.vague:
+            wrapping = wrapping._replace(marked=True)
         each = _Placed(call, wrapping, wrapping_after(text, call.end, next(later, len(text))))
         if not call.vague or _is_vouched_for(text, each, scene):
             placed.append(each)
@@ -121,7 +136,7 @@ def _place(text: str, found: list[Found], scene: Scene) -> list[_Placed]:
 def _is_vouched_for(text: str, each: _Placed, scene: Scene) -> bool:
     call, edge = each.call, each.wrapping.edge
     markers = text[edge : call.start]
-    if call.form == "elements" and not call.args and not _STRAY.search(markers):
+    if call.form == "elements" and not call.args and not _STRAY.search(text, edge, call.end + 20):
         return False
     if _BULLET.search(text, max(0, call.start - 12), call.start):
         return False
@@ -139,6 +154,17 @@ def _is_vouched_for(text: str, each: _Placed, scene: Scene) -> bool:
     )
 
 
+def _is_markup(text: str, start: int, scene: Scene) -> bool:
+    """An element such as <function> that is a part of a document, or holds only a word."""
+    if not _XML_NAME.match(text, start):
+        return False
+    if scene.user_says(r"(?i)(?<![.\w/])(?:html|xml)\b"):
+        return True
+    names = {element[1] for element in islice(_ELEMENT.finditer(text, 0, start), MAX_STRAYS)}
+    others = (name for name in names if not holds_any(name, *CALL_MARKER_WORDS, "think"))
+    return bool(_WORD_IN_TAGS.match(text, start)) or any(f"</{name}>" in text for name in others)
+
+
 def _strays(text: str, placed: list[_Placed], scene: Scene) -> list[_Placed]:
     """Attempts at a call that the finder could make nothing of."""
     python = None if placed or "\n\n" in text else UNKNOWN_PYTHON.match(text)
@@ -150,7 +176,8 @@ def _strays(text: str, placed: list[_Placed], scene: Scene) -> list[_Placed]:
         return strays
     for marker in islice(_STRAY.finditer(text), MAX_STRAYS):
         start, end = marker.span()
-        if not any(each.wrapping.edge <= start < each.end for each in (*placed, *strays)):
+        covered = any(each.wrapping.edge <= start < each.end for each in (*placed, *strays))
+        if not covered and not _is_markup(text, start, scene):
             edge = wrapping_before(text, 0, start).edge
             line = text.rfind("\n", 0, edge) + 1
             edge = line if text.startswith("<|", line) else edge
@@ -207,6 +234,7 @@ def _setting(text: str, group: list[_Placed], floor: int, ceiling: int, last: St
         apart=(opens and not goes_on) or (closes and own_line and not introduced),
         mentioned=bool(in_sentence or in_list),
         in_quotes=_OPENING_QUOTE.search(outside) is not None,
+        glued=before[-1:].isascii() and before[-1:].isalpha() and text.startswith("<", edge),
     )
 
 
@@ -232,4 +260,17 @@ def _groups(text: str, placed: list[_Placed]) -> list[list[_Placed]]:
 
 
 def find(text: str, scene: Scene) -> list[Found]:
-    return list(Finder(text, scene.menu).calls())
+    found = list(Finder(text, scene.menu).calls())
+    return [call._replace(args=None) for call in found] if _a_value_runs_on(text, found) else found
+
+
+def _a_value_runs_on(text: str, found: list[Found]) -> bool:
+    """What follows a call, other calls included, may be more of its last value."""
+    for call, later in pairwise(found):
+        if call.form == "lines" != later.form and not call.closed and not later.vague:
+            return True
+    tail = text[found[-1].end :] if found else ""
+    closer = _STRING_END.search(tail[-200:])  # of a string that never began
+    if closer is None or not tail[: -len(closer[0])].strip():
+        return False
+    return tail.count(closer[1]) > tail.count("{" if closer[1] == "}" else "(")

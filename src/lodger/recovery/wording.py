@@ -63,6 +63,9 @@ _ENDINGS = {
     "unknown": "outcome unknown",
 }
 _OBJECTIONS = {
+    "nameless": "it is only arguments, and names no tool",
+    "placement": "it stands where an example would, and yet serves the request",
+    "report": "it tells of a call that has run",
     "fence": "it is set apart as an example or a quotation",
     "attribution": "it is reported, declined or only mentioned",
     "asked_for": "the user asked to see it",
@@ -94,12 +97,14 @@ def problem(guard: str, name: str, menu: Menu) -> str:
     tool = menu.resolve(name)
     if guard == "length":
         return "A call was cut off by the length limit and did not run. It must be shorter."
+    if guard == "nameless":
+        return "That was a call's arguments without the name of a tool, so nothing ran."
     if tool is None:
         what = f"There is no tool named {_label(name)}" if name else "A tool call was unreadable"
         return f"{what}, so it did not run. The tools are: {', '.join(menu.tools)}."
     if guard == "provenance":
         return f"A call to {tool} was only a quotation and did not run."
-    if guard == "restrictive_mode":
+    if guard in ("restrictive_mode", "placement"):
         return f"A call to {tool} was mixed into text and did not run. It must be sent alone."
     keys = ", ".join(menu.parameters(tool)) or "none"
     return (
