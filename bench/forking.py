@@ -1,4 +1,4 @@
-"""Starts lodger's real commands with their imports already done, so that 100 restarts are quick."""
+"""Starts lodger's real commands with their imports already done, so that restarts are quick."""
 
 import multiprocessing
 import os
@@ -9,16 +9,25 @@ PRELOADED = [
     "lodger.channels.cli.main",
     "lodger.channels.cli.serve",
     "lodger.channels.cli.worker",
+    "lodger.meaning.meaning",
     "lodger.providers.factory",
     "lodger.providers.openai",
     "lodger.service.postgres.queue",
     "lodger.service.scheduler",
+    "lodger.tools.calculate",
     "lodger.tools.catalogue",
+    "lodger.tools.memory",
+    "lodger.tools.notes",
+    "lodger.tools.schedule",
+    "lodger.tools.web.tools",
+    "lodger.undo.recorder",
+    "charset_normalizer",
     "sqlalchemy.dialects.postgresql",
     "httpcore2",
     "anyio._backends._asyncio",
     "uvicorn.protocols.http.h11_impl",
     "yaml",
+    "greenback",
 ]
 
 _context = multiprocessing.get_context("forkserver")

@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+import time
 from collections import Counter
 from contextlib import ExitStack, closing
 
@@ -39,8 +40,11 @@ async def measure(kills, url, chance):
         load = asyncio.gather(
             *(converse(bench.client(), *talk, over, chance) for talk in accepted.items())
         )
+        began = time.monotonic()
         for _ in range(kills):
-            enough = count(accepted) + chance.randint(1, MOST_BETWEEN_KILLS)
+            # One kill in four comes at once, while the last one's turns are being resumed.
+            more = 0 if chance.random() < 1 / 4 else chance.randint(1, MOST_BETWEEN_KILLS)
+            enough = count(accepted) + more
             while count(accepted) < enough and not load.done():
                 await asyncio.sleep(0.01)
             await asyncio.sleep(chance.uniform(0, 0.1))
@@ -50,7 +54,8 @@ async def measure(kills, url, chance):
             processes[victim] = await starters[victim]()
         over.set()
         await load
-        return judge(bench, accepted, kills)
+        figures, holds = judge(bench, accepted, kills)
+        return figures | {"seconds": round(time.monotonic() - began)}, holds
 
 
 def judge(bench, accepted, kills):
@@ -61,6 +66,7 @@ def judge(bench, accepted, kills):
     calls = [(r.user_input[4:], call.status) for r in every for call in r.tool_calls]
     ran = Counter((bench.home.workspace / "ran.txt").read_text().split())
     faults = {
+        "set aside": sum(record.status != "ok" for record in every),
         "unanswered": sum(line not in answered for own in accepted.values() for line in own),
         "conversations with a turn doubled or out of order": sum(
             [record.user_input for record in records[name]] != own for name, own in accepted.items()

@@ -96,7 +96,7 @@ class Client:
             while True:
                 with suppress(ConnectionError):
                     return await self.request(path, body, key)
-                await asyncio.sleep(0.2)
+                await asyncio.sleep(0.05)
 
     async def chat(self, message, session):
         record = await self.request("/api/chat", {"message": message, "sessionId": session})

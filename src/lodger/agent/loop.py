@@ -100,13 +100,13 @@ class Run:
         return build_record(self._agent, self._turn, self._transcript, ending)
 
     async def _begin(self, offer: Offer) -> None:
+        """Saved with the first step: until then the stored turn holds all that a resume needs."""
         await self._hear(self._turn, self._base(offer))
         name, args = parse_slash(self._turn.submission.text) or ("", "")
         if skill := skill_named(name, offer.skills):
             origin: Origin = "typed" if self._turn.options.firing is None else "scheduled"
             call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args}, origin)
             self._transcript.add(AssistantMessage(calls=(call,)))
-        self._transcript.save()
 
     async def _hear(self, turn: Turn, base: Request) -> None:
         room = self._context.room_for_user(base, turn.submission.text)

@@ -9,15 +9,11 @@ from lodger.core.events import Emit, Progress
 from lodger.core.journal import Changes, Saved, TurnState
 from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Turn
-from lodger.service.background import log
 from lodger.service.outbox import Outbox
 from lodger.store.conversations import Conversation
 from lodger.store.database import to_json
-from lodger.store.faults import PassingError
 from lodger.store.store import Store
-from lodger.store.waiting import can_wait, is_cancelling, pause
-
-RETRY_SECONDS = 0.5
+from lodger.store.waiting import until_saved
 
 OnFinish = Callable[[Turn, TurnRecord], None]
 
@@ -68,22 +64,12 @@ class StoredJournal:
         self._commit(cut, lambda: self._close(record, self._state is not None))
 
     def _commit(self, *writes: Callable[[], None], durable: bool = True) -> None:
-        """A server waits for a full disk or a lock to pass: a call's result exists only here."""
-        reported = False
-        while True:
-            try:
-                with self._store.transaction(durable):
-                    for write in writes:
-                        write()
-                return
-            except PassingError as error:
-                if not can_wait() or is_cancelling():
-                    raise
-                if not reported:
-                    log.error("Turn %s waits to be saved: %s", self._turn.id, error)
-                    self._emit(Progress(str(error)))
-                reported = True
-            pause(RETRY_SECONDS)
+        def write_all() -> None:
+            with self._store.transaction(durable):
+                for write in writes:
+                    write()
+
+        until_saved(write_all, lambda fault: self._emit(Progress(fault)))
 
     def _close(self, record: TurnRecord, made_calls: bool) -> None:
         """End the turn, and those that it took in, with this reply."""

@@ -61,13 +61,14 @@ class Service:
             kind: Kind = "chat" if submission.options.firing is None else "job"
             title = headline(submission.text, 60)
             self.store.conversations.ensure(submission.session_id, title, kind, submission.route)
+            self.store.conversations.change(submission.session_id)  # it is now the newest
             turn = self.store.turns.add(submission, key)
             self.queue.enqueue(turn)
         return turn
 
     async def follow(self, turn: Turn) -> AsyncIterator[Event]:
         """The turn's events, up to `Done`, wherever it runs and however late one joins."""
-        shown = ""
+        shown: list[str] = []  # the pieces, which every reader shares
         with self.bus.subscribe(turn.session_id) as events:
             record = self._ending(turn)
             while record is None:
@@ -84,11 +85,11 @@ class Service:
                     case Done(record):
                         break
                     case Text(text):
-                        shown += text
+                        shown.append(text)
                     case Retract():
-                        shown = ""
+                        shown.clear()
                 yield heard.event
-        for event in catch_up(shown, record.response):
+        for event in catch_up("".join(shown), record.response):
             yield event
         yield Done(record)
 

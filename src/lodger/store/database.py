@@ -9,7 +9,7 @@ import importlib
 import os
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -33,12 +33,27 @@ _LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _conditions: ContextVar[Sequence[Callable[[], None]]] = ContextVar("conditions", default=())
 
 
+class _Explained:
+    """A class, since a generator costs as much as the statement that it would wrap."""
+
+    def __init__(self, failure: Callable[[DBAPIError | sqlite3.Error], StorageError]) -> None:
+        self._failure = failure
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        if error and isinstance(error, DBAPIError | sqlite3.Error):
+            raise self._failure(error) from error
+
+
 class Database:
     def __init__(self, url: str) -> None:
         self.url = _parse(url)
         self.is_sqlite = self.url.drivername == "sqlite"
         self.path = Path(self.url.database or "") if self.is_sqlite else None
         self._session = Session()
+        self._explained = _Explained(self._failure)
         self._connections = (
             SqliteConnections(self.url)
             if self.is_sqlite
@@ -153,15 +168,9 @@ class Database:
         else:
             self._session.on_commit.append(callback)
 
-    @contextmanager
-    def explained(self) -> Iterator[None]:
+    def explained(self) -> AbstractContextManager[None]:
         """Turn a driver's error into one that names the cause and the fix."""
-        try:
-            yield
-        except DBAPIError as error:
-            raise self._failure(error) from error
-        except sqlite3.Error as error:
-            raise explain(str(self), error) from error
+        return self._explained
 
     def empty_log(self) -> None:
         """SQLite's write-ahead log keeps deleted text until it is overwritten."""
@@ -248,7 +257,9 @@ class Database:
                 return self._execute(statement, params)
             raise
 
-    def _failure(self, error: DBAPIError) -> StorageError:
+    def _failure(self, error: DBAPIError | sqlite3.Error) -> StorageError:
+        if isinstance(error, sqlite3.Error):
+            return explain(str(self), error)
         if error.connection_invalidated:
             self.close()
         return explain(str(self), error.orig or error)

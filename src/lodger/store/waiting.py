@@ -5,11 +5,17 @@ calls. Anywhere else (a terminal command, a thread, a loop's callback) waiting s
 """
 
 import asyncio
+import logging
 import time
-from collections.abc import Awaitable, Coroutine, Generator
+from collections.abc import Awaitable, Callable, Coroutine, Generator
 from typing import Any, TypeVar, cast
 
+from lodger.store.faults import PassingError
+
 T = TypeVar("T")
+RETRY_SECONDS = 0.5
+
+log = logging.getLogger("lodger")
 
 
 def let_tasks_wait() -> None:
@@ -52,6 +58,23 @@ def pause(seconds: float) -> None:
         wait_for(asyncio.sleep(seconds))
     else:
         time.sleep(seconds)
+
+
+def until_saved(write: Callable[[], T], tell: Callable[[str], None] | None = None) -> T:
+    """For what follows a call: a server waits out a full disk or a lock, or the result is lost."""
+    told = False
+    while True:
+        try:
+            return write()
+        except PassingError as error:
+            if not can_wait() or is_cancelling():
+                raise
+            if not told:
+                log.error("A turn waits to be saved: %s", error)
+                if tell:
+                    tell(str(error))
+            told = True
+        pause(RETRY_SECONDS)
 
 
 def is_cancelling() -> bool:
