@@ -42,7 +42,7 @@ def random_command(rng, outside):
             f"ln {y} {x}",
             f"mv -T {x} {y}",
             f"cp -aT {x} {y}",
-            f"chmod {rng.choice(['700', '755', '711'])} {x}",
+            f"chmod {rng.choice(['700', '755', '555'])} {x}",
             f"touch -r {x} /tmp/t; sed -i s/first/FIRST/ {x}; touch -r /tmp/t {x}",
             "rm -rf ./* .gitignore",
         ]
@@ -59,30 +59,35 @@ def random_call(rng, home):
             write(x, rng.randbytes(9).hex()),
             ("edit_file", {"path": x, "new": rng.randbytes(4).hex()}),
             ("move_file", {"path": x, "to": y, "copy": rng.random() < 0.3}),
+            ("delete_file", {"path": x}),
         ]
     )
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("UNDO_SEEDS", 6))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("UNDO_SEEDS", 4))))
 def test_any_turns_are_taken_back_whenever_lodger_is_killed(home, model, seed):
     needs("bwrap")
     rng = random.Random(seed)
     home.set(tool_mode="native")
     furnish(home)
-    pictures, outside = [picture(home.workspace)], picture(home.path.parent / "outside")
+    pictures, kills = [picture(home.workspace)], 0
 
     for number in range(TURNS):
         model.play(script(*(random_call(rng, home) for _ in range(rng.randint(1, 4)))))
-        run_until(rng.randrange(80), home, "ask", "--session", f"s{number}", "Go on.")
+        kills += run_until(
+            rng.randrange(150), home, "ask", "-y", "--session", f"s{number}", "Go on."
+        )
         pictures.append(picture(home.workspace))
 
+    outside = picture(home.path.parent / "outside")
     for number in reversed(range(TURNS)):
         undo = ("undo", "--session", f"s{number}")
-        while run_until(rng.randrange(40), home, *undo) and rng.random() < 0.7:
-            pass
-        run_until(10**6, home, *undo)
+        step = rng.randrange(12)
+        while run_until(step, home, *undo):
+            kills, step = kills + 1, step + rng.randrange(1, 25)
         assert without_drafts(picture(home.workspace)) == without_drafts(pictures[number]), number
-    assert picture(home.workspace) == pictures[0]
+    assert kills >= TURNS
+    assert picture(home.workspace) == pictures[0] != pictures[-1]
     assert picture(home.path.parent / "outside") == outside
 
 

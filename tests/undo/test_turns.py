@@ -118,12 +118,14 @@ async def test_a_change_that_either_of_two_commands_may_have_made_asks(chat, hom
     assert names(home) == ["42"]
 
 
-async def test_a_stopped_turn_lists_what_it_had_changed(chat, home):
+async def test_a_running_turn_is_stopped_first_and_lists_what_it_had_changed(chat, home):
+    await chat.turn(write("earlier", "x"), session="slow")
     slow = await begin_waiting(chat, home, "echo a > a")
+    assert "still running" in await chat.undo(session="slow")
     chat.app.service.stop("slow")
     assert listed(await chat.app.service.result(slow)) == [("created", "a")]
     await chat.undo(session="slow")
-    assert names(home) == []
+    assert names(home) == ["earlier"]
 
 
 async def test_the_model_is_told_of_an_undo_once(chat, model):

@@ -79,4 +79,4 @@ def _doubt(edit: Edit, now: Node | None, interrupted: bool) -> str:
 
 
 def _no_copy(node: Node) -> str:
-    return f"{{}} ({size_in_words(node.size)}): no copy was kept, as it was too large or unreadable"
+    return f"{{}} ({size_in_words(node.size)}): no copy was kept (too large, no room or unreadable)"

@@ -50,7 +50,7 @@ class Restorer:
         for path in sorted(paths, key=len):
             with suppress(OSError):
                 mode = self._status(path).st_mode
-                if stat.S_ISDIR(mode) and ~mode & stat.S_IRWXU:
+                if stat.S_ISDIR(mode) and ~mode & stat.S_IRWXU and os.geteuid() != 0:
                     self._change_mode(path, mode | stat.S_IRWXU, stat.S_IFDIR)
                     self._modes[path] = mode
 

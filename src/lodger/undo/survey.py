@@ -171,15 +171,22 @@ class Survey:
                 if self._stamp(os.fstat(file.fileno())) != self._stamp(info):
                     self._vault.discard(digest)  # it was being written
                     digest = b""
-        except OSError:
-            self._unsettle(path)  # it can't be read, or has just gone
-            info, digest = listed, b""
+        except OSError as error:
+            self._put(path, old, listed, b"", look_again=error.errno != errno.EACCES)
+            return 0
         self._put(path, old, info, digest)
         return info.st_size if digest else 0
 
-    def _put(self, path: str, old: Node | None, info: os.stat_result, content: bytes) -> None:
+    def _put(
+        self,
+        path: str,
+        old: Node | None,
+        info: os.stat_result,
+        content: bytes,
+        look_again: bool = False,
+    ) -> None:
         node, stamp = Node.of(info, content), self._stamp(info)
-        if self._is_fresh(info):
+        if look_again or self._is_fresh(info):
             stamp = 0
             self._unsettle(path)
         row = os.fsencode(path), _folder_of(path), stamp, msgspec.msgpack.encode(node)

@@ -58,6 +58,8 @@ class Undo:
 
     def run(self, request: Request) -> Outcome | None:
         """None if there is no such turn."""
+        if request.session_id is not None:
+            self._require_idle(request.session_id)
         try:
             with self._tracker.settled() as vault:
                 _reconcile(self._store, self._tracker, vault)
@@ -90,7 +92,7 @@ class Undo:
             remarks.append((NO_COPIES, str(self._settings.home / FOLDER)))
         if not (files or rows or remarks):
             return None
-        self._make_sure_it_ended(turn)
+        self._require_idle(turn.session_id)
         if not request.redo:
             files, rows = [e.reversed() for e in files], [reversed_row(e) for e in reversed(rows)]
         vault.in_use.add(key)
@@ -104,6 +106,7 @@ class Undo:
         outcome = Outcome("asking", request.redo, turn.session_id, said, (), conflicts, remarks)
         if not self._is_answered(entry, request, plan, list(clashes)):
             return outcome
+        self._call_off(turn)
         if request.answer == "keep":
             due = [edit for edit in due if edit not in clashes]
         else:
@@ -112,17 +115,17 @@ class Undo:
         self._finish(entry, due, request, outcome)
         return outcome
 
-    def _make_sure_it_ended(self, turn: Turn) -> None:
-        """A turn whose process died must not go on from changes that are no longer there."""
-        status = self._store.turns.status(turn.id)
-        if status is None or status.done:
-            return
-        if self._is_attended(turn):
+    def _require_idle(self, session_id: str) -> None:
+        if any(map(self._is_attended, self._store.turns.unfinished(session_id))):
             raise ConflictError(
-                f"That turn is still running, in the conversation {turn.session_id}. "
-                "Wait for it or /stop it there, then undo."
+                f"A turn is still running in the conversation {session_id}. "
+                "Wait for it or /stop it there, then try again."
             )
-        self._store.turns.change(turn.id, stopped=True)
+
+    def _call_off(self, turn: Turn) -> None:
+        """A turn whose process died must not go on from changes that are no longer there."""
+        if (status := self._store.turns.status(turn.id)) and not status.done:
+            self._store.turns.change(turn.id, stopped=True)
 
     def _rows_due(self, wanted: Sequence[RowEdit]) -> tuple[list[RowEdit], dict[RowEdit, Remark]]:
         due, clashes = [], {}

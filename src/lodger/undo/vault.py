@@ -1,8 +1,10 @@
 """One SQLite file that holds the copies of files, and each turn's edits, within its bounds."""
 
+import errno
 import fcntl
 import hashlib
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +19,7 @@ from lodger.undo.nodes import Edit, Node
 
 FOLDER = "undo"
 CHUNK = 2**20
+DISK_RESERVE = 256 * 2**20  # or a twentieth of a small disk
 _FILE = "copies.db"
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 _SCHEMA = """
@@ -46,7 +49,7 @@ _decode_edit = msgspec.msgpack.Decoder(tuple[Node | None, Node | None, str]).dec
 
 class Vault:
     def __init__(self, db: sqlite3.Connection, settings: Settings, now: float) -> None:
-        self.db, self._now = db, now
+        self.db, self._home = db, settings.home
         self.budget = settings.undo_mib * 2**20
         self.in_use: set[str] = set()  # turns that must not be dropped to make room
         self._oldest = now - settings.undo_days * 86400
@@ -61,6 +64,9 @@ class Vault:
         if not self.db.execute("SELECT 1 FROM copies WHERE digest = ?", (key,)).fetchone():
             if not self._make_room(size):
                 return b""
+            disk = shutil.disk_usage(self._home)
+            if disk.free - size < min(DISK_RESERVE, disk.total / 20):
+                raise OSError(errno.ENOSPC, "the disk is nearly full")
             row = self.db.execute("INSERT INTO copies VALUES (?, zeroblob(?))", (key, size))
             file.seek(0)
             with self.db.blobopen("copies", "data", row.lastrowid or 0) as blob:
