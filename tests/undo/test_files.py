@@ -126,7 +126,8 @@ async def test_no_link_leads_an_undo_out_of_the_workspace(chat, home, tmp_path):
 async def test_a_file_too_large_to_copy_is_named_and_the_rest_comes_back(small_vault, chat, home):
     home.write("film", "x" * 300_000)
     home.write("small", "x")
-    await chat.turn(sh(f"{HUGE} film.zip; rm film small"))
+    record = await chat.turn(sh(f"{HUGE} film.zip; rm film small"))
+    assert "No copy was kept of film, so /undo can't" in record.response
     reply = await chat.undo()
     assert "part of" in reply
     assert "`film` (293 KiB): no copy was kept" in reply

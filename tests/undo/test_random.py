@@ -87,7 +87,8 @@ def test_any_turns_are_taken_back_whenever_lodger_is_killed(home, model, seed):
             kills, step = kills + 1, step + rng.randrange(1, 25)
         assert without_drafts(picture(home.workspace)) == without_drafts(pictures[number]), number
     assert kills >= TURNS
-    assert picture(home.workspace) == pictures[0] != pictures[-1]
+    assert picture(home.workspace) == pictures[0]
+    assert any(each != pictures[0] for each in pictures)
     assert picture(home.path.parent / "outside") == outside
 
 

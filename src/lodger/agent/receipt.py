@@ -12,6 +12,7 @@ MOST_LINES = 8
 MOST_NAMED = 4  # things in one line
 LONGEST_LINE = 600
 UNDO = "/undo takes it back."
+NO_UNDO = "No copy was kept of {}, so /undo can't bring that back."
 REFUSED = "I didn't {}, since I was not given permission."
 TROUBLES = {
     "error": "I tried to {}, and it failed.",
@@ -54,9 +55,16 @@ def receipt_lines(outcomes: Sequence[Outcome], redact: Callable[[str], str]) -> 
         untold = [change for _, result in outcomes for change in result.changes]
     if untold:
         lines.append(" ".join(_changed(list(dict.fromkeys(untold)))))
-    if any(_is_loss(change) for _, result in outcomes for change in result.changes):
-        lines[-1] += f" {UNDO}" if lines[-1].endswith(".") else f". {UNDO}"
+    if way_back := _way_back([change for _, result in outcomes for change in result.changes]):
+        lines[-1] += f" {way_back}" if lines[-1].endswith(".") else f". {way_back}"
     return lines
+
+
+def _way_back(changes: Sequence[Change]) -> str:
+    if lost := list(dict.fromkeys(_name(change) for change in changes if change.lost)):
+        more = " and more" if len(lost) > MOST_NAMED else ""
+        return NO_UNDO.format(", ".join(lost[:MOST_NAMED]) + more)
+    return UNDO if any(map(_is_loss, changes)) else ""
 
 
 def _trouble(call: ToolCall, result: ToolResult, redact: Callable[[str], str]) -> Iterator[str]:

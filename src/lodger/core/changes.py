@@ -14,3 +14,4 @@ class Change(Struct, frozen=True, omit_defaults=True):
     name: str  # a path within the workspace (a folder's ends in /), a fact's text, or a task
     to: str = ""  # where a moved file went
     count: int = 1  # with no name, it stands for this many files that a long list left out
+    lost: bool = False  # no copy was kept of what was there, so undo can't bring it back

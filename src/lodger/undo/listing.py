@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from lodger.core.changes import Change, ChangeAction
 from lodger.core.text import storable
 from lodger.store.history import FactEdit, RowEdit
-from lodger.undo.nodes import Edit, Node, folders_above, is_folder, same_content
+from lodger.undo.nodes import Edit, Node, folders_above, has_no_copy, is_folder, same_content
 
 MOST_LISTED = 40
 LONGEST_NAME = 300
@@ -27,6 +27,7 @@ def file_changes(edits: Sequence[Edit], keeps_content: KeepsContent) -> list[Cha
         if edit.new and not edit.old and (source := gone.pop(edit.new.identity, None))
         if same_content(source.old, edit.new)
     }
+    present = {edit.new.identity for edit in edits if edit.new}
     moved, changes = set(sources.values()), []
     for edit in edits:
         node = edit.old or edit.new
@@ -34,7 +35,9 @@ def file_changes(edits: Sequence[Edit], keeps_content: KeepsContent) -> list[Cha
             old, new = shown(sources[edit.path], node), shown(edit.path, node)
             changes.append(Change("file", "moved", old, new))
         elif edit.path not in moved:
-            changes.append(Change("file", _action(edit, keeps_content), shown(edit.path, node)))
+            action = _action(edit, keeps_content)
+            lost = bool(edit.old and has_no_copy(edit.old) and edit.old.identity not in present)
+            changes.append(Change("file", action, shown(edit.path, node), lost=lost))
     return changes
 
 
@@ -53,7 +56,9 @@ def row_changes(edits: Iterable[RowEdit]) -> list[Change]:
 def bounded(changes: Sequence[Change], most: int = MOST_LISTED) -> tuple[Change, ...]:
     if len(changes) <= most:
         return tuple(changes)
-    ranked = sorted(changes, key=lambda c: (c.kind == "file", _LOSSES_FIRST.index(c.action)))
+    ranked = sorted(
+        changes, key=lambda c: (c.kind == "file", not c.lost, _LOSSES_FIRST.index(c.action))
+    )
     rest = Counter((change.kind, change.action) for change in ranked[most:])
     return (*ranked[:most], *(Change(*what, "", count=count) for what, count in rest.items()))
 

@@ -19,6 +19,7 @@ from lodger.core.tools import Action, Effect
 from lodger.core.turn import Turn
 from lodger.store.history import net_rows
 from lodger.store.store import Store
+from lodger.store.waiting import until_saved
 from lodger.tools.threads import in_background
 from lodger.undo.listing import Remark, bounded, file_changes, row_changes
 from lodger.undo.nodes import Node, net
@@ -110,9 +111,8 @@ class CallRecorder:
         except OSError as error:
             self._failed(turn, error)
         if changes:
-            with self._history.changing(turn) as entry:
-                entry.has_files = True
-        if found := self._history.find(turn.id):
+            until_saved(partial(self._add_to_entry, turn, has_files=True))
+        if found := until_saved(partial(self._history.find, turn.id)):
             changes += row_changes(net_rows(e for e in found.rows if e.call.startswith(call_key)))
         redact = self._redact
         return tuple(replace(c, name=redact(c.name), to=redact(c.to)) for c in bounded(changes))
@@ -125,9 +125,13 @@ class CallRecorder:
 
     def _admit(self, turn: Turn, *beyond: Remark) -> None:
         if beyond:
-            with self._history.changing(turn) as entry:
-                new = ((text, self._redact(storable(name))) for text, name in beyond)
-                entry.beyond = list(dict.fromkeys([*entry.beyond, *new]))
+            new = [(text, self._redact(storable(name))) for text, name in beyond]
+            until_saved(partial(self._add_to_entry, turn, *new))
+
+    def _add_to_entry(self, turn: Turn, *beyond: Remark, has_files: bool = False) -> None:
+        with self._history.changing(turn) as entry:
+            entry.beyond = list(dict.fromkeys([*entry.beyond, *beyond]))
+            entry.has_files |= has_files
 
 
 def _booked_to(turn: Turn, call: ToolCall) -> tuple[Turn, str]:
