@@ -46,6 +46,11 @@ SCHEDULED = ran("schedule", action="add", when="at 9", task="water the plants")
         ("Herätys kuudelta", "Scheduled reminder 4 (tomorrow at 06:00): herätys", {}),
         ("Muista tämä", '✅ Saved: "tämä"', {}),
         ("Lisää maito", 'Added "maito" to lista.txt.', {"history": ran("read_file", path="x")}),
+        (
+            "Und eins um zehn",
+            "Scheduled reminder 1 (at 10:00): Tee",
+            {"before": ran("schedule", "Scheduled reminder 1 (at 09:00): Brot", when="9")},
+        ),
         ("And one at ten", "Scheduled reminder 2 (at 10:00): tea", {"history": SCHEDULED}),
     ],
 )

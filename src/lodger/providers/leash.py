@@ -3,10 +3,9 @@
 import time
 from collections.abc import Callable
 
-from msgspec import structs, to_builtins
+from msgspec import json, structs
 
 from lodger.core.model import ModelInfo, Reply, Request
-from lodger.providers.http import encode
 from lodger.recovery.repetition import loop_in
 
 MOST_TOKENS = 8192  # asked of the owner's own server; a hosted one has its own limit
@@ -22,11 +21,18 @@ def bounded(request: Request, info: ModelInfo, is_private: bool) -> Request:
     most = min(info.context // 2, MOST_TOKENS)
     if not info.local:
         # Some servers refuse a limit that the prompt leaves no room for. The context is one then.
-        size = len(encode(to_builtins([request.system, request.messages, request.tools])))
+        size = _size(request)
         if size // 2 + most > info.context:
             return request
     sampling = structs.replace(request.sampling, max_tokens=most)
     return structs.replace(request, sampling=sampling, stream=request.stream or info.local)
+
+
+def _size(request: Request) -> int:
+    try:
+        return len(json.encode(request))
+    except UnicodeEncodeError:  # half a surrogate pair
+        return len(repr(request))
 
 
 class Leash:

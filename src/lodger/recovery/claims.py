@@ -149,13 +149,17 @@ def _forged_line(text: str, scene: Scene) -> Claim | None:
     for kind in KINDS:
         shape = re.compile(rf"(?m)^(?:(?!>)\W{{0,6}}|.*[.!。！] *)({kind.line}).*")
         for found in shape.finditer(_CODE.sub("", text)):
-            if any(found[1] in each for each in given) or composes(scene):
+            line, start = found[0], found.start(1) - found.start()
+            is_fresh = any(found[1] in result.text for _, result in outcomes(scene.turn))
+            if (
+                is_fresh
+                or any(line[start:].rstrip(" .*") in each for each in given)
+                or composes(scene)
+            ):
                 continue
             doers = _done_by(kind, scene, 0 if is_recall else scene.rules.turn_start)
             # A schedule's number can be checked; any other line may be a fair paraphrase.
             if not doers or (kind.tool == "schedule" and all(c.name == kind.tool for c in doers)):
-                line = found[0]
-                start = found.start(1) - found.start()
                 return Claim(kind, line[start:] if re.search(r"\w", line[:start]) else line)
     return None
 
