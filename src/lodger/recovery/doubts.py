@@ -25,7 +25,9 @@ from lodger.recovery.scene import Scene, outcomes
 SHORTEST_STATEMENT = 20  # bytes; "Sure!" before a question claims nothing
 
 _WITH_DIGIT = deferred(r"(?<![a-z\d])[a-z]*+\d[a-z\d]*+(?:[.,]\d++)*+", re.IGNORECASE)
-_MEASURE = deferred(r"(\d++(?:[.,]\d++)?) ?(?:%|[KMGT]i?[Bo]\b|[КМГТ]Б|[GT]\b|(?i:[gmt]\w\wabyte))")
+_MEASURE = deferred(
+    r"(?<!\d)(\d++(?:[.,]\d++)?) ?(?:%|[KMGT]i?[Bo]\b|[КМГТ]Б|[GT]\b|(?i:[gmt]\w\wabyte))"
+)
 _OF_THIS_MACHINE = r"(?i)\b(?:my|this|our|the server|free|left|full|us(?:ed|age)|available|load)\b"
 
 
@@ -40,7 +42,7 @@ def doubt(text: str, scene: Scene) -> Doubt | None:
     # A job's task only reads like an order, and a nudge must not lend weight to a stranger's.
     if scene.request.background or any(p.author == "stranger" for m in said for p in m.parts):
         return None
-    ran = outcomes(scene.turn)
+    ran, text = outcomes(scene.turn), text[: claims.LONGEST_REPLY]
     if not any(claims.is_attempt(call) for call, _ in ran) and wants_change(text, scene):
         return _unchanged(text, scene, has_looked=bool(ran))
     if measures := _invented_measures(text, scene):

@@ -11,6 +11,7 @@ BLOCK = 50  # characters; a block that has come twice before is stale
 SUSPICIOUS = 100  # stale characters in a row
 CERTAIN = 1000
 CERTAIN_WITHOUT_WORDS = 4000  # blank rows, zeros and drawings repeat by nature
+LONGEST_TRACED = 20_000
 MOST_ASKED = 1000  # a larger number in a request is a year or a port, not a count
 ASKED_IN_WORDS = 100  # rounds of the user's own words, for "a hundred times" in any language
 
@@ -34,7 +35,7 @@ def loop_in(text: str, messages: Sequence[Message]) -> Loop | None:
         return None
     plain = _ORDINAL.sub("", text)
     start = len(plain)
-    while start >= BLOCK and _is_stale(plain, start - BLOCK):
+    while start >= max(BLOCK, len(plain) - LONGEST_TRACED) and _is_stale(plain, start - BLOCK):
         start -= BLOCK
     stale = plain[start:]
     if len(stale) < SUSPICIOUS:
