@@ -1,5 +1,6 @@
 """A turn that keeps killing its process is set aside. No other turn is."""
 
+import signal
 import sys
 import threading
 from contextlib import suppress
@@ -88,16 +89,22 @@ def test_only_the_killer_is_set_aside_and_its_conversation_goes_on(home, model):
         assert cluster.store.state.with_prefix("deaths") == {}
 
 
-def test_a_terminal_gets_past_a_turn_whose_every_new_call_is_fatal(home, model):
+def test_a_terminal_gets_past_it_and_answers_the_messages_behind_it(home, model):
     home.write("../tools/bad.py", TOOLS)
-    model.play(lambda r: call("leave", attempt=r.number) if "hemlock" in r.text else echo(r))
+
+    def script(request):
+        if "hemlock" not in request.text:
+            return echo(request)
+        return call("leave", attempt=request.number) if request.number < 2 else call("crash")
+
+    model.play(script)
     words = ["ask", "--yes", "--session", "one"]
     assert home.run(*words, "hemlock").returncode == 9
     codes = [home.run(*words, "hello").returncode for _ in range(GUILTY)]
-    assert codes == [9] * (GUILTY - 1) + [0]
+    assert codes == [9] + [-signal.SIGSEGV] * (GUILTY - 2) + [0]
     first, *rest = home.lines("log")
     assert first["status"] == "intervention_required"
-    assert [made["name"] for made in first["toolCalls"]] == ["leave"] * GUILTY
+    assert [made["name"] for made in first["toolCalls"]] == ["leave", "leave", "crash"]
     assert [record["response"] for record in rest] == ["Heard hello."] * GUILTY
 
 
