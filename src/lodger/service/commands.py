@@ -11,6 +11,7 @@ from lodger.agent.slash import parse_slash, skill_named
 from lodger.config import check_model_name
 from lodger.core.errors import UsageError
 from lodger.core.events import Answer
+from lodger.core.receipt import defused
 from lodger.core.record import Status, TurnRecord, Usage
 from lodger.core.turn import Submission, Turn
 from lodger.schedules.recurrence import in_words
@@ -83,9 +84,9 @@ async def dispatch(
     if isinstance(outcome, Switch):
         session_id, outcome = outcome.session_id, outcome.text
     asked = service.agent.redact(submission.text)
-    if isinstance(outcome, str):
-        return service.own_record(session_id, asked, outcome)
-    return service.own_record(session_id, asked, *outcome)
+    text, status = (outcome, "ok") if isinstance(outcome, str) else outcome
+    # A listing may hold what a model wrote.
+    return service.own_record(session_id, asked, defused(text), status)
 
 
 async def _help(call: Call) -> str:

@@ -8,6 +8,7 @@ from sqlalchemy import Row, bindparam, delete, func, insert, select, update
 
 from lodger.core.errors import NotFoundError
 from lodger.store.database import Database, to_json
+from lodger.store.prepared import Prepared
 from lodger.store.tables import LARGEST_ID, RUNNING, firings, schedules
 
 FIRINGS_KEPT = 200  # for each schedule
@@ -18,7 +19,9 @@ Outcome = Literal["running", "delivered", "quiet", "failed"]
 _DUE = select(schedules.c.id).where(schedules.c.due <= bindparam("now")).order_by(schedules.c.due)
 _NEWEST = select(firings.c.id, firings.c.body).order_by(firings.c.id.desc())
 _RUNNING = select(firings.c.id, firings.c.body).where(RUNNING)
-_TOLD = _NEWEST.where(firings.c.session_id == bindparam("session"), firings.c.finished).limit(3)
+_TOLD = Prepared(
+    _NEWEST.where(firings.c.session_id == bindparam("session"), firings.c.finished).limit(3)
+)
 
 
 class Timing(Struct, frozen=True, omit_defaults=True):
