@@ -64,6 +64,10 @@ def decode_text(data: bytes) -> str:
     return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_question(text: str) -> bool:
+    return any(mark in text for mark in QUESTION_MARKS)
+
+
 def storable(text: str) -> str:
     """Without the lone surrogates that UTF-8 refuses and the NULs that PostgreSQL refuses."""
     if not text.isascii():

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 
-from lodger.core.text import QUESTION_MARKS
 from lodger.store.terms import fold
 
 _STEM = 4  # letters compared, since a word's ending changes with its place in a sentence
@@ -37,10 +36,6 @@ def share(value: str, sources: Iterable[str]) -> float:
     }
     total = sum(weights.values())
     return sum(weights[stem] for stem in wanted & known) / total if total else 0
-
-
-def is_question(text: str) -> bool:
-    return any(mark in text for mark in QUESTION_MARKS)
 
 
 def phrases(text: str, longest: int) -> list[str]:

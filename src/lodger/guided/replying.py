@@ -13,8 +13,9 @@ from lodger.core.model import Request
 from lodger.core.moves import Move
 from lodger.core.record import Status, headline
 from lodger.core.step import Decision, Shown, StepRules
+from lodger.core.text import is_question
 from lodger.guided.consultation import Consultation
-from lodger.guided.grounding import excerpt, invented_figures, is_question, stems, telling
+from lodger.guided.grounding import excerpt, invented_figures, stems, telling
 from lodger.guided.ranking import Ranking
 from lodger.guided.rounds import Deed, Round
 from lodger.guided.script import asking_for_words, asking_what_it_says

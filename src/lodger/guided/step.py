@@ -11,11 +11,11 @@ from lodger.core.messages import AssistantMessage, Guidance, Json, Thing, ToolCa
 from lodger.core.model import Reply, Request
 from lodger.core.moves import Move
 from lodger.core.step import Decision, StepRules
+from lodger.core.text import is_question
 from lodger.guided.checks import RECENT_ROUNDS
 from lodger.guided.choosing import Chooser
 from lodger.guided.consultation import Consultation
 from lodger.guided.grammar import Choice, Things, arguments_of, is_possible
-from lodger.guided.grounding import is_question
 from lodger.guided.ranking import LEAST_TO_SHOW, Ranking
 from lodger.guided.replying import Replier
 from lodger.guided.rounds import Round

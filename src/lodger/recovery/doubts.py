@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lodger.core.messages import AssistantMessage, ToolResult, UserMessage
 from lodger.core.patterns import deferred
+from lodger.core.text import is_question
 from lodger.recovery import claims, cues, wording
 from lodger.recovery.languages import ANY, ENGLISH, LANGUAGES, Words
 from lodger.recovery.orders import (
@@ -16,7 +17,6 @@ from lodger.recovery.orders import (
     LONGEST_CONFIRMATION,
     LONGEST_EXCUSE,
     WITHDRAWN,
-    is_question,
     stems,
     wants_change,
 )

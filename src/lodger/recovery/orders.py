@@ -4,7 +4,7 @@ import re
 
 from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from lodger.core.patterns import deferred
-from lodger.core.text import QUESTION_MARKS
+from lodger.core.text import is_question
 from lodger.recovery import claims, cues
 from lodger.recovery.languages import ANY, ENGLISH, LANGUAGES, THANKS, Words
 from lodger.recovery.scene import Scene
@@ -148,10 +148,6 @@ def _asks(scene: Scene) -> bool:
 def _opens_as_question(text: str) -> bool:
     """Unlike "can you…?", which asks for a deed."""
     return cues.says(r"(?i)^\W*(?:what|which|when|where|who|why|how|did|is|was|has|should)\b", text)
-
-
-def is_question(text: str) -> bool:
-    return any(mark in text for mark in QUESTION_MARKS)
 
 
 def stems(text: str) -> set[str]:
