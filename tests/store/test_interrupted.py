@@ -45,7 +45,7 @@ def test_an_interrupted_backup_leaves_only_the_earlier_one(any_home, tmp_path, h
     catch(backup, lambda: bytes_open_in(backup, file.parent) > 2**20)
     backup.send_signal(how)
     backup.send_signal(signal.SIGCONT)
-    assert "Traceback" not in backup.communicate()[1]
+    assert "Traceback" not in (errors := backup.communicate()[1]), errors
     assert backup.returncode != 0
     assert list(file.parent.iterdir()) == [file]
     assert file.read_bytes() == earlier

@@ -16,7 +16,7 @@ from typing import Any, TypeVar, cast
 
 import msgspec
 from sqlalchemy import URL, Connection, CursorResult, Executable, Row, Table, make_url, text
-from sqlalchemy.exc import ArgumentError, DBAPIError
+from sqlalchemy.exc import ArgumentError, DBAPIError, PendingRollbackError
 
 from lodger.core.errors import StorageError, UsageError
 from lodger.core.text import storable
@@ -130,7 +130,8 @@ class Database:
             yield
             self._control("COMMIT")
         except BaseException:
-            with suppress(StorageError):
+            # After Ctrl-C inside a statement, SQLAlchemy has dropped the connection already.
+            with suppress(StorageError, PendingRollbackError):
                 self._control("ROLLBACK")
             raise
         finally:
