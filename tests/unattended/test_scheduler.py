@@ -180,7 +180,8 @@ async def test_a_job_killed_midway_is_finished_and_delivered_once(home, model):
     async with home.running() as app:
         await until(lambda: not app.store.firings.running())
         app.scheduler.fire_due()
-        assert notices(app) == ["Job 1: count\n\nCounted."]
+        receipt = "🧾 Ran `echo x >> count`.\n🧾 Created count."
+        assert notices(app) == [f"Job 1: count\n\nCounted.\n\n{receipt}"]
     assert (home.workspace / "count").read_text() == "x\n"
 
 
