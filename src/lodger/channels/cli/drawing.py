@@ -117,7 +117,8 @@ def _cpu_limit(seconds: float) -> Iterator[None]:
         raise TimeoutError
 
     signal.signal(signal.SIGVTALRM, interrupt)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    # It repeats, since an error that lands in a finalizer is swallowed.
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds)
     try:
         yield
     finally:
