@@ -36,7 +36,7 @@ _OPEN = Prepared(_OF_SESSION)
 _UNJOINED = Prepared(_NOT_JOINED)
 _NEXT = Prepared(_NOT_JOINED.limit(1))
 _JOINED = Prepared(_OF_SESSION.where(turns.c.joined_to == bindparam("turn")))
-_BUSY = Prepared(select(turns.c.session_id).where(UNFINISHED).distinct())
+_BUSY = Prepared(select(turns.c.id, turns.c.session_id).where(UNFINISHED))
 _STOPPED = Prepared(select(turns.c.id).where(UNFINISHED, turns.c.stopped))
 _OWNER = select(turns.c.owner).where(_THIS).with_for_update()
 
@@ -103,7 +103,8 @@ class Turns:
         return [_turn(row) for row in self._db.rows(query.order_by(turns.c.id))]
 
     def busy_sessions(self) -> list[str]:
-        return [row.session_id for row in self._db.rows(_BUSY)]
+        """The longest waiting first, so that a server that keeps dying starves none."""
+        return list(dict.fromkeys(row.session_id for row in sorted(self._db.rows(_BUSY))))
 
     def claim(self, turn_id: int, owner: str, previous: str | None = None) -> bool:
         """True for the one process that takes the turn over from `previous`."""
