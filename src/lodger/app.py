@@ -171,9 +171,10 @@ class App:
         """What every conversation's requests begin with."""
         from lodger.agent.prompt import base_request
 
-        offer = await self.catalogue.offer(())
+        info = await self.model.info()
+        offer = await self.catalogue.offer((), info.context)
         request = base_request(self.agent, offer)
-        if (await self.model.info()).tools:
+        if info.tools:
             return request
         return await self.guide.prefix(self.model, request, self.repertoire(offer))
 

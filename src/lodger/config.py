@@ -15,10 +15,10 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from lodger.core.errors import UsageError
+from lodger.core.providers import check_model_name, is_model_file
 from lodger.core.text import decode_text
 
 PREFIX = "LODGER_"
-PROVIDERS = ("ollama", "openai", "openrouter", "anthropic", "local")
 SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE)
 
 Count = Annotated[int, Meta(ge=0)]
@@ -34,11 +34,12 @@ class Settings(Struct, frozen=True, kw_only=True):
     env: dict[str, str] = {}  # the environment over `.env`, for the providers' usual variables
 
     model: str = ""
-    fallback_model: str = ""
+    fallback_model: str = ""  # names with commas between
     vision_model: str = ""
     base_url: str = ""
     api_key: str = ""
     num_ctx: Annotated[int, Meta(ge=1024)] | None = None
+    runtime: Literal["auto", "ollama", "llama-server"] = "auto"
     keep_alive: str = "30m"
     model_timeout: Seconds = 900
     model_slots: Positive | None = None
@@ -82,6 +83,10 @@ class Settings(Struct, frozen=True, kw_only=True):
         return f"Settings(home={self.home})"
 
     @property
+    def fallback_models(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, self.fallback_model.split(","))))
+
+    @property
     def zone(self) -> ZoneInfo:
         if self.timezone:
             return ZoneInfo(self.timezone)
@@ -110,7 +115,7 @@ def load_settings(environ: Mapping[str, str] | None = None, **flags: object) -> 
     environ = os.environ if environ is None else environ
     home = _path(str(flags.get("home") or environ.get("LODGER_HOME") or "~/.lodger"), Path.cwd())
     _make_folder(home, "LODGER_HOME")
-    dotenv = _read_dotenv(home / ".env")
+    dotenv = read_dotenv(home / ".env")
     layers: list[tuple[str, Mapping[str, object]]] = [
         (str(home / "config.toml"), _read_toml(home / "config.toml")),
         (str(home / ".env"), {k: v for k, v in dotenv.items() if k.startswith(PREFIX)}),
@@ -143,17 +148,6 @@ def cache_folder(env: Mapping[str, str]) -> Path:
     return Path(own, "lodger") if own else platformdirs.user_cache_path("lodger")
 
 
-def check_model_name(name: str) -> str:
-    provider, _, rest = name.partition("/")
-    provider = provider.lower()
-    if provider not in PROVIDERS or not (rest or provider == "local"):
-        raise UsageError(
-            f"{name!r} is not a model name. Write ollama/NAME, openai/NAME, openrouter/NAME, "
-            "anthropic/NAME or local"
-        )
-    return f"{provider}/{rest}" if rest else provider
-
-
 def _is_setting(variable: str) -> bool:
     return variable.startswith(PREFIX) and variable.removeprefix(PREFIX).lower() in _TYPES
 
@@ -173,6 +167,8 @@ def _convert(name: str, raw: object, base: Path, where: str) -> object:
     kind = _TYPES[name]
     if kind is Path:
         return _path(str(raw), base)
+    if name == "fallback_model" and isinstance(raw, list):
+        raw = ",".join(map(str, raw))
     choices = get_args(kind) if get_origin(kind) is Literal else ()
     if (
         isinstance(raw, int)
@@ -188,15 +184,18 @@ def _convert(name: str, raw: object, base: Path, where: str) -> object:
             raw = raw.lower() if choices else _SWITCHES.get(raw.lower(), raw.lower())
     try:
         value = msgspec.convert(raw, kind, strict=False)
-        return _check_text(name, value) if kind is str and value else value
+        return _check_text(name, value, base) if kind is str and value else value
     except (msgspec.ValidationError, UsageError, ValueError) as error:
         problem = f"Use one of: {', '.join(choices)}" if choices else str(error).replace("`", "")
         raise UsageError(f"Bad value for {where}. {problem}.") from None
 
 
-def _check_text(name: str, value: str) -> str:
-    if name in ("model", "fallback_model", "vision_model"):
-        return check_model_name(value)
+def _check_text(name: str, value: str, base: Path) -> str:
+    if name in ("model", "vision_model"):
+        return _check_model(value, base)
+    if name == "fallback_model":
+        names = filter(None, map(str.strip, value.split(",")))
+        return ",".join(_check_model(each, base) for each in names)
     if name == "timezone":
         return _check_zone(value)
     if name in ("api_key", "token", "telegram_token") and not re.fullmatch(r"[!-~]+", value):
@@ -210,6 +209,13 @@ def _check_text(name: str, value: str) -> str:
             raise UsageError("It must be an address that starts with http:// or https://")
         return value.rstrip("/")
     return value
+
+
+def _check_model(name: str, base: Path) -> str:
+    provider, _, wanted = (name := check_model_name(name)).partition("/")
+    if provider == "local" and is_model_file(wanted):
+        return f"local/{os.path.abspath(base / os.path.expanduser(wanted))}"
+    return name
 
 
 def _check_zone(name: str) -> str:
@@ -257,7 +263,7 @@ def _read_toml(path: Path) -> dict[str, object]:
         ) from None
 
 
-def _read_dotenv(path: Path) -> dict[str, str]:
+def read_dotenv(path: Path) -> dict[str, str]:
     text = read_settings_file(path)
     if not text.strip():
         return {}

@@ -9,11 +9,11 @@ import pytest
 from lodger.config import load_settings
 from lodger.core.errors import ModelError, UsageError
 from lodger.core.model import Sampling
+from lodger.providers.endpoint import find_endpoint
 from lodger.providers.factory import MemoryState
 from lodger.providers.fallback import COOL_DOWN_SECONDS, WithFallback
 from lodger.providers.faults import ATTEMPTS
 from lodger.providers.retry import MAX_WAIT_SECONDS
-from lodger.providers.table import find_endpoint
 from tests.providers.helpers import WIRES, asking, hear
 from tests.support.home import Clock, until
 from tests.support.model_server import ModelServer, Say, fail
@@ -150,7 +150,7 @@ async def test_the_fallback_answers_and_the_main_model_rests_across_processes(co
 async def test_the_main_model_is_tried_again_after_its_rest(connect, model):
     model.play([fail(401), "Fine."])
     clock, spare = Clock(), await connect(model="openai/spare")
-    built = WithFallback(await connect(), spare, MemoryState(), clock)
+    built = WithFallback(await connect(), [spare], MemoryState(), clock)
     assert [(await hear(built)).reply.model for _ in "12"] == ["openai/spare"] * 2
     clock.now += COOL_DOWN_SECONDS + 1
     assert (await hear(built)).reply.model == "openai/scripted"

@@ -56,7 +56,7 @@ class Run:
         except UsageError as error:
             return self.abort("model_error", str(error))
         transcript, info = self._transcript, await model.info()
-        self._guided = not info.tools
+        self._guided, self._context_size = not info.tools, info.context
         size = int(info.context * GUIDED_SHARE) if self._guided else info.context
         self._requests = Requests(self._agent, model, transcript, self._screen, self._repertoire)
         self._context = Context(transcript, model.name, size, self._requests.notes, self._screen)
@@ -203,7 +203,7 @@ class Run:
 
     async def _offer(self) -> Offer:
         offer = await self._agent.catalogue.offer(
-            tuple(self._transcript.since(self._transcript.window.first))
+            tuple(self._transcript.since(self._transcript.window.first)), self._context_size
         )
         self._offered = offer.within(self._turn.options)
         return self._offered

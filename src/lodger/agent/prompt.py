@@ -31,7 +31,7 @@ def base_request(agent: Agent, offer: Offer) -> Request:
         system=agent.redact("\n".join(filter(None, parts))),
         messages=(),
         tools=offer.listed,
-        skills=offer.skills,
+        skills=offer.skills_for_model,
         sampling=Sampling(temperature=settings.temperature, think=settings.think),
     )
 

@@ -30,6 +30,7 @@ class SkillSpec(Struct, frozen=True, omit_defaults=True):
     name: str
     description: str
     examples: tuple[Example, ...] = ()
+    by_hand: bool = False  # the model is not told of it
 
 
 class Sampling(Struct, frozen=True, omit_defaults=True):
@@ -60,6 +61,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     stream: bool = True
     use_fallback: bool = False
     background: bool = False  # waits behind people for a slot on the model
+    fixed: int = 0  # how many of the messages begin every conversation
 
     @property
     def offered(self) -> tuple[ToolSpec, ...]:
@@ -98,6 +100,7 @@ class ModelInfo(Struct, frozen=True):
     vision: bool = False
     local: bool = False  # on the owner's hardware: worth keeping warm, and idle requests are free
     parameters: int = 0  # its size, where the server says
+    is_unproven: bool = False  # its server shows no template, so only a trial tells if tools work
 
 
 ModelEvent = Text | Retract | Recovered | Reply

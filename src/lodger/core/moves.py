@@ -41,6 +41,7 @@ class Move(Struct, frozen=True):
     examples: tuple[Example, ...] = ()  # with arguments, if any, as the model should write them
     about: str = ""  # shown with a move that no lesson teaches
     parameters: Json | None = None  # instead of slots: the verb's value is the tool's arguments
+    is_listed: bool = False  # the manual explains it, and the model alone says when it fits
 
     @property
     def changes(self) -> bool:
@@ -73,3 +74,4 @@ class Repertoire:
     moves: tuple[Move, ...]
     lessons: tuple[Lesson, ...] = ()
     glance: Callable[[str, Move], Awaitable[Glance]] | None = None  # given the likeliest move
+    manual: str = ""  # in the fixed prefix, in place of the bare verbs

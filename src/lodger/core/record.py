@@ -21,10 +21,11 @@ class Usage(Struct, frozen=True, rename="camel"):
     model_seconds: float = 0
     prompt_seconds: float = 0  # reading the prompt, where the server says
     load_seconds: float = 0  # loading the model, where the server says
+    cost: float = 0  # US dollars, where the provider says
 
     def __add__(self, other: "Usage") -> "Usage":
         pairs = zip(structs.astuple(self), structs.astuple(other), strict=True)
-        return Usage(*(round(mine + theirs, 3) for mine, theirs in pairs))
+        return Usage(*(round(mine + theirs, 9) for mine, theirs in pairs))
 
 
 class CallRecord(Struct, frozen=True):
@@ -53,6 +54,11 @@ class TurnRecord(Struct, frozen=True, rename="camel"):
     answered_with: int | None = None  # the turn that took this message in mid-way
     changes: tuple[Change, ...] = ()
     trusted: bool = False  # no stranger could have shaped the response
+
+
+def dollars(cost: float) -> str:
+    """A turn may cost a small part of a cent."""
+    return f"${cost:,.2f}" if cost >= 1 else f"${cost:.6f}".rstrip("0").ljust(5, "0")
 
 
 def headline(text: str, width: int = 100) -> str:

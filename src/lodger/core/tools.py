@@ -97,6 +97,10 @@ class Offer:
     listed: tuple[ToolSpec, ...]  # those in the prompt, in a stable order
     skills: tuple[SkillSpec, ...]  # every skill, in the prompt or not
 
+    @property
+    def skills_for_model(self) -> tuple[SkillSpec, ...]:
+        return tuple(skill for skill in self.skills if not skill.by_hand)
+
     def within(self, options: TurnOptions) -> "Offer":
         """Only what a job or a subagent may use."""
         allowed = set(self.tools if options.tools is None else options.tools)
@@ -110,7 +114,7 @@ class Offer:
 
 
 class Catalogue(Protocol):
-    async def offer(self, history: tuple[Message, ...]) -> Offer:
+    async def offer(self, history: tuple[Message, ...], context: int = 0) -> Offer:
         """Called at every step, so cheap. `history` shows which tools were found on demand."""
         ...
 

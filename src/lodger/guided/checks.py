@@ -9,7 +9,7 @@ from lodger.core.moves import Slot
 from lodger.guided.grammar import Choice, Things, line_of
 from lodger.guided.grounding import phrases, share, stems, words
 from lodger.guided.rounds import Deed, Round
-from lodger.guided.talk import ASK, properties_of
+from lodger.guided.talk import ASK, choices_of, properties_of
 
 ENOUGH = 0.7  # of a value's words
 RECENT_ROUNDS = 3
@@ -52,6 +52,8 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     said = [*(each.message.content for each in recent), *this.orders]
     known = [*said, *(text for each in recent for text in each.findings)]
     known += [each.reply.text for each in recent if each.reply]
+    if move.is_listed:
+        return Checked(_without_padding(choice, this.message.text, [*known, system]))
     if move.parameters is not None:
         return _check_arguments(choice, move.parameters, [*known, system])
     chosen = [written[slot.key] for slot in move.slots if slot.source == "seen"]
@@ -135,10 +137,26 @@ def _check_arguments(choice: Choice, schema: Json, known: Sequence[str]) -> Chec
             kept |= {name: value} if backing >= ENOUGH else {}
             continue
         is_small = isinstance(value, int | float) and abs(value) <= SPELT_OUT
-        if backing < SOME and not (is_small or "enum" in properties_of(schema).get(name, {})):
+        if backing < SOME and not (is_small or choices_of(properties_of(schema).get(name, {}))):
             return Checked(choice, "invented")
         kept[name] = value
     return Checked(Choice(choice.move, {verb: kept}))
+
+
+def _without_padding(choice: Choice, said: str, known: Sequence[str]) -> Choice:
+    """Its first argument says what it acts on, and without that it might act on everything."""
+    verb, required = choice.move.verb, (choice.move.parameters or {}).get("required") or ()
+    is_spelt_out = not re.search(r"\d", said)  # as in "half"
+    given = {name: value for name, value in choice.written[verb].items() if value not in ("", [])}
+    kept = {
+        name: value
+        for at, (name, value) in enumerate(given.items())
+        if at == 0
+        or name in required
+        or (isinstance(value, int | float) and is_spelt_out)
+        or share(name if isinstance(value, bool) else _values(value), known) >= ENOUGH
+    }
+    return Choice(choice.move, {verb: kept})
 
 
 def _values(value: object) -> str:

@@ -10,7 +10,7 @@ from lodger.core.messages import Json, Thing
 from lodger.core.model import Reply
 from lodger.core.moves import Move, Slot
 from lodger.core.text import storable
-from lodger.guided.talk import properties_of
+from lodger.guided.talk import alternatives_of, properties_of
 
 Things = Mapping[str, Sequence[Thing]]  # by topic
 
@@ -119,6 +119,11 @@ def _object(fields: Json) -> Json:
 
 def _plain(schema: Json, depth: int = 6) -> Json:
     """Only what every server can make a grammar of. The tool checks the rest."""
+    if depth and "type" not in schema:
+        if parts := alternatives_of(schema):
+            return {"anyOf": [_plain(part, depth - 1) for part in parts]}
+        if parts := alternatives_of(schema, "allOf"):
+            return _plain(parts[0], depth - 1)
     plain = {key: value for key, value in schema.items() if key in _KEPT}
     if depth and (properties := properties_of(schema)):
         plain["properties"] = {k: _plain(each, depth - 1) for k, each in properties.items()}

@@ -33,10 +33,13 @@ class Guide:
         context = (await model.info()).context
         lessons = script.lessons_that_fit(repertoire.lessons, repertoire.moves, context)
         verbs = [move.verb for move in repertoire.moves][: script.MOST_NAMED]
+        actions = repertoire.manual or f"Actions: {', '.join(verbs)}."
+        turns = tuple(turn for lesson in lessons for turn in script.lesson_turns(lesson))
         return structs.replace(
             tamed(request),  # a template may tell the model in its first lines whether to think
-            system=f"{request.system}\n{script.RULES}\nActions: {', '.join(verbs)}.".strip(),
-            messages=tuple(turn for lesson in lessons for turn in script.lesson_turns(lesson)),
+            system=f"{request.system}\n{script.RULES}\n{actions}".strip(),
+            messages=turns,
+            fixed=len(turns),
             tools=(),
             skills=(),
             tool_choice="auto",
@@ -53,7 +56,8 @@ class Guide:
                 await asyncio.to_thread(self.meaning.fetch)
             except LodgerError as error:
                 emit(Progress(str(error)))
-        rounds, ranker = rounds_of(request.messages), Ranker(self.meaning, repertoire.moves)
+        verbs = {move.tool: move.verb for move in repertoire.moves if move.is_listed}
+        rounds, ranker = rounds_of(request.messages, verbs), Ranker(self.meaning, repertoire.moves)
         this, glance = rounds[-1], Glance()
         last = request.messages[-1]
         is_new_task = last.orders if isinstance(last, ToolResult) else True
@@ -66,7 +70,9 @@ class Guide:
         opening = (await self.prefix(model, request, repertoire)).followed_by(
             *chain.from_iterable(map(script.round_turns, rounds[:-1], rankings))
         )
-        if request.tool_choice == "required":  # some tool must be explained, however ill it fits
+        if (
+            request.tool_choice == "required" and not verbs
+        ):  # some tool must be explained, however ill it fits
             rankings[-1] = rankings[-1].insisting(repertoire.moves)
         in_hand = script.round_turns(this, rankings[-1])
         unhinted = script.round_turns(this, replace(rankings[-1], hints=()))

@@ -115,6 +115,7 @@ class Ranker:
             # Spelling can't rule a client's tools out, so the model is shown the likeliest.
             best = max((move.verb for move in self._added), key=odds.__getitem__)
             odds[best] = max(odds[best], 2 * LEAST_TO_SHOW)
+        odds |= {verb: 1.0 for verb, move in self._moves.items() if move.is_listed}
         total = sum(odds.values())
         return {verb: odds.get(verb, 0) / total for verb in self._moves}, nearness
 

@@ -1,6 +1,6 @@
 """A conversation as guided mode reads it: rounds of one message, its steps and its reply."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lodger.core.messages import (
@@ -76,7 +76,8 @@ class Round:
         ]
 
 
-def rounds_of(messages: Sequence[Message]) -> list[Round]:
+def rounds_of(messages: Sequence[Message], verbs: Mapping[str, str]) -> list[Round]:
+    """`verbs` has the verb of each tool whose calls come back from a client without their move."""
     rounds: list[Round] = []
     calls: dict[str, tuple[Json, ToolCall]] = {}
     for message in messages:
@@ -90,7 +91,10 @@ def rounds_of(messages: Sequence[Message]) -> list[Round]:
             guidance = message.guidance or Guidance()
             latest.seen = guidance.seen or latest.seen
             latest.reply = None if message.calls else message
-            calls = {c.id: (guidance.move or {c.name: c.args}, c) for c in message.calls}
+            calls = {
+                c.id: (guidance.move or {verbs.get(c.name, c.name): c.args}, c)
+                for c in message.calls
+            }
         elif message.call_id in calls:
             deed = Deed(*calls[message.call_id], message)
             (latest.glanced if deed.call.origin == "glance" else latest.deeds).append(deed)

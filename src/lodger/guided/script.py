@@ -53,7 +53,9 @@ def lessons_that_fit(
 
 
 def verbs_in(lesson: Lesson) -> set[str]:
-    return {next(iter(json.loads(line))) for line in lesson.then[::2]} - {GO, STOP}
+    """Less those that it explains itself."""
+    used = {next(iter(json.loads(line))) for line in lesson.then[::2]} - {GO, STOP}
+    return {v for v in used if not any(note.startswith(f"Action {v}:") for note in lesson.seen)}
 
 
 def lesson_turns(lesson: Lesson) -> list[Message]:

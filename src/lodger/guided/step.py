@@ -83,7 +83,8 @@ class Step:
 
     def _still_expected(self, expected: Mapping[str, float]) -> Mapping[str, float]:
         used = {deed.verb for deed in self.rounds[-1].deeds}
-        if not used:
+        is_mending = used and not self.rounds[-1].deeds[-1].ok
+        if not used or (is_mending and any(move.is_listed for move in self.moves)):
             return expected
         fewer = {verb: odds * (AGAIN if verb in used else 1) for verb, odds in expected.items()}
         for move in filter(self.rounds[-1].left_for, self.moves):
@@ -119,11 +120,12 @@ class Step:
             and (move.verb == last or move.verb not in (REPLY, DONE))
         ]
         if self.request.tool_choice == "required":
-            return [move for move in self.moves if move in self.ranking.described]
+            return [move for move in self.moves if move.is_listed or move in self.ranking.described]
         is_refused = any(deed.result.status != "error" for deed in failed)
         if is_refused or len(failed) >= MOST_FAILURES or len(deeds) >= MOST_DEEDS:
             return [Move(last)]
         if failed and not (deeds[-1].ok and deeds[-1].verb == failed[-1].verb):
             # What comes next may depend on the step that failed.
-            return [m for m in moves if m.verb in (last, ASK, failed[-1].verb) or m.does == "finds"]
+            mending = (last, ASK, failed[-1].verb)
+            return [m for m in moves if m.verb in mending or m.does == "finds" or m.is_listed]
         return moves

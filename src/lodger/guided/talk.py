@@ -1,10 +1,10 @@
 """The moves that need no tool, and the moves of tools that teach none."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from lodger.core.messages import Json
 from lodger.core.model import Example, ToolSpec
-from lodger.core.moves import Lesson, Move, Repertoire, Slot
+from lodger.core.moves import Move, Slot
 
 REPLY, ASK, CANNOT, DONE = "reply", "ask", "cannot", "done"
 GO, STOP = "go", "stop"  # the verdicts of a second look
@@ -16,25 +16,6 @@ TALK = (
     Move(CANNOT, (Slot(CANNOT),)),
 )
 _LONGEST_ABOUT = 200  # characters, of a tool's description and of each argument's
-
-_GENERAL_LESSONS = (
-    Lesson(
-        "What does it cost to send a 2 kg box to Peru?",
-        ('{"get_postage": {"country": "Peru", "kilos": 2}}', "31.5"),
-        "It costs 31.50.",
-        (
-            "Action get_postage: Price a parcel.\n country (string): Where it goes.\n"
-            " kilos (number): Its weight.\n insured (boolean, optional): Insure it.",
-        ),
-    ),
-    Lesson(
-        "Who built the first lighthouse?",
-        ('{"reply": true}',),
-        "",
-        ("Action get_tide: Give the next high tide.\n harbour (string): Its name.",),
-    ),
-    Lesson("How many legs has a spider?", answer="A spider has eight legs."),
-)
 
 
 def move_of(tool: ToolSpec) -> Move:
@@ -64,6 +45,12 @@ def properties_of(schema: Json) -> dict[str, Json]:
     return {name: each if isinstance(each, dict) else {} for name, each in items}
 
 
-def lent_repertoire(tools: Iterable[ToolSpec]) -> Repertoire:
-    """For a client's tools."""
-    return Repertoire((Move(REPLY), *map(move_of, tools)), _GENERAL_LESSONS)
+def alternatives_of(schema: Json, combiner: str = "anyOf") -> list[Json]:
+    parts = schema.get(combiner)
+    return [part for part in parts if isinstance(part, dict)] if isinstance(parts, list) else []
+
+
+def choices_of(schema: Json) -> list[object]:
+    """The values that a schema names, if any."""
+    named = (each.get("enum") for each in (schema, *alternatives_of(schema)))
+    return [value for values in named if isinstance(values, list) for value in values]

@@ -2,22 +2,28 @@
 
 import base64
 import re
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
 from typing import Literal
 from urllib.parse import quote
 
 from lodger.core.messages import AssistantMessage, Json, Message, ToolResult, UserMessage
-from lodger.core.model import ModelEvent, ModelInfo, RawCall, Reply, Request
+from lodger.core.model import ModelInfo, RawCall, Reply, Request
 from lodger.core.record import Usage
 from lodger.core.text import storable
 from lodger.providers.faults import WireError
-from lodger.providers.wire import Reader, Wire, arguments_text, count, prefill, present
+from lodger.providers.tool_schema import one_object
+from lodger.providers.wire import (
+    Reader,
+    Wire,
+    arguments_text,
+    asked_to_go_on,
+    count,
+    prefill,
+    present,
+)
 
 CONTEXT = 200000
 MAX_TOKENS = 8192
 CACHED = {"type": "ephemeral"}
-CARRY_ON = "Continue your last message from exactly where it stops, and repeat none of it."
 _THOUGHTS = ("thinking", "redacted_thinking")
 _CHOICES = {"none": {"type": "none"}, "required": {"type": "any"}}
 _FINISHES: dict[str, Literal["length", "refusal"]] = {
@@ -29,7 +35,11 @@ _FINISHES: dict[str, Literal["length", "refusal"]] = {
 
 class AnthropicWire(Wire):
     path = "/v1/messages"
-    optional = {"output_config": ("schema", "output format"), "thinking": (), "cache_control": ()}
+    optional = {
+        "output_config": ("schema", "output format"),
+        "tool_choice": ("forced tool", "Forced tool"),
+        **dict.fromkeys(("thinking", "cache_control"), ()),
+    }
     _prefills = True
 
     def build(self, request: Request, info: ModelInfo) -> Json | None:
@@ -37,10 +47,11 @@ class AnthropicWire(Wire):
         if not request.messages:
             return None
         sampling = self.sampling(request)
-        if prefill(request) and not self._prefills:
-            request = request.followed_by(UserMessage(CARRY_ON, origin="lodger"))
-        tools = [
-            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+        if not self._prefills:
+            request = asked_to_go_on(request)
+        tools: list[Json] = [
+            {"name": tool.name, "description": tool.description}
+            | {"input_schema": one_object(tool.parameters)}
             for tool in request.tools
         ]
         system = _text(request.system)
@@ -65,18 +76,10 @@ class AnthropicWire(Wire):
             thinking={"type": "adaptive"} if thinks else None,
         )
 
-    async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
-        """A model that takes no prefill is asked in words instead."""
-        for last_try in (not (self._prefills and prefill(request)), True):
-            try:
-                async with aclosing(super().stream(request)) as events:
-                    async for event in events:
-                        yield event
-                return
-            except WireError as error:
-                if last_try or "prefill" not in error.said.lower():
-                    raise
-                self._prefills = False
+    def gets_round(self, error: WireError, sent: Request) -> bool:
+        if is_refused := bool(self._prefills and prefill(sent) and "prefill" in error.said.lower()):
+            self._prefills = False
+        return is_refused
 
     def reader(self, request: Request) -> Reader:
         return AnthropicReader()

@@ -5,10 +5,10 @@ from lodger.core.errors import UsageError
 from lodger.core.model import Model
 from lodger.core.ports import State
 from lodger.core.secrets import Redactor
+from lodger.providers.endpoint import find_endpoint
 from lodger.providers.fallback import WithFallback
 from lodger.providers.retry import Retrying
 from lodger.providers.slots import Limited
-from lodger.providers.table import find_endpoint
 from lodger.providers.tool_mode import ToolMode
 from lodger.providers.vision import Sighted
 from lodger.providers.wire import Wire
@@ -42,18 +42,22 @@ def build_model(settings: Settings, name: str, state: State, redact: Redactor) -
     eyes = None
     if settings.vision_model:
         eyes = dependable(build_wire(settings, settings.vision_model, state, redact))
-    if settings.fallback_model in ("", name):
-        return able(name)
-    return WithFallback(able(name, hasty=True), able(settings.fallback_model), state)
+    names = [name, *(spare for spare in settings.fallback_models if spare != name)]
+    main, *spares = (able(each, hasty=each != names[-1]) for each in names)
+    return WithFallback(main, spares, state) if spares else main
 
 
 def build_wire(settings: Settings, name: str, state: State, redact: Redactor) -> Wire:
     """The bare model: one attempt a request, and native tools."""
     endpoint = find_endpoint(settings, name)
     if endpoint.provider.name == "local":
-        from lodger.providers.local.wire import LocalWire
+        from lodger.providers.local.llama import file_for_llama
+        from lodger.providers.local.llama_wire import LlamaWire
+        from lodger.providers.local.ollama_wire import ManagedOllamaWire
 
-        return LocalWire(endpoint, settings, state, redact)
+        if file := file_for_llama(settings, endpoint.model):
+            return LlamaWire(endpoint, settings, state, redact, file)
+        return ManagedOllamaWire(endpoint, settings, state, redact)
     if endpoint.provider.wire == "ollama":
         from lodger.providers.ollama import OllamaWire
 
@@ -62,6 +66,6 @@ def build_wire(settings: Settings, name: str, state: State, redact: Redactor) ->
         from lodger.providers.anthropic import AnthropicWire
 
         return AnthropicWire(endpoint, settings, state, redact)
-    from lodger.providers.openai import OpenAIWire
+    from lodger.providers.responses import EitherWire
 
-    return OpenAIWire(endpoint, settings, state, redact)
+    return EitherWire(endpoint, settings, state, redact)

@@ -10,7 +10,8 @@ from lodger.core.errors import ModelError, ModelFault
 from lodger.core.model import Reply
 from lodger.core.record import headline
 from lodger.core.text import storable
-from lodger.providers.table import Endpoint
+from lodger.providers.endpoint import Endpoint
+from lodger.providers.limits import is_daily, seconds_to_wait
 
 ATTEMPTS = 5  # for a server that is busy or broke off
 CONNECT_ATTEMPTS = 3  # for one that is not there: enough to bridge a restart, and still prompt
@@ -95,8 +96,9 @@ class ServerError(Exception):
         body = body[0] if isinstance(body, list) and body else body
         error = body.get("error") or body if isinstance(body, dict) else body
         self.details: dict[str, Any] = error if isinstance(error, dict) else {"message": error}
-        self.retry_after = retry_after
         self.status = status if status != 200 else self._inner_status()
+        is_limited = self.status == 429
+        self.retry_after = seconds_to_wait(self.details, retry_after) if is_limited else retry_after
         metadata = self.details.get("metadata")
         self.metadata: dict[str, Any] = metadata if isinstance(metadata, dict) else {}
         cause = self.metadata.get("raw")
@@ -148,7 +150,9 @@ def explain(error: ServerError, endpoint: Endpoint, quote: str) -> WireError:
 
 def _diagnose(error: ServerError, endpoint: Endpoint) -> tuple[ModelFault, str, str]:
     name, status, said = endpoint.name, error.status, error.said
-    if status == 401 or re.search(r"api key not valid|(invalid|incorrect) api key", said, re.I):
+    if status == 401 or re.search(
+        r"api key not valid|pass a valid api key|(invalid|incorrect) api key", said, re.I
+    ):
         what = "rejected the key" if endpoint.key else "needs a key"
         return "auth", f"{name} {what}", key_fix(endpoint)
     for fault, pattern, fix in _BY_TEXT:
@@ -166,6 +170,9 @@ def _diagnose(error: ServerError, endpoint: Endpoint) -> tuple[ModelFault, str, 
         return "refused", f"{name} refused the request", "Check what the key is allowed to use."
     if status == 413:
         return "overflow", f"{name} can't fit the request", "Start a new conversation."
+    if status == 429 and is_daily(error.details):
+        fix = "Wait for it to start over, or set LODGER_FALLBACK_MODEL."
+        return "busy", f"{name} has used up its daily limit", fix
     if status in (200, 408, 409, 425, 429) or status >= 500:
         when = f"in {error.retry_after:.0f} s" if (error.retry_after or 0) > 1 else "later"
         what = "is over its rate limit" if status == 429 else "failed"

@@ -16,8 +16,8 @@ import msgspec
 from lodger import __version__
 from lodger.core.messages import Json
 from lodger.core.text import storable
+from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError, broken, key_fix, unreachable
-from lodger.providers.table import Endpoint
 
 MAX_REPLY_BYTES = 64 * 2**20
 CONNECT_SECONDS = 5
@@ -33,9 +33,11 @@ class Client:
         self._env = env
         self._transport: httpx2.AsyncHTTPTransport | None = None
 
-    async def fetch(self, path: str, body: Json | None = None) -> Json:
+    async def fetch(
+        self, path: str, body: Json | None = None, wait: float = LOOKUP_SECONDS
+    ) -> Json:
         """A quick question about the server or its models."""
-        async with aclosing(self.objects(path, body, LOOKUP_SECONDS)) as objects:
+        async with aclosing(self.objects(path, body, wait)) as objects:
             found = [item async for item in objects]
         if not found or found[0].get("error"):
             raise ServerError(found[0] if found else "an empty reply")

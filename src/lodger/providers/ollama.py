@@ -1,9 +1,12 @@
 """Ollama's native wire. Every request carries the same load options, so none reloads the model."""
 
+import asyncio
 import base64
+import os
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from pathlib import Path
 
 from msgspec import structs
 
@@ -15,9 +18,13 @@ from lodger.core.ports import State
 from lodger.core.record import Usage
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
+from lodger.providers.chat_template import ChatTemplate, template_of
+from lodger.providers.endpoint import Endpoint
+from lodger.providers.faults import WireError
 from lodger.providers.ollama_schema import simplify
 from lodger.providers.openai import MAX_TOP_LOGPROBS, function_tool
-from lodger.providers.table import Endpoint
+from lodger.providers.template_check import go_template_carries_tools
+from lodger.providers.tool_schema import one_object
 from lodger.providers.wire import (
     DEFAULT_CONTEXT,
     Reader,
@@ -30,9 +37,13 @@ from lodger.providers.wire import (
 
 # A low temperature asks for exact words, which Ollama's default penalty on repeats would garble.
 EXACT_BELOW = 0.5
+READS_TEMPLATES = (0, 30)  # the first version that applies a GGUF file's own
+_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class OllamaWire(Wire):
+    """Ollama before 0.30 ignores most models' own templates. Then the prompt is written here."""
+
     path = "/api/chat"
     optional = {"think": (), "format": ("schema",), "logprobs": ()}
 
@@ -42,6 +53,7 @@ class OllamaWire(Wire):
         super().__init__(endpoint, settings, state, redact)
         self._keep_alive = _duration(settings.keep_alive)
         self._thinks = True
+        self._template: ChatTemplate | UsageError | None = None
 
     def build(self, request: Request, info: ModelInfo) -> Json | None:
         """With no messages, the request only loads the model."""
@@ -51,9 +63,16 @@ class OllamaWire(Wire):
         exact = sampling.temperature is not None and sampling.temperature < EXACT_BELOW
         has_system = request.system and request.messages
         system = [{"role": "system", "content": request.system}] if has_system else []
-        return {"messages": system + [_message(message) for message in request.messages]} | present(
+        messages = system + [_message(message) for message in request.messages]
+        tools = [
+            function_tool(tool, simplify(one_object(tool.parameters))) for tool in request.offered
+        ]
+        if self._template is None:
+            asked = {"messages": messages} | present(tools=tools)
+        else:
+            asked = self._written_out(self._template, messages, bool(sampling.think))
+        return asked | present(
             model=self.endpoint.model,
-            tools=[function_tool(tool, simplify(tool.parameters)) for tool in request.offered],
             format=None if request.offered else request.schema,  # a format suppresses calls
             stream=request.stream,
             think=sampling.think and self._thinks,
@@ -74,6 +93,16 @@ class OllamaWire(Wire):
                 presence_penalty=sampling.presence_penalty,
             ),
         )
+
+    def _written_out(
+        self, template: ChatTemplate | UsageError, messages: list[Json], think: bool
+    ) -> Json:
+        try:
+            if isinstance(template, UsageError):
+                raise template
+            return {"prompt": template.render(messages, think), "raw": True} if messages else {}
+        except UsageError as error:
+            raise WireError("refused", f"Can't use {self.name}. {error}") from None
 
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
         """Ollama gives no counters for a load, so one that was needed is timed here."""
@@ -112,13 +141,37 @@ class OllamaWire(Wire):
         trained = count(facts.get(f"{facts.get('general.architecture')}.context_length"))
         capabilities = shown.get("capabilities") or ["tools", "thinking"]
         self._thinks = "thinking" in capabilities
+        if await self._has_bare_template(shown):
+            self._template, self.path = await self._own_template(shown), "/api/generate"
+        has_tools = "tools" in capabilities and self._template is None
         return ModelInfo(
             context=min(assumed.context, trained or assumed.context),
-            tools="tools" in capabilities,
+            tools=has_tools and go_template_carries_tools(shown.get("template") or ""),
             vision="vision" in capabilities,
             local=assumed.local and not shown.get("remote_host"),
             parameters=count(facts.get("general.parameter_count")),
         )
+
+    async def _has_bare_template(self, shown: Json) -> bool:
+        is_bare = "".join((shown.get("template") or "").split()) == "{{.Prompt}}"
+        if not is_bare or shown.get("remote_host") or "\nRENDERER " in shown.get("modelfile", ""):
+            return False
+        version = re.findall(r"[0-9]+", (await self.client.fetch("/api/version"))["version"])
+        return tuple(map(int, version)) < READS_TEMPLATES
+
+    async def _own_template(self, shown: Json) -> ChatTemplate | UsageError:
+        """It stands in the model's file, which Ollama names."""
+        named = re.search(r"^FROM (/.+)$", shown.get("modelfile", ""), re.MULTILINE)
+        if not (named and self.endpoint.loopback and os.access(named[1], os.R_OK)):
+            return UsageError(
+                "Ollama has no chat template for it, so it would get no roles and no system "
+                "prompt. Update Ollama, add a TEMPLATE to its Modelfile, or name its file as "
+                "local/PATH.gguf."
+            )
+        try:
+            return await asyncio.to_thread(template_of, Path(named[1]))
+        except UsageError as error:
+            return error
 
     async def catalogue(self) -> list[str]:
         rows = (await self.client.fetch("/api/tags")).get("models") or []
@@ -133,7 +186,7 @@ class OllamaReader(Reader):
         self._last: Json = {}
 
     def feed(self, item: Json) -> str:
-        message = item.get("message") or {}
+        message = item.get("message") or item | {"content": item.get("response")}
         self._thinking.append(message.get("thinking") or "")
         self._logprobs += alternatives(item.get("logprobs"))
         for call in message.get("tool_calls") or ():
@@ -175,6 +228,15 @@ def _message(message: Message) -> Json:
     ]
     extras = present(thinking=message.reasoning, tool_calls=calls)
     return {"role": "assistant", "content": message.text} | extras
+
+
+def keep_alive_seconds(text: str) -> float:
+    """Below zero for ever."""
+    if isinstance(duration := _duration(text), int):
+        return duration
+    parts = re.findall(r"([0-9.]+)([a-z]+)", duration)
+    seconds = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)
+    return -seconds if duration.startswith("-") else seconds
 
 
 def _duration(text: str) -> int | str:

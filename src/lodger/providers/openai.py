@@ -1,7 +1,7 @@
 """The OpenAI chat completions wire: OpenAI, OpenRouter, llama.cpp, vLLM, LM Studio and the like."""
 
 import base64
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from typing import Any
 
 from msgspec import structs
@@ -10,16 +10,21 @@ from lodger.core.errors import ModelError
 from lodger.core.messages import Image, Json, Message, ToolResult, UserMessage
 from lodger.core.model import ModelInfo, Request, ToolSpec
 from lodger.providers.faults import ServerError, WireError
-from lodger.providers.http import Client, encode
+from lodger.providers.http import LOOKUP_SECONDS, Client, encode
 from lodger.providers.openai_reply import OpenAIReader
+from lodger.providers.template_check import carries_tools
+from lodger.providers.tool_schema import one_object
 from lodger.providers.wire import DEFAULT_CONTEXT, Reader, Wire, count, prefill, present
 
 HOSTED_CONTEXT = 32768
-OPENAI_CONTEXT = 128000
+ROOMY_CONTEXT = 128000
 MAX_TOP_LOGPROBS = 20
 _CONTEXT_FIELDS = ("loaded_context_length", "context_length", "context_window", "max_model_len")
 # Servers tell who they are by the owner that they give their models.
 LLAMA_CPP, VLLM, LM_STUDIO, OLLAMA = "llamacpp", "vllm", "organization_owner", "library"
+_TEMPLATED = (LLAMA_CPP, VLLM, "sglang", "llama-swap", "koboldcpp")  # the template decides thinking
+# Gemini refuses a call that it did not sign, such as another model's, unless it is marked so.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
 class OpenAIWire(Wire):
@@ -33,6 +38,14 @@ class OpenAIWire(Wire):
         **dict.fromkeys(("reasoning_effort", "chat_template_kwargs", "tool_choice"), ()),
     }
     _server = ""
+
+    @property
+    def _dialect(self) -> str:
+        return self.endpoint.provider.dialect
+
+    @property
+    def runs_nearby(self) -> bool:
+        return super().runs_nearby or (self._server in _TEMPLATED and self.endpoint.private)
 
     def build(self, request: Request, info: ModelInfo) -> Json | None:
         if not request.messages:
@@ -54,7 +67,7 @@ class OpenAIWire(Wire):
         )
         # Forbidden tools stay in the prompt for its cache, unless the server can't forbid them.
         if tools := request.offered if self._server == OLLAMA else request.tools:
-            body["tools"] = [function_tool(tool, tool.parameters) for tool in tools]
+            body["tools"] = [function_tool(tool, one_object(tool.parameters)) for tool in tools]
             if request.tool_choice != "auto":
                 body["tool_choice"] = request.tool_choice
         if request.schema is not None and not request.offered:  # a grammar would rule calls out
@@ -62,23 +75,21 @@ class OpenAIWire(Wire):
         if sampling.top_logprobs:
             body |= {"logprobs": True, "top_logprobs": min(sampling.top_logprobs, MAX_TOP_LOGPROBS)}
         if sampling.think is not None:
-            body |= self._thinking(sampling.think)
+            body |= self._thinking_fields(sampling.think)
         if self._server == VLLM and prefill(request):
             body |= {"continue_final_message": True, "add_generation_prompt": False}
-        if self.name.startswith("openrouter/anthropic/"):
+        if self._dialect == "openrouter" and self.endpoint.model.startswith("anthropic/"):
             body["cache_control"] = {"type": "ephemeral"}
         return body
 
     def do_without(self, body: Json, field: str) -> None:
-        value = body.pop(field)
         if field == "max_tokens":
-            body["max_completion_tokens"] = value
+            body["max_completion_tokens"] = body[field]
         elif field == "logprobs":
             del body["top_logprobs"]
         elif field == "response_format":
             body.pop("provider", None)
-        elif field == "tool_choice" and value == "none":
-            del body["tools"]
+        super().do_without(body, field)
 
     def reader(self, request: Request) -> Reader:
         return OpenAIReader(self.endpoint.provider.name, prefill(request))
@@ -92,7 +103,8 @@ class OpenAIWire(Wire):
     def assume(self) -> ModelInfo:
         """Images are worth a try: a server that can't see says so."""
         endpoint = self.endpoint
-        hosted = OPENAI_CONTEXT if endpoint.host == "api.openai.com" else HOSTED_CONTEXT
+        is_roomy = endpoint.host == "api.openai.com" or self._dialect == "gemini"
+        hosted = ROOMY_CONTEXT if is_roomy else HOSTED_CONTEXT
         context = self.settings.num_ctx or (DEFAULT_CONTEXT if endpoint.private else hosted)
         return ModelInfo(context, vision=True)
 
@@ -114,42 +126,58 @@ class OpenAIWire(Wire):
             # Any other server may be a proxy to a model that bills, whatever its address.
             local=self._server in (LLAMA_CPP, LM_STUDIO, OLLAMA) and self.endpoint.private,
             parameters=count((row.get("meta") or {}).get("n_params")),
+            is_unproven=self._server in (VLLM, LM_STUDIO, OLLAMA) and self.endpoint.private,
         )
 
     async def catalogue(self) -> list[str]:
-        return [str(row["id"]) for row in (await self.client.fetch("/models"))["data"]]
+        names = [str(row["id"]) for row in (await self.client.fetch("/models"))["data"]]
+        return [n.removeprefix("models/") for n in names] if self._dialect == "gemini" else names
+
+    async def at_root(
+        self, path: str, body: Json | None = None, wait: float = LOOKUP_SECONDS
+    ) -> Json:
+        """For what a server offers outside `/v1`."""
+        root = Client(structs.replace(self.endpoint, url=self.endpoint.url.removesuffix("/v1")), {})
+        async with aclosing(root):
+            return await root.fetch(path, body, wait)
 
     async def _loaded_facts(self) -> Json:
-        """What these two tell only outside `/v1`, in the shape of a catalogue's row."""
-        root = Client(structs.replace(self.endpoint, url=self.endpoint.url.removesuffix("/v1")), {})
+        """In the shape of a catalogue's row."""
+        with suppress(ModelError, ServerError, LookupError):
+            if self._server == LM_STUDIO:
+                return await self.at_root(f"/api/v0/models/{self.endpoint.model}")
+            facts = await self.at_root("/props")
+            can = facts.get("chat_template_caps") or {}
+            has_tools = can.get("supports_tools", True) and await self._template_carries_tools()
+            sees = (facts.get("modalities") or {}).get("vision")
+            return {
+                "context_length": facts["default_generation_settings"]["n_ctx"],
+                "supported_parameters": ["tools" if has_tools else ""],
+                "architecture": {"input_modalities": ["image" if sees else "text"]},
+            }
+        return {}
+
+    async def _template_carries_tools(self) -> bool:
+        async def render(body: Json) -> str:
+            return str((await self.at_root("/apply-template", body))["prompt"])
+
         try:
-            with suppress(ModelError, ServerError, LookupError):
-                if self._server == LM_STUDIO:
-                    return await root.fetch(f"/api/v0/models/{self.endpoint.model}")
-                facts = await root.fetch("/props")
-                template = facts.get("chat_template_caps") or {}
-                sees = (facts.get("modalities") or {}).get("vision")
-                return {
-                    "context_length": facts["default_generation_settings"]["n_ctx"],
-                    "supported_parameters": ["tools" if template.get("supports_tools", 1) else ""],
-                    "architecture": {"input_modalities": ["image" if sees else "text"]},
-                }
-            return {}
-        finally:
-            await root.aclose()
+            return await carries_tools(render)
+        except ServerError as error:
+            return error.status == 404  # an old build; any other has failed on the tools
 
     def _constrain(self, schema: Json) -> Json:
         wanted: Json = {"name": "reply", "schema": schema}
         fields: Json = {"response_format": {"type": "json_schema", "json_schema": wanted}}
-        if self.endpoint.provider.name == "openrouter":
+        if self._dialect == "openrouter":
             wanted["strict"] = True
             fields["provider"] = {"require_parameters": True}
         return fields
 
-    def _thinking(self, think: bool) -> Json:
-        if self.endpoint.provider.name == "openrouter":
+    def _thinking_fields(self, think: bool) -> Json:
+        if self._dialect == "openrouter":
             return {"reasoning": {"enabled": think}}
-        if self._server in (LLAMA_CPP, VLLM):
+        if self._server in _TEMPLATED:
             return {"chat_template_kwargs": {"enable_thinking": think}}
         return {"reasoning_effort": "medium" if think else "none"}
 
@@ -158,7 +186,10 @@ class OpenAIWire(Wire):
             content: Any = message.content
             if message.images:
                 text = [{"type": "text", "text": content}] if content else []
-                content = text + [_image(image) for image in message.images]
+                content = text + [
+                    {"type": "image_url", "image_url": {"url": data_url(image)}}
+                    for image in message.images
+                ]
             return {"role": "user", "content": content}
         if isinstance(message, ToolResult):
             return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
@@ -171,7 +202,8 @@ class OpenAIWire(Wire):
             }
             for call in message.calls
         ]
-        for call, extra in zip(calls, kept.get("extra_content", ()), strict=False):
+        unsigned = [_UNSIGNED] if self._dialect == "gemini" else []
+        for call, extra in zip(calls, kept.get("extra_content", unsigned), strict=False):
             call |= present(extra_content=extra)
         return {"role": "assistant", "content": message.text or None} | present(
             tool_calls=calls,
@@ -185,6 +217,5 @@ def function_tool(tool: ToolSpec, parameters: Json) -> Json:
     return {"type": "function", "function": function}
 
 
-def _image(image: Image) -> Json:
-    url = f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"
-    return {"type": "image_url", "image_url": {"url": url}}
+def data_url(image: Image) -> str:
+    return f"data:{image.media_type};base64,{base64.b64encode(image.data).decode()}"

@@ -1,5 +1,6 @@
 """Reads a chat completion, whole or in deltas, however the server numbers and splits its calls."""
 
+import math
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, Literal
@@ -64,7 +65,7 @@ class OpenAIReader(Reader):
         if item is DONE:
             self.finished = self.started
             return self._without_echo("")
-        self._usage = item.get("usage") or self._usage
+        self._usage = item.get("usage") or (item.get("x_groq") or {}).get("usage") or self._usage
         self._timings = item.get("timings") or self._timings
         if not item.get("choices"):
             return ""
@@ -77,7 +78,8 @@ class OpenAIReader(Reader):
         self._finish = self._finish or choice.get("finish_reason") or ""
         self.finished = bool(self._finish) or (not streamed and "message" in choice)
         self._logprobs += alternatives((choice.get("logprobs") or {}).get("content"))
-        self._details += part.get("reasoning_details") or []
+        for fragment in part.get("reasoning_details") or ():
+            self._add_detail(fragment, streamed)
         self._reasoning.append(part.get("reasoning_content") or part.get("reasoning") or "")
         self._wants_reasoning |= bool(part.get("reasoning_content"))
         entries = part.get("tool_calls") or []
@@ -102,6 +104,7 @@ class OpenAIReader(Reader):
         )
         usage = self._usage
         cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens")
+        cost = usage.get("cost")
         return Reply(
             text,
             reasoning=storable("".join(self._reasoning)),
@@ -112,10 +115,23 @@ class OpenAIReader(Reader):
                 output_tokens=count(usage.get("completion_tokens")),
                 cached_tokens=count(cached or self._timings.get("cache_n")),
                 prompt_seconds=round((self._timings.get("prompt_ms") or 0) / 1000, 3),
+                cost=cost if isinstance(cost, int | float) and 0 < cost < math.inf else 0,
             ),
             opaque={self._provider: kept} if kept else None,
             logprobs=tuple(self._logprobs),
         )
+
+    def _add_detail(self, fragment: Json, streamed: bool) -> None:
+        """A thought comes in pieces of one type and index, its signature last."""
+        key = fragment.get("type"), fragment.get("index")
+        kin = [each for each in self._details if (each.get("type"), each.get("index")) == key]
+        words = [field for field in ("text", "summary") if fragment.get(field)]
+        is_sealed = kin and (kin[-1].get("data") or (kin[-1].get("signature") and words))
+        if not (streamed and kin) or is_sealed:
+            self._details.append(dict(fragment))
+            return
+        joined = {field: (kin[-1].get(field) or "") + fragment[field] for field in words}
+        kin[-1] |= present(**fragment) | joined
 
     def _text(self, content: Any) -> str:
         if not isinstance(content, list):

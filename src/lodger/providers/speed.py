@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from lodger.core.events import Text
 from lodger.core.messages import AssistantMessage, UserMessage
-from lodger.core.model import Model, Reply, Request, Sampling, complete
+from lodger.core.model import Model, Reply, Request, Sampling
 
 RELOAD_SECONDS = 1.5  # Ollama reports a few tenths of loading even for a loaded model
 TELLING_SECONDS = 0.3  # a prompt read faster than this says nothing about the cache
@@ -21,12 +21,6 @@ class Speed(Struct, frozen=True):
     writing: float
     reloaded: bool  # between two requests in a row
     cached: bool | None  # the second request skipped the first's prompt; None if unknown
-
-
-async def say_hello(model: Model) -> Reply:
-    """The cheapest proof that the address, the key and the name are right. It loads the model."""
-    sampling = Sampling(max_tokens=16 if not (await model.info()).local else 1, think=False)
-    return await complete(model, Request("", (UserMessage("Hello"),), sampling=sampling))
 
 
 async def measure(model: Model) -> Speed:

@@ -3,6 +3,7 @@
 import time
 from collections import OrderedDict
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct, structs
@@ -12,6 +13,7 @@ from lodger.core.messages import UserMessage
 from lodger.core.model import Model, ModelEvent, ModelInfo, Reply, Request
 from lodger.core.ports import Clock, State
 from lodger.providers.layer import Layer, events_of
+from lodger.providers.trial import Verdict, try_tools
 from lodger.recovery.dialects import Finder
 from lodger.recovery.menu import Menu
 
@@ -28,6 +30,7 @@ FAILURE_SECONDS = 7 * DAY
 class Standing(Struct, frozen=True):
     faults: int = 0
     guided_until: float = 0
+    is_tried: bool = False
 
 
 class ToolMode(Layer):
@@ -49,8 +52,25 @@ class ToolMode(Layer):
         is_small = 0 < info.parameters < SMALL_PARAMETERS
         if is_small or not info.tools:
             return True
-        left = self._load().guided_until - self._clock()
-        return 0 < left <= max(REFUSAL_SECONDS, FAILURE_SECONDS)  # more: the clock was set back
+        if info.is_unproven and not (self._load().is_tried or self._has_failed_lately()):
+            with suppress(ModelError):  # the request that follows will say what is wrong
+                await self.put_to_the_test()
+        return self._has_failed_lately()
+
+    async def put_to_the_test(self) -> Verdict:
+        """With a tool. A local model that fails is guided from now on; so is any that refuses."""
+        try:
+            verdict = await try_tools(self.inner)
+        except ModelError as error:
+            if error.fault != "no_tools" or self._mode != "auto":
+                raise
+            self._guide_for(REFUSAL_SECONDS)
+            return "no_call"
+        if verdict != "works" and self._mode == "auto" and (await self.inner.info()).is_unproven:
+            self._guide_for(FAILURE_SECONDS)
+        else:
+            self._save(structs.replace(self._load(), is_tried=True))
+        return verdict
 
     async def info(self) -> ModelInfo:
         """`tools` says whether native tools are in use."""
@@ -66,7 +86,7 @@ class ToolMode(Layer):
                     yield event
         except ModelError as error:
             if error.fault == "no_tools" and self._mode == "auto":
-                self._save(Standing(guided_until=self._clock() + REFUSAL_SECONDS))
+                self._guide_for(REFUSAL_SECONDS)
             raise
 
     def _judge(self, request: Request, reply: Reply) -> None:
@@ -80,9 +100,16 @@ class ToolMode(Layer):
                 self._failed_turns.popitem(last=False)
         faults = max(0, self._load().faults + points)
         if faults >= FAULT_LIMIT:
-            self._save(Standing(guided_until=self._clock() + FAILURE_SECONDS))
+            self._guide_for(FAILURE_SECONDS)
         elif faults != self._load().faults:
             self._save(structs.replace(self._load(), faults=faults))
+
+    def _guide_for(self, seconds: float) -> None:
+        self._save(Standing(guided_until=self._clock() + seconds))
+
+    def _has_failed_lately(self) -> bool:
+        left = self._load().guided_until - self._clock()
+        return 0 < left <= max(REFUSAL_SECONDS, FAILURE_SECONDS)  # more: the clock was set back
 
     def _load(self) -> Standing:
         if self._standing is None:

@@ -14,19 +14,22 @@ from msgspec import structs
 from lodger.config import Settings
 from lodger.core.errors import ModelError
 from lodger.core.events import Recovered, Retract, Text
-from lodger.core.messages import AssistantMessage, Json
+from lodger.core.messages import AssistantMessage, Json, UserMessage
 from lodger.core.model import ModelEvent, ModelInfo, RawCall, Reply, Request, Sampling
 from lodger.core.ports import State
+from lodger.core.record import Usage
 from lodger.core.secrets import MaskedStream, Redactor
 from lodger.core.text import storable
+from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError, broken, explain
 from lodger.providers.http import Client, encode
 from lodger.providers.leash import Leash, bounded
-from lodger.providers.table import Endpoint
+from lodger.providers.thinking import Thinking
 
 DEFAULT_CONTEXT = 8192
 HOSTED_INFO_SECONDS = 86400
 LOOKUP_PAUSE_SECONDS = 30
+CARRY_ON = "Continue your last message from exactly where it stops, and repeat none of it."
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)  # from JSON of another shape
 
 
@@ -62,6 +65,7 @@ class Wire(ABC):
         self._looked_up = -float("inf")
         self._looking = asyncio.Lock()
         self._refused: deque[tuple[str, Any]] = deque(maxlen=32)
+        self._thinking = Thinking()
         redact.add(endpoint.key)
 
     @abstractmethod
@@ -89,6 +93,11 @@ class Wire(ABC):
     def name(self) -> str:
         return self.endpoint.name
 
+    @property
+    def runs_nearby(self) -> bool:
+        """On the owner's hardware thinking costs minutes, so it is off unless asked for."""
+        return (self._info or self.assume()).local
+
     async def list_models(self) -> list[str]:
         """The server's models by their bare names, or `ModelError`."""
         with self._explained():
@@ -104,41 +113,55 @@ class Wire(ABC):
         return structs.replace(info, context=min(info.context, self.settings.num_ctx or 2**31))
 
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
-        """A field that the server rejects by name is left out, and the request sent again."""
+        """What the server rejects by name is left out, and the request sent again."""
         if self._info is None and time.monotonic() > self._looked_up + 0.1:
             self._looked_up = -float("inf")  # the server may be back
-        info = await self.info()
-        request = bounded(request, info, self.endpoint.private)
-        body = self.build(request, info)
-        if body is None:
-            yield Reply(model=self.name)
-            return
+        info, spent = await self.info(), Usage()
         while True:
+            fitted = self._thinking.fitted(request, info)
+            sent = bounded(fitted, info, self.endpoint.private)
+            if (body := self.build(sent, info)) is None:
+                yield Reply(model=self.name)
+                return
             for field, value in self._refused:
                 if field in body and body[field] == value:
                     self.do_without(body, field)
             try:
-                async with aclosing(self._exchange(request, body)) as events:
+                async with aclosing(self._exchange(sent, body)) as events:
                     async for event in events:
-                        yield event
-                return
+                        if not isinstance(event, Reply):
+                            yield event
+                            continue
+                        spent += event.usage
+                        if not self._thinking.was_cramped(fitted, info, event):
+                            yield structs.replace(event, usage=spent)
+                            return
             except WireError as error:
-                if not (culprit := self._culprit(error, body)):
+                if self._thinking.drops_stale(sent, error):
+                    yield Recovered("thinking_dropped")
+                elif culprit := self._culprit(error, body):
+                    self._refused.append((culprit, body[culprit]))
+                    yield Recovered("parameter_dropped")
+                elif not self.gets_round(error, sent):
                     raise
-                self._refused.append((culprit, body[culprit]))
-                yield Recovered("parameter_dropped")
-                yield Retract()
+            yield Retract()
+
+    def gets_round(self, error: WireError, sent: Request) -> bool:
+        """Whether `build` will do better next time."""
+        return False
 
     def do_without(self, body: Json, field: str) -> None:
-        del body[field]
+        if body.pop(field) in ("none", {"type": "none"}) and field == "tool_choice":
+            del body["tools"]
 
     def sampling(self, request: Request) -> Sampling:
         """The request's own settings, else the owner's."""
         own, settings = request.sampling, self.settings
+        think = settings.think if own.think is None else own.think
         return structs.replace(
             own,
             temperature=settings.temperature if own.temperature is None else own.temperature,
-            think=settings.think if own.think is None else own.think,
+            think=bool(think) if self.runs_nearby else think,
         )
 
     async def aclose(self) -> None:
@@ -228,6 +251,10 @@ class Wire(ABC):
         return broken(self.endpoint, "sent an empty or unfinished reply")
 
     def _culprit(self, error: WireError, body: Json) -> str | None:
+        # "This model has no support for tool_choice" is no refusal of tools.
+        is_about_choice = error.fault == "no_tools" and "tool_choice" in error.said
+        if is_about_choice and "tool_choice" in body:
+            return "tool_choice"
         if error.fault != "refused":
             return None
         named = [
@@ -253,6 +280,12 @@ def prefill(request: Request) -> str:
     """The start of the reply, if the request gives one."""
     last = request.messages[-1] if request.messages else None
     return last.text if isinstance(last, AssistantMessage) and not last.calls else ""
+
+
+def asked_to_go_on(request: Request) -> Request:
+    """For a model that takes no prefill."""
+    asking = [UserMessage(CARRY_ON, origin="lodger")] if prefill(request) else []
+    return request.followed_by(*asking)
 
 
 def present(**fields: object) -> Json:

@@ -8,11 +8,11 @@ from msgspec import structs
 
 from lodger import __version__
 from lodger.agent.slash import parse_slash, skill_named
-from lodger.config import check_model_name
 from lodger.core.errors import UsageError
 from lodger.core.events import Answer
+from lodger.core.providers import check_model_name
 from lodger.core.receipt import defused
-from lodger.core.record import Status, TurnRecord, Usage
+from lodger.core.record import Status, TurnRecord, Usage, dollars
 from lodger.core.turn import Submission, Turn
 from lodger.schedules.recurrence import in_words
 from lodger.service.markdown import bullets, code
@@ -84,7 +84,8 @@ async def dispatch(
     if isinstance(outcome, Switch):
         session_id, outcome = outcome.session_id, outcome.text
     asked = service.agent.redact(submission.text)
-    text, status = (outcome, "ok") if isinstance(outcome, str) else outcome
+    status: Status = "ok"
+    text, status = (outcome, status) if isinstance(outcome, str) else outcome
     # A listing may hold what a model wrote.
     return service.own_record(session_id, asked, defused(text), status)
 
@@ -156,7 +157,7 @@ async def _usage(call: Call) -> str:
         f"Turns: {len(records)}. Model requests: {used.requests}, in {used.model_seconds:.1f} s. "
         f"Tokens: {used.input_tokens:,} in ({used.cached_tokens:,} cached), "
         f"{used.output_tokens:,} out."
-    )
+    ) + (f" Cost: {dollars(used.cost)}." if used.cost else "")
 
 
 async def _context(call: Call) -> str:
@@ -252,7 +253,7 @@ COMMANDS: dict[str, Command] = {
     "redo": Command("bring back what /undo took away", _undoing(redo=True)),
     "retry": Command("take back the last turn, and answer its message again", _retry),
     "model": Command("show or change this conversation's model", _model),
-    "usage": Command("tokens and time used", _usage),
+    "usage": Command("tokens, time and money used", _usage),
     "context": Command("how full the context is", _context),
     "sessions": Command("list conversations, or switch to one", _sessions),
     "skills": Command("list the skills", _skills),

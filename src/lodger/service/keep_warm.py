@@ -9,10 +9,10 @@ from msgspec import structs
 from lodger.core.errors import LodgerError
 from lodger.core.messages import UserMessage
 from lodger.core.model import Model, Request, complete
+from lodger.core.providers import provider_of
 from lodger.providers.fallback import main_model
 
 INTERVAL_SECONDS = 60
-ALWAYS_HOSTED = ("anthropic/", "openrouter/")
 # No message, so it renews the model's stay and leaves the last conversation's cache alone.
 LOAD = Request("", (), stream=False, background=True)
 
@@ -24,7 +24,7 @@ async def keep_warm(
 ) -> None:
     """Runs until cancelled. Neither a hosted model nor a fallback is ever asked anything."""
     model = main_model(model)
-    if model.name.startswith(ALWAYS_HOSTED) or not (await model.info()).local:
+    if not (provider_of(model.name).is_anywhere and (await model.info()).local):
         await asyncio.Future()
     primed = failing = False
     while True:

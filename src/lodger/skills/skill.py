@@ -9,6 +9,7 @@ from typing import Literal, cast, get_args
 
 from lodger.core.errors import UsageError
 from lodger.core.model import Example, SkillSpec
+from lodger.core.record import headline
 from lodger.core.text import decode_text, storable
 
 Kind = Literal["instructions", "prompt", "script"]
@@ -39,10 +40,11 @@ class Skill:
     run: str = ""
     sandbox: bool = True
     examples: tuple[Example, ...] = ()
+    by_hand: bool = False  # only `/NAME` runs it
 
     @property
     def spec(self) -> SkillSpec:
-        return SkillSpec(self.name, self.description, self.examples)
+        return SkillSpec(self.name, self.description, self.examples, self.by_hand)
 
 
 def normal_name(name: str) -> str:
@@ -76,13 +78,14 @@ def parse_skill(text: str, folder: Path) -> Skill:
     fields = _read_fields(parts[1])
     skill = Skill(
         name=normal_name(_text(fields, "name") or folder.name),
-        description=" ".join(_text(fields, "description").split()),
+        description=headline(" ".join(_text(fields, "description").split()), LONGEST_DESCRIPTION),
         kind=cast(Kind, _text(fields, "kind").lower() or "instructions"),
         body=parts[2].strip(),
         folder=folder,
         run=_text(fields, "run"),
         sandbox=_switch(fields, "sandbox"),
         examples=_examples(fields.get("examples", "")),
+        by_hand=_switch(fields, "disable-model-invocation", "false"),
     )
     _check(skill)
     return skill
@@ -99,8 +102,6 @@ def _check(skill: Skill) -> None:
         raise SkillError(f"Its name must be up to {LONGEST_NAME} letters, digits and hyphens.")
     if not skill.description:
         raise SkillError("It has no description. Add one that says when to use the skill.")
-    if len(skill.description) > LONGEST_DESCRIPTION:
-        raise SkillError(f"Its description is over {LONGEST_DESCRIPTION} characters. Shorten it.")
     if skill.kind not in get_args(Kind):
         raise SkillError(f"Its kind is {skill.kind!r}. Use one of: {', '.join(get_args(Kind))}.")
     if skill.kind == "script" and not skill.run:
@@ -116,11 +117,11 @@ def _read_fields(frontmatter: str) -> dict[str, object]:
     loaded = _load_yaml(frontmatter) or {}
     if not isinstance(loaded, dict):
         raise SkillError("Its frontmatter must be lines such as `name: my-skill`.")
-    fields = {str(key).strip().lower(): value for key, value in loaded.items()}
+    fields = {normal_name(str(key)): value for key, value in loaded.items()}
     metadata = fields.get("metadata") or {}
     if not isinstance(metadata, dict):
         raise SkillError("Its metadata must be indented lines such as `kind: prompt`.")
-    nested = {str(key).strip().lower(): value for key, value in metadata.items()}
+    nested = {normal_name(str(key)): value for key, value in metadata.items()}
     return nested | fields
 
 
@@ -156,8 +157,8 @@ def _text(fields: dict[str, object], name: str) -> str:
     return value.strip()
 
 
-def _switch(fields: dict[str, object], name: str) -> bool:
-    value = _text(fields, name).lower() or "true"
+def _switch(fields: dict[str, object], name: str, usual: str = "true") -> bool:
+    value = _text(fields, name).lower() or usual
     if value not in _SWITCHES:
         raise SkillError(f"Its {name} must be true or false.")
     return _SWITCHES[value]

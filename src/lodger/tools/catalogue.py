@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Mapping, Sequence
+from itertools import accumulate
 
 import msgspec
 
@@ -29,6 +30,7 @@ MOST_LISTED_TOOLS = 8
 LISTED_TOOL_CHARACTERS = 3000
 MOST_LISTED_SKILLS = 12
 LISTED_SKILL_CHARACTERS = 1500
+SMALL_CONTEXT, MOST_GROWTH = 8192, 16  # the room for skills is for each such context
 
 log = logging.getLogger("lodger.tools")
 
@@ -57,9 +59,10 @@ class ToolCatalogue:
         self._clashes: list[str] = []
         self._reported: set[str] = set()
 
-    async def offer(self, history: tuple[Message, ...]) -> Offer:
-        skills = self.skills.all()
-        named = _skills_that_fit(skills)
+    async def offer(self, history: tuple[Message, ...], context: int = 0) -> Offer:
+        every_skill = self.skills.all()
+        skills = [skill for skill in every_skill if not skill.by_hand]
+        named = _skills_that_fit(skills, context)
         listed = [*self._built_in, self._dispatch_tool(named)]
         shown, hidden = _split(await self._added_tools(listed))
         listed += shown
@@ -74,7 +77,7 @@ class ToolCatalogue:
         return Offer(
             {tool.spec.name: tool for tool in listed} | findable,
             tuple(tool.spec for tool in listed),
-            tuple(skill.spec for skill in skills),
+            tuple(skill.spec for skill in every_skill),
         )
 
     def problems(self) -> list[str]:
@@ -126,11 +129,10 @@ class ToolCatalogue:
         self._reported = set(problems)
 
 
-def _skills_that_fit(skills: list[Skill]) -> list[Skill]:
-    named = skills[:MOST_LISTED_SKILLS]
-    while sum(len(skill_line(skill)) for skill in named) > LISTED_SKILL_CHARACTERS:
-        named.pop()
-    return named
+def _skills_that_fit(skills: list[Skill], context: int) -> list[Skill]:
+    growth = min(max(context // SMALL_CONTEXT, 1), MOST_GROWTH)
+    sizes = accumulate(len(skill_line(skill)) for skill in skills[: MOST_LISTED_SKILLS * growth])
+    return skills[: sum(size <= LISTED_SKILL_CHARACTERS * growth for size in sizes)]
 
 
 def _fits(tools: Sequence[Tool]) -> bool:

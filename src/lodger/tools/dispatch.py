@@ -44,6 +44,8 @@ class Dispatcher:
         skill = self._skills.get(call.name)
         if skill is None:
             raise self._unknown(call.name, context)
+        if skill.by_hand and not _was_typed(skill, context):
+            raise ToolError(f"Only the user can run {skill.name}, by typing /{skill.name}.")
         args = call.args.strip()
         if skill.kind == "script":
             return _as_reply(self._script(skill, args), _asks_more(skill, args, context))
@@ -85,7 +87,7 @@ class Dispatcher:
     def _unknown(self, name: str, context: ToolContext) -> ToolError:
         if name in context.tool_names:
             return ToolError(f"{name} is a tool, not a skill. Call the {name} tool directly.")
-        names = [skill.name for skill in self._skills.all()]
+        names = [skill.name for skill in self._skills.all() if not skill.by_hand]
         near = difflib.get_close_matches(normal_name(name[:100]), names, n=1, cutoff=0.75)
         fix = f"Did you mean {near[0]}?" if near else "Use a listed one, or answer without a skill."
         return ToolError(f"There is no skill named {name[:100]!r}. {fix}")
@@ -96,6 +98,12 @@ def skill_line(skill: Skill) -> str:
     if len(description) > _LISTED_DESCRIPTION:
         description = textwrap.wrap(description, _LISTED_DESCRIPTION)[0] + "…"
     return f"{skill.name}: {description}"
+
+
+def _was_typed(skill: Skill, context: ToolContext) -> bool:
+    first, *_ = *context.turn.submission.text.split(maxsplit=1), ""
+    is_named = first.startswith("/") and normal_name(first.partition("@")[0]) == skill.name
+    return is_named and not context.turn.options.subagent
 
 
 def _asks_more(skill: Skill, args: str, context: ToolContext) -> bool:

@@ -21,6 +21,12 @@ _SHARED_MEMORY = Path("/dev/shm")
 # A container lays its own figures over these, and `free` and `uptime` should report them.
 _FIGURES = ("/proc/meminfo", "/proc/uptime", "/proc/loadavg", "/proc/cpuinfo")
 _PROBE_SECONDS = 10
+_APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+_APPARMOR_FIX = (
+    "AppArmor blocks it, as on Ubuntu 24.04. Run: sudo apt install apparmor-profiles && "
+    "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/ && "
+    "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict"
+)
 
 Mount = tuple[Path, tuple[str, ...]]
 
@@ -57,9 +63,7 @@ class Sandbox:
             self._can_limit = not (failure or self._failure(f"{_limit_processes(8)}; (:); (:)"))
         except (OSError, subprocess.TimeoutExpired) as error:
             return f"bubblewrap does not start: {type(error).__name__}. Install it again."
-        if failure:
-            return f"bubblewrap does not work here ({failure}). Allow it to create user namespaces."
-        return None
+        return f"bubblewrap does not work here ({failure}). {_fix(failure)}" if failure else None
 
     @contextmanager
     def wrap(self, readable: Iterable[Path], read_only: bool = False) -> Iterator[Wrapping]:
@@ -130,6 +134,13 @@ class Sandbox:
         # Or a write to a hidden folder would seem to work, and be lost.
         sealed = {Path("/dev"), *private, *filter(Path.is_dir, closed)} - {*_existing(*_SCRATCH)}
         return words + [word for path in sorted(sealed) for word in ("--remount-ro", str(path))]
+
+
+def _fix(failure: str) -> str:
+    with suppress(OSError):
+        if "RTM_NEWADDR" in failure or _APPARMOR_SWITCH.read_text().strip() == "1":
+            return _APPARMOR_FIX
+    return "Allow it to create user namespaces; in a container, see docs/docker.md."
 
 
 def _limit_processes(count: int) -> str:

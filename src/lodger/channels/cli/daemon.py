@@ -39,10 +39,10 @@ def start(host: str | None, port: int | None) -> None:
 @click.command()
 def stop() -> None:
     """Stop the server and the managed model runtime. Unfinished turns go on at the next start."""
-    from lodger.providers.local import stop_runtime
+    from lodger.providers.local.provision import stop_runtimes
 
     click.echo("Stopped the server." if control.stop(_files()) else "The server was not running.")
-    if stop_runtime():
+    if stop_runtimes():
         click.echo("Stopped the model runtime.")
 
 

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 from collections.abc import AsyncIterator, Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct, structs
@@ -16,9 +17,11 @@ from lodger.core.record import TurnRecord
 from lodger.core.secrets import Redactor
 from lodger.providers.discovery import discover_model
 from lodger.providers.factory import NO_MODEL, build_wire
+from lodger.providers.local.llama import file_for_llama, lacks_vectors
 from lodger.providers.ollama import OllamaWire
-from lodger.providers.speed import RELOAD_SECONDS, Speed, measure, say_hello
+from lodger.providers.speed import RELOAD_SECONDS, Speed, measure
 from lodger.providers.tool_mode import ToolMode
+from lodger.providers.trial import Verdict, say_hello
 from lodger.providers.wire import Wire
 
 SMALLEST_CONTEXT = 4096
@@ -32,6 +35,14 @@ CACHE_FIX = (
     "Turn the server's prompt cache on, and give other programs their own slot "
     "(OLLAMA_NUM_PARALLEL, or llama-server's --parallel)."
 )
+NO_VECTORS = (
+    "The llama-server on the PATH was built without vector instructions such as AVX2, and is many "
+    "times slower for it. Compile llama.cpp on this machine, or set LODGER_RUNTIME=ollama."
+)
+TRIAL_FAULTS: dict[Verdict | None, str] = {
+    "no_call": "did not call the tool that it was told to",
+    "repeats": "called a tool again instead of answering from its result",
+}
 
 
 class Finding(Struct, frozen=True):
@@ -49,12 +60,14 @@ async def check_models(
         settings = structs.replace(settings, model=found[0])
     if not settings.model:
         yield Finding("problem", "model", NO_MODEL)
-    roles = {
-        "model": settings.model,
-        "fallback": settings.fallback_model,
-        "vision": settings.vision_model,
-    }
-    for topic, name in roles.items():
+    if await asyncio.to_thread(lacks_vectors, settings):
+        is_used = any(
+            name.startswith("local/") and file_for_llama(settings, name[6:])
+            for name in (settings.model, *settings.fallback_models)
+        )
+        yield Finding("problem" if is_used else "warning", "runtime", NO_VECTORS)
+    fallbacks = [("fallback", name) for name in settings.fallback_models]
+    for topic, name in [("model", settings.model), *fallbacks, ("vision", settings.vision_model)]:
         if not name:
             continue
         try:
@@ -75,9 +88,10 @@ async def check_models(
 async def _check_model(topic: str, wire: Wire, state: State) -> AsyncIterator[Finding]:
     info = await wire.info()
     loaded = await wire.loaded() if isinstance(wire, OllamaWire) else None
-    await _greet(wire)
     mode = ToolMode(wire, wire.settings.tool_mode, state, wire.endpoint.identity)
-    tools = "guided mode" if await mode.is_guided() else "native tools"
+    verdict = await _greet(mode, with_tools=topic != "vision" and not await mode.is_guided())
+    is_guided = await mode.is_guided()
+    tools = "guided mode" if is_guided else "native tools"
     facts = f"{wire.name} answers at {wire.endpoint.address}; {info.context} tokens of context"
     yield Finding("ok", topic, facts if topic == "vision" else f"{facts}, {tools}")
     if topic == "vision":
@@ -86,6 +100,9 @@ async def _check_model(topic: str, wire: Wire, state: State) -> AsyncIterator[Fi
         return
     if not info.tools and wire.settings.tool_mode == "native":
         yield Finding("problem", topic, "It has no tool support. Set LODGER_TOOL_MODE=auto.")
+    if verdict in TRIAL_FAULTS and not is_guided:
+        fix = "If turns go wrong too, set LODGER_TOOL_MODE=guided."
+        yield Finding("warning", "tools", f"{wire.name} {TRIAL_FAULTS[verdict]}. {fix}")
     if info.context < SMALLEST_CONTEXT:
         fix = f"Raise LODGER_NUM_CTX to {SMALLEST_CONTEXT}, or choose a model that has as much."
         yield Finding("warning", topic, f"So little context leaves no room for work. {fix}")
@@ -94,14 +111,15 @@ async def _check_model(topic: str, wire: Wire, state: State) -> AsyncIterator[Fi
         yield Finding("warning", "reloads", f"{clash} {RELOAD_FIX}")
 
 
-async def _greet(wire: Wire) -> None:
+async def _greet(mode: ToolMode, with_tools: bool) -> Verdict | None:
+    attempt = mode.put_to_the_test if with_tools else partial(say_hello, mode)
     try:
-        await say_hello(wire)
+        return await attempt()
     except ModelError as error:
         if error.fault != "busy":
             raise
         await asyncio.sleep(1)
-        await say_hello(wire)
+        return await attempt()
 
 
 def _judge_speed(
@@ -110,7 +128,10 @@ def _judge_speed(
     rates = f"reads {speed.reading:.0f} and writes {speed.writing:.0f} tokens a second; "
     figures = f"{rates if speed.writing else ''}first word after {speed.first_word:.1f} s"
     if 0 < speed.writing < SLOW_TOKENS_A_SECOND:
-        fix = "Stop whatever else keeps the processor busy, or choose a smaller model."
+        fix = (
+            "Stop whatever else keeps the processor busy, check that the server was built with "
+            "vector instructions such as AVX2, or choose a smaller model."
+        )
         yield Finding("warning", "speed", f"It {figures}. {fix}")
     else:
         yield Finding("ok", "speed", figures)

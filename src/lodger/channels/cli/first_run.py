@@ -17,10 +17,11 @@ def ensure_model(settings: Settings) -> Settings:
     Call it outside an event loop. Naming `local` in the settings is consent to its downloads.
     """
     name = settings.model or _find_model(settings)
+    fallbacks = (_ready_if_possible(settings, spare) for spare in settings.fallback_models)
     return structs.replace(
         settings,
         model=_made_ready(settings, name),
-        fallback_model=_ready_if_possible(settings, settings.fallback_model),
+        fallback_model=",".join(fallbacks),
         vision_model=_ready_if_possible(settings, settings.vision_model),
     )
 
@@ -57,9 +58,8 @@ def _made_ready(settings: Settings, name: str) -> str:
     if provider != "local":
         return name
     from lodger.providers.local.provision import provision
-    from lodger.providers.local.runtime import Runtime
 
-    return f"local/{provision(Runtime(settings.env), wanted)}"
+    return f"local/{provision(settings, wanted)}"
 
 
 def _ready_if_possible(settings: Settings, name: str) -> str:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from lodger.channels.cli.common import json_option, open_store, print_json, print_list
 from lodger.config import load_settings
-from lodger.core.record import TurnRecord, headline
+from lodger.core.record import TurnRecord, Usage, dollars, headline
 from lodger.core.text import printable
 
 DEFAULT_TURNS = 20
@@ -20,6 +20,7 @@ class ModelStats(Struct, frozen=True):
     turns: int
     statuses: dict[str, int]
     recoveries: dict[str, int]
+    cost: float
 
 
 @click.command()
@@ -30,7 +31,7 @@ class ModelStats(Struct, frozen=True):
     type=click.IntRange(1, 10**9),
     help="Only the newest turns (20 for people; all with --json).",
 )
-@click.option("--stats", is_flag=True, help="Count statuses and recoveries by model.")
+@click.option("--stats", is_flag=True, help="Count statuses, recoveries and cost by model.")
 @json_option
 def log(session: str | None, last: int | None, stats: bool, as_json: bool) -> None:
     """Show past turns, oldest first."""
@@ -70,13 +71,19 @@ def _print_for_people(records: list[TurnRecord]) -> None:
 def _by_model(records: Iterable[TurnRecord]) -> list[ModelStats]:
     statuses: dict[str, Counter[str]] = defaultdict(Counter)
     recoveries: dict[str, Counter[str]] = defaultdict(Counter)
+    used: dict[str, Usage] = defaultdict(Usage)
     for record in records:
         if record.model and record.status != "checkpoint_reached":
             statuses[record.model][record.status] += 1
             recoveries[record.model].update(record.recoveries)
+            used[record.model] += record.usage
     return [
         ModelStats(
-            model, seen.total(), dict(seen.most_common()), dict(recoveries[model].most_common())
+            model,
+            seen.total(),
+            dict(seen.most_common()),
+            dict(recoveries[model].most_common()),
+            used[model].cost,
         )
         for model, seen in sorted(statuses.items())
     ]
@@ -87,4 +94,5 @@ def _stats_columns(stats: ModelStats) -> tuple[str, ...]:
         return ", ".join(f"{name} {count}" for name, count in counts.items()) or "none"
 
     turns = f"{stats.turns} turns ({listed(stats.statuses)})"
+    turns += f", {dollars(stats.cost)}" if stats.cost else ""
     return stats.model, turns, f"recoveries: {listed(stats.recoveries)}"

@@ -15,7 +15,7 @@ from lodger.tools.mcp.server import ServerStatus
 
 @click.group()
 def mcp() -> None:
-    """Check the MCP servers in mcp.json."""
+    """Check the MCP servers in mcp.json, and sign in to them."""
 
 
 @mcp.command("list")
@@ -34,6 +34,22 @@ def list_servers(as_json: bool) -> None:
             click.echo(_describe(server))
     if any(server.state == "failed" for server in servers):
         raise SystemExit(1)
+
+
+@mcp.command()
+@click.argument("name")
+def login(name: str) -> None:
+    """Sign in to a server that uses OAuth. Your browser may be on another machine."""
+    from lodger.tools.mcp.oauth import sign_in
+
+    def show(address: str) -> None:
+        click.echo(f"Open this address, and sign in:\n\n{printable(address)}\n")
+        click.echo("If the browser then shows a page that fails to load, paste its address here.")
+
+    settings = load_settings()
+    url = McpHub(settings, Redactor(settings.secrets)).address_of(name)
+    asyncio.run(sign_in(url, settings.home, show))
+    click.echo(f"Signed in to {printable(name)}.")
 
 
 async def _check(settings: Settings) -> list[ServerStatus]:

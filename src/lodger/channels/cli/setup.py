@@ -11,25 +11,20 @@ from msgspec import structs
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
 from lodger.core.errors import ModelError, UsageError
+from lodger.core.providers import PROVIDERS, provider_of
 from lodger.core.secrets import Redactor
 from lodger.core.text import printable
 from lodger.meaning.meaning import Meaning
-from lodger.providers.discovery import discover_model, list_models
+from lodger.providers.discovery import default_among, discover_model, list_models
+from lodger.providers.endpoint import Endpoint, find_endpoint
 from lodger.providers.factory import MemoryState, build_wire
 from lodger.providers.faults import WireError
 from lodger.providers.local.provision import describe_offer, provision
 from lodger.providers.local.runtime import Runtime
 from lodger.providers.retry import Retrying
-from lodger.providers.speed import say_hello
-from lodger.providers.table import PROVIDERS, Endpoint, find_endpoint, provider_of
+from lodger.providers.tool_mode import ToolMode
+from lodger.providers.trial import say_hello
 
-MENU = {
-    "local": "lodger downloads a model and runs it on this machine",
-    "ollama": "an Ollama that you run",
-    "openrouter": "hosted, with free models",
-    "anthropic": "hosted",
-    "openai": "hosted, or any compatible server such as llama.cpp, vLLM or LM Studio",
-}
 MODELS_SHOWN = 30
 KEY_TRIES = 3
 
@@ -74,11 +69,12 @@ def _numbered(answer: str, options: list[str]) -> str:
 
 
 def _pick_provider(current: Settings) -> str:
-    for number, (name, words) in enumerate(MENU.items(), 1):
-        click.echo(f"{number:>3}  {name:<11} {words}")
+    names = list(PROVIDERS)
+    for number, name in enumerate(names, 1):
+        click.echo(f"{number:>3}  {name:<11} {PROVIDERS[name].about}")
     default = current.model.partition("/")[0] or "local"
-    while (answer := _numbered(_ask("Provider", default).lower(), list(MENU))) not in MENU:
-        complaint = f"{answer!r} is not a provider. Choose one of: {', '.join(MENU)}."
+    while (answer := _numbered(_ask("Provider", default).lower(), names)) not in names:
+        complaint = f"{answer!r} is not a provider. Choose one of: {', '.join(names)}."
         if not sys.stdin.isatty():
             raise UsageError(complaint)
         click.echo(complaint)
@@ -91,11 +87,14 @@ def _set_up_local(current: Settings, named: str) -> Settings:
         was_local = current.model.startswith("local")
         click.echo(f"The default: {describe_offer(runtime)}.")
         kept = current.model.partition("/")[2] if was_local else ""
-        tag = _ask("An Ollama tag, a Hugging Face repository, or default", kept or "default")
+        tag = _ask(
+            "An Ollama tag, a Hugging Face repository, a .gguf file, or default", kept or "default"
+        )
         named = "local" if tag == "default" else f"local/{tag.removeprefix('local/')}"
+        named = load_settings(model=named).model
         if not (was_local or sys.stdin.isatty() or tag != "default"):
             raise UsageError("Nothing was downloaded. To agree, run `lodger setup --model local`.")
-    provision(runtime, named.partition("/")[2])
+    provision(current, named.partition("/")[2])
     chosen = structs.replace(current, model=named, base_url="", api_key="")
     asyncio.run(_prove(chosen))
     return chosen
@@ -111,12 +110,12 @@ def _set_up_server(current: Settings, provider: str, named: str) -> Settings:
         return draft
     usual = current.model.partition("/")[2] if same else ""
     draft = structs.replace(draft, model=f"{provider}/{usual or 'any'}")
-    if provider in ("ollama", "openai"):
+    if PROVIDERS[provider].is_anywhere:
         address = _endpoint(draft).address
         if (url := _ask("Address", address)) != address:
             url = find_endpoint(structs.replace(draft, base_url=url), draft.model).url
             draft = structs.replace(draft, base_url=url, api_key="")
-    if provider != "ollama":
+    if PROVIDERS[provider].needs_key:
         draft = _with_key(draft)
     tries = KEY_TRIES if sys.stdin.isatty() else 1
     while True:
@@ -154,7 +153,7 @@ def _pick_model(draft: Settings, provider: str, usual: str) -> str:
         if error.fault != "not_found":  # some servers have no catalogue
             raise
         names = []
-    favourite = PROVIDERS[provider].default_model
+    favourite = default_among(names, PROVIDERS[provider])
     names.sort(key=lambda name: (name not in (usual, favourite), not name.endswith("free")))
     shown = names[:MODELS_SHOWN]
     for number, name in enumerate(shown, 1):
@@ -179,9 +178,10 @@ def _pick_model(draft: Settings, provider: str, usual: str) -> str:
 async def _prove(settings: Settings) -> None:
     """A catalogue may be open to all, so only a real request checks the key."""
     wire = build_wire(settings, settings.model, MemoryState(), Redactor(settings.secrets))
-    click.echo(f"Asking {printable(wire.name)} to say hello.")
+    model = ToolMode(Retrying(wire, hasty=True), settings.tool_mode, MemoryState(), wire.name)
+    click.echo(f"Trying {printable(wire.name)}.")
     try:
-        await say_hello(Retrying(wire, hasty=True))
+        await (say_hello(model) if await model.is_guided() else model.put_to_the_test())
     except WireError as error:
         if error.status != 429 or error.fault != "busy":
             raise

@@ -8,11 +8,14 @@ from urllib.parse import urlsplit
 from lodger.channels.http.errors import HttpError
 from lodger.config import Settings
 
+# What a container calls the machine it runs on. Nobody can register a name in `.internal`.
+CONTAINER_HOSTS = ("host.docker.internal", "host.containers.internal")
+
 
 class Hosts:
     def __init__(self, settings: Settings) -> None:
         self._listed = [_name_in(entry) for entry in settings.allowed_hosts]
-        self._own = {"localhost", settings.host.lower()}
+        self._own = {"localhost", settings.host.lower(), *CONTAINER_HOSTS}
 
     def check(self, host: str, origin: str | None) -> None:
         name = _name_in(host)

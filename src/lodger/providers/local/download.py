@@ -1,16 +1,15 @@
-"""Fetches files so that a download which was interrupted goes on where it stopped."""
+"""Fetches the runtime's packages. A download that was interrupted goes on where it stopped."""
 
 import hashlib
-import shutil
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import httpx2
 from msgspec import Struct
 
 from lodger.core.errors import LodgerError
-from lodger.providers.local.progress import bar, size
+from lodger.providers.local.progress import bar
 
 ATTEMPTS = 4  # in a row that bring nothing
 STALL_SECONDS = 120
@@ -33,11 +32,11 @@ class Download(Struct, frozen=True):
         return held.stat().st_size if held.exists() else 0
 
 
-def fetch_all(label: str, files: Sequence[Download], headers: Mapping[str, str]) -> None:
+def fetch_all(label: str, files: Sequence[Download]) -> None:
     total, before = sum(file.size for file in files), 0
     with (
         bar(label) as advance,
-        httpx2.Client(follow_redirects=True, headers=headers, timeout=STALL_SECONDS) as client,
+        httpx2.Client(follow_redirects=True, timeout=STALL_SECONDS) as client,
     ):
 
         def report(done: int) -> None:
@@ -48,14 +47,6 @@ def fetch_all(label: str, files: Sequence[Download], headers: Mapping[str, str])
                 _fetch(client, file, report)
             report(file.size)
             before += file.size
-
-
-def need_room(folder: Path, count: float) -> None:
-    if (free := shutil.disk_usage(folder).free) < count:
-        raise LodgerError(
-            f"This needs {size(count)} in {folder}, which has {size(free)} free. "
-            "Free some space, or set XDG_CACHE_HOME to a larger disk."
-        )
 
 
 def _fetch(client: httpx2.Client, file: Download, report: Callable[[int], None]) -> None:
@@ -69,11 +60,6 @@ def _fetch(client: httpx2.Client, file: Download, report: Callable[[int], None])
             _append(client, file, report)
         except httpx2.HTTPStatusError as error:
             why = f"HTTP {error.response.status_code}"
-            if error.response.status_code in (401, 403, 404):
-                raise LodgerError(
-                    f"Can't download {file.path.name} ({why}). "
-                    "If the model is gated, accept its terms and set HF_TOKEN."
-                ) from None
         except httpx2.HTTPError as error:
             why = str(error) or type(error).__name__
         failures, furthest = (0, file.done) if file.done > furthest else (failures + 1, furthest)

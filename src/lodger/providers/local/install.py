@@ -48,7 +48,7 @@ def _install(runtime: Runtime) -> None:
     version = next(r.version for r in records if r.name.normalized == "ollama")
     total = size(sum(file.size for file in files))
     say(f"Installing Ollama {version} ({total} to download) in {runtime.prefix}.")
-    fetch_all("Ollama", files, {})  # rattler's own downloads start over when interrupted
+    fetch_all("Ollama", files)  # rattler's own downloads start over when interrupted
     for record, file in zip(records, files, strict=True):
         record.url = file.path.resolve().as_uri()
     shutil.rmtree(runtime.prefix, ignore_errors=True)

@@ -2,25 +2,28 @@
 
 import json
 import os
-import re
-from contextlib import ExitStack, suppress
+import shutil
+from contextlib import ExitStack
 from pathlib import Path
 
 import httpx2
 from msgspec import Struct
 
-from lodger.core.errors import LodgerError, NotFoundError, UsageError
+from lodger.config import Settings
+from lodger.core.errors import LodgerError, NotFoundError
+from lodger.core.providers import is_model_file
 from lodger.core.record import headline
-from lodger.providers.local.download import need_room
+from lodger.providers.chat_template import check_chat_model
+from lodger.providers.local import hub, importing, llama, names
+from lodger.providers.local.machine import machine_memory, need_room
+from lodger.providers.local.names import STAND_IN
+from lodger.providers.local.process import locked
 from lodger.providers.local.progress import bar, say, size
 from lodger.providers.local.runtime import Runtime
 
 GIB = 2**30
 RUNTIME_BYTES = 25e6
 PULL_STALL_SECONDS = 600  # checking a large layer is silent too
-STAND_IN = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*){0,2}(:\w[\w.-]*)?", re.ASCII)
-_REPOSITORY = re.compile(r"[\w-]+/[\w.-]+", re.ASCII)
 
 
 class Choice(Struct, frozen=True):
@@ -41,15 +44,6 @@ class RegistryError(LodgerError):
     """Ollama's registry is out of reach."""
 
 
-def machine_memory() -> int:
-    """In bytes; a container's limit if that is lower."""
-    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for limit in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            memory = min(memory, int(Path("/sys/fs/cgroup", limit).read_text()))
-    return memory
-
-
 def default_choice(memory: float) -> Choice:
     return next(choice for choice in CHOICES if memory >= choice.memory)
 
@@ -63,18 +57,15 @@ def describe_offer(runtime: Runtime) -> str:
     return f"downloads {server}{choice.tag} (about {size(choice.size)}) to {runtime.folder}"
 
 
-def provision(runtime: Runtime, wanted: str) -> str:
-    """Returns the model's tag. An empty `wanted` means the default for this machine."""
-    if wanted and not _NAME.fullmatch(wanted):
-        raise UsageError(
-            f"{wanted!r} is neither an Ollama tag, such as qwen3:1.7b, "
-            f"nor a Hugging Face repository, such as {STAND_IN}."
-        )
+def provision(settings: Settings, wanted: str) -> str:
+    """Returns the model's name. An empty `wanted` means the default for this machine."""
+    names.check_name(wanted)
+    runtime = Runtime(settings.env)
     try:
-        if tag := _ready(runtime, wanted):
-            return tag
-        with runtime.locked("download", lambda: say("Waiting for another lodger's download.")):
-            return _ready(runtime, wanted) or _obtain(runtime, wanted)
+        if name := _ready(settings, runtime, wanted):
+            return name
+        with locked(runtime.folder, "download", lambda: say("Waiting for another lodger.")):
+            return _ready(settings, runtime, wanted) or _obtain(settings, runtime, wanted)
     except OSError as error:
         raise LodgerError(
             f"Can't write to {runtime.folder}: {error.strerror}. "
@@ -87,57 +78,95 @@ def provision(runtime: Runtime, wanted: str) -> str:
         ) from None
 
 
-def _ready(runtime: Runtime, wanted: str) -> str | None:
-    tag = wanted or runtime.default_model()
-    return tag if tag and runtime.binary() and _has(runtime.start(), tag) else None
+def stop_runtimes() -> bool:
+    """Ends the managed servers. False if none was running."""
+    return any([Runtime().stop(), llama.stop_all(os.environ)])
 
 
-def _obtain(runtime: Runtime, wanted: str) -> str:
-    if runtime.binary() is None:
-        from lodger.providers.local.install import install_ollama
+def _ready(settings: Settings, runtime: Runtime, wanted: str) -> str | None:
+    if file := llama.file_for_llama(settings, wanted):
+        if not llama.LlamaServer(settings, file).process.folder.exists():  # on its first use
+            check_chat_model(file)
+        return wanted
+    name = wanted or runtime.default_model()
+    tag = names.ollama_tag(runtime.folder, name)
+    return name if name and runtime.binary() and _has(runtime.start(), tag) else None
 
-        install_ollama(runtime)
-    url = runtime.start()
+
+def _obtain(settings: Settings, runtime: Runtime, wanted: str) -> str:
     if wanted:
-        _get(runtime, url, wanted)
+        _get(settings, runtime, wanted)
         return wanted
     choice = default_choice(machine_memory())
     tag = choice.tag
     try:
         say(f"For this machine's memory, the model is {tag} (about {size(choice.size)}).")
-        _get(runtime, url, tag)
+        _get(settings, runtime, tag)
     except (RegistryError, NotFoundError):
         say(f"Ollama's registry is out of reach, so {STAND_IN} takes its place.")
         tag = STAND_IN
-        _get(runtime, url, tag)
+        _get(settings, runtime, tag)
     runtime.set_default_model(tag)
     return tag
 
 
-def _get(runtime: Runtime, url: str, tag: str) -> None:
-    if _has(url, tag):
+def _get(settings: Settings, runtime: Runtime, wanted: str) -> None:
+    if _ready(settings, runtime, wanted):
         return
-    if not _REPOSITORY.fullmatch(tag):
-        _pull(runtime, url, tag)
-        return
-    from lodger.providers.local.hub import import_repository
+    folder = names.download_folder(runtime.folder, wanted)
+    if repository := names.repository_of(wanted):
+        try:
+            hub.download(*repository, folder, gguf_only=settings.runtime == llama.PROGRAM)
+        except NotFoundError as error:
+            if not repository[1]:
+                other = f"For Ollama's registry, write {wanted}:latest."
+                fix = f"Check the name, or set HF_TOKEN. {other}"
+                raise NotFoundError(f"{error} {fix}") from None
+            repository = None  # Ollama's registry has such names too
+    if file := names.model_file(runtime.folder, wanted):
+        check_chat_model(file)
+        if llama.find_program(settings):
+            return
+    url = _started(runtime)
+    if file:
+        _import_file(runtime, url, wanted, file)
+    elif repository:
+        importing.import_safetensors(runtime, wanted, folder)
+    else:
+        _pull(runtime, url, wanted)
+    if repository:
+        shutil.rmtree(folder, ignore_errors=True)
 
-    try:
-        import_repository(runtime, url, tag)
-    except NotFoundError as error:
-        raise NotFoundError(
-            f"{error} Check the name, or set HF_TOKEN. For Ollama's registry, write {tag}:latest."
-        ) from None
+
+def _started(runtime: Runtime) -> str:
+    if runtime.binary() is None:
+        from lodger.providers.local.install import install_ollama
+
+        install_ollama(runtime)
+    return runtime.start()
+
+
+def _import_file(runtime: Runtime, url: str, wanted: str, file: Path) -> None:
+    tag = names.ollama_tag(runtime.folder, wanted)
+    if is_model_file(wanted):  # the copy of a file that has since been replaced
+        with _client(url, 60) as client:
+            for old in (t for t in _tags(url) if t.partition(":")[0] == tag.partition(":")[0]):
+                client.request("DELETE", "/api/delete", json={"model": old})
+    importing.import_file(runtime, tag, file)
 
 
 def _client(url: str, seconds: float) -> httpx2.Client:
     return httpx2.Client(base_url=url, timeout=seconds, trust_env=False, verify=False)
 
 
-def _has(url: str, tag: str) -> bool:
+def _tags(url: str) -> list[str]:
     with _client(url, 60) as client:
         rows = client.get("/api/tags").raise_for_status().json().get("models") or []
-    return any(row["name"].lower() in (tag.lower(), f"{tag.lower()}:latest") for row in rows)
+    return [row["name"].lower() for row in rows]
+
+
+def _has(url: str, tag: str) -> bool:
+    return any(name in (tag.lower(), f"{tag.lower()}:latest") for name in _tags(url))
 
 
 def _pull(runtime: Runtime, url: str, tag: str) -> None:

@@ -55,6 +55,15 @@ class McpHub:
             raise self._broken
         return list(await asyncio.gather(*map(self._status, self._entries)))
 
+    def address_of(self, name: str) -> str:
+        self._read()
+        entry = self._broken or self._entries.get(name)
+        if isinstance(entry, UsageError):
+            raise entry
+        if entry is None or not entry.url:
+            raise UsageError(f"{self.file} has no server {name!r} with a url. Add it first.")
+        return entry.url
+
     async def aclose(self) -> None:
         await asyncio.gather(*self._closing, *(s.aclose() for s in self._servers.values()))
 
@@ -76,7 +85,7 @@ class McpHub:
             return
         self._stamp, self._broken = stamp, None
         try:
-            self._entries = read_config(self.file, self._settings.env)
+            self._entries = read_config(self.file, self._settings.env, self._settings.workspace)
         except UsageError as error:
             self._broken = error  # the servers that ran before the bad edit carry on
         for entry in self._entries.values():

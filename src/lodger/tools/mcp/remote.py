@@ -24,6 +24,10 @@ LONGEST_DESCRIPTION = 400
 Call = Callable[[str, Json], Awaitable[ToolOutput]]
 
 
+class KeyRefusedError(Exception):
+    """Its argument is the HTTP status."""
+
+
 class RemoteTool(Struct, frozen=True):
     """As the server describes it."""
 

@@ -18,7 +18,7 @@ from lodger.core.text import storable
 from lodger.core.tools import Tool, ToolOutput
 from lodger.safe_files import write_atomically
 from lodger.tools.mcp.config import ServerConfig
-from lodger.tools.mcp.remote import McpTool, RemoteTool
+from lodger.tools.mcp.remote import KeyRefusedError, McpTool, RemoteTool
 from lodger.tools.process import OutputPipe
 from lodger.tools.threads import in_background
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 CONNECT_SECONDS = 60  # `npx` and `uvx` may have to download the server first
 RETRY_SECONDS = 60
 FRESH_SECONDS = 600  # a list of tools younger than this is not checked
+CHECK_SECONDS = 5  # a server that takes longer to list its tools is busy, and not dead
 log = logging.getLogger("lodger.tools")
 
 
@@ -54,14 +55,17 @@ class Server:
         self._cache = settings.home / "cache" / "mcp" / f"{config.fingerprint}.json"
         self._session: Session | None = None
         self._task: asyncio.Task[None] | None = None
+        self._remote: list[RemoteTool] | None = None
         self._error = ""
         self._next_try = 0.0
         self._recall()
 
     def refresh(self) -> None:
-        """Connects in the background if the tools are unknown or stale."""
+        """Asks in the background if the tools are unknown or stale."""
         if time.time() >= self._next_try:
             self._start()
+            if self._session:
+                self._session.changed.set()
 
     def give_up_waiting(self) -> None:
         """So that a slow server delays one turn, and not the first of every later process."""
@@ -71,25 +75,28 @@ class Server:
         self.known = True
 
     async def status(self) -> ServerStatus:
-        if await self._connected() is None:
+        if await self._alive() is None:
             return ServerStatus(self.name, self.config.type, "failed", error=self._error)
         names = tuple(tool.spec.name for tool in self.tools)
         return ServerStatus(self.name, self.config.type, "ok", names)
 
     async def call(self, tool: str, args: Json) -> ToolOutput:
         """Never sent twice: a call that was cut off may have had its effect."""
-        session = await self._connected()
+        session = await self._alive()
         if session is None:
             raise ToolError(f"The MCP server {self.name} is not available. {self._error}")
         try:
             async with asyncio.timeout(self._timeout):
-                return await session.call(tool, args)
+                output = await session.call(tool, args)
         except TimeoutError:
             what = f"gave no answer in {self._timeout:g} s"
         except Exception:
             what = "dropped the connection"
             if session is self._session:
                 await self.aclose()
+        else:
+            await self._answers(session)  # a call may unlock tools that the next step needs
+            return output
         raise ToolError(f"The MCP server {self.name} {what}. The call may or may not have run.")
 
     async def aclose(self) -> None:
@@ -103,6 +110,29 @@ class Server:
             self.settled.clear()
             self._task = asyncio.create_task(self._run())
             self._task.add_done_callback(lambda _: self.settled.set())
+
+    async def _alive(self) -> "Session | None":
+        """A server may have died or restarted while idle. Asking for its tools does no harm."""
+        idle = self._session
+        if idle and not await self._answers(idle) and idle is self._session:
+            await self.aclose()
+        return await self._connected()
+
+    async def _answers(self, session: "Session") -> bool:
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(CHECK_SECONDS):
+                    await self._list(session)
+        except Exception:
+            return False
+        return True
+
+    async def _list(self, session: "Session") -> None:
+        remote = await session.tools()
+        if remote != self._remote:
+            self._adopt(remote)
+        self._remember(remote)
+        self._next_try = time.time() + FRESH_SECONDS
 
     async def _connected(self) -> "Session | None":
         if self._task and self._session is None and self.settled.is_set():
@@ -131,22 +161,30 @@ class Server:
 
         async with (
             asyncio.timeout(min(CONNECT_SECONDS, self.config.timeout or CONNECT_SECONDS)) as limit,
-            connect(self.config, self._home, errors) as session,
+            connect(self.config, self._home, errors, self._redact) as session,
         ):
-            remote = await session.tools()
+            await self._list(session)
             limit.reschedule(None)
-            self._adopt(remote)
-            self._remember(remote)
+            listening = asyncio.create_task(session.listen())
             self._session, self._error = session, ""
             self.settled.set()
             try:
-                await asyncio.Future()
+                while await session.changed.wait():
+                    session.changed.clear()
+                    await self._list(session)
+                    await asyncio.sleep(1)  # however often it says so
             finally:
                 self._session = None
+                listening.cancel()
 
     def _explain(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
+        if isinstance(error, KeyRefusedError):
+            return (
+                f"It wants a valid key or a sign-in (HTTP {error}). Put the key in its headers in "
+                f"mcp.json, or run `lodger mcp login {self.name}`."
+            )
         if isinstance(error, TimeoutError):
             return "It did not answer in time."
         if isinstance(error, OSError) and error.filename:
@@ -158,7 +196,7 @@ class Server:
     def _adopt(self, remote: list[RemoteTool]) -> None:
         ordered = sorted(remote, key=lambda tool: tool.name)  # the prompt's cache needs one order
         self.tools = [McpTool(self.name, self.config, tool, self.call) for tool in ordered]
-        self.known = True
+        self._remote, self.known = remote, True
 
     def _recall(self) -> None:
         with suppress(OSError, msgspec.DecodeError):

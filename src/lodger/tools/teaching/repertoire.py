@@ -32,7 +32,7 @@ def moves_for(offer: Offer) -> tuple[Move, ...]:
     covered = {move.tool for move in taught} | {_DISPATCH, FIND_TOOLS}
     added = [move_of(tool.spec) for name, tool in offer.tools.items() if name not in covered]
     moves: dict[str, Move] = {}
-    for move in (*taught, *map(_skill_move, offer.skills), *added):
+    for move in (*taught, *map(_skill_move, offer.skills_for_model), *added):
         verb = move.verb
         while verb in moves:
             verb = f"my_{verb}"

@@ -14,6 +14,7 @@ class Engine:
     fields: dict[str, str] = field(default_factory=dict)
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     posts: bool = False
+    refusals: dict[int, str] = field(default_factory=dict)  # what a status means here
 
 
 def configured_engine(settings: Settings) -> Engine | None:
@@ -23,6 +24,12 @@ def configured_engine(settings: Settings) -> Engine | None:
             settings.search_url.removesuffix("/search") + "/search",
             "Check LODGER_SEARCH_URL, and that json is among search.formats in its settings.yml.",
             fields={"format": "json"},
+            headers={"Accept": "application/json, text/html"},  # its limiter wants the second
+            refusals={
+                429: "refused the search. Its limiter allows four JSON searches an hour: set "
+                "server.limiter to false in its settings.yml, or add this machine to pass_ip in "
+                "its limiter.toml."
+            },
         )
     for variable in ("BRAVE_API_KEY", "BRAVE_SEARCH_API_KEY"):
         if key := settings.env.get(variable, "").strip():
@@ -40,5 +47,9 @@ def configured_engine(settings: Settings) -> Engine | None:
             query_field="query",
             headers={"Authorization": f"Bearer {key}"},
             posts=True,
+            refusals={
+                432: "says that the plan's limit is used up. Wait for next month, or upgrade it.",
+                433: "says that the plan's pay-as-you-go limit is used up. Raise it at Tavily.",
+            },
         )
     return None

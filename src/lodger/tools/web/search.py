@@ -78,6 +78,8 @@ async def _ask(engine: Engine, query: str, transport: httpx2.AsyncBaseTransport 
             headers=headers,
         ) as response,
     ):
+        if refusal := engine.refusals.get(response.status_code):
+            raise WebError(f"{engine.name} {refusal}")
         if response.status_code == 429:
             raise WebError(f"{engine.name} says there were too many searches. Try again later.")
         if not response.is_success:

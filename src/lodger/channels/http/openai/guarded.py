@@ -1,5 +1,7 @@
 """Model `guarded`: one step of the configured model, with recovery. Nothing runs or is stored."""
 
+from functools import partial
+
 from msgspec import structs
 
 from lodger.agent.step import take_any_step
@@ -11,16 +13,15 @@ from lodger.channels.http.openai.request import CompletionRequest
 from lodger.core.events import Emit, Event, Recovered
 from lodger.core.messages import AssistantMessage, ToolResult, UserMessage
 from lodger.core.model import Request
-from lodger.core.moves import Repertoire
 from lodger.core.step import Decision, StepRules
-from lodger.guided.talk import lent_repertoire
+from lodger.guided.lent import lent_repertoire
 
 GO_ON = UserMessage("Go on.", origin="lodger")
 RETRIED = {"X-Should-Retry": "false"}  # lodger has already retried, and tried its fallback
 
 
 class Guarded:
-    def __init__(self, app: App, body: CompletionRequest) -> None:
+    def __init__(self, app: App, body: CompletionRequest, background: bool = False) -> None:
         self._app, self._one_call = app, body.parallel_tool_calls is False
         history = read_history(body.messages, app.redact)
         messages = history.messages
@@ -37,6 +38,7 @@ class Guarded:
             schema=None if tools and choice != "none" else schema,
             sampling=body.sampling(app.settings.temperature, app.settings.think),
             stream=bool(body.stream),
+            background=background,
         )
         start = max(i for i, message in enumerate(messages) if isinstance(message, UserMessage))
         self._rules = StepRules(turn_start=start, schema=schema, lent=True)
@@ -49,8 +51,10 @@ class Guarded:
                 recoveries.append(event.name)
             emit(event)
 
+        context = (await self._app.model.info()).context
+        repertoire = partial(lent_repertoire, self._request.tools, context)
         decision = await take_any_step(
-            self._app.agent, self._app.model, self._request, self._rules, self._repertoire, hear
+            self._app.agent, self._app.model, self._request, self._rules, repertoire, hear
         )
         if decision.overflow:
             raise HttpError(400, decision.message.text, code="context_length_exceeded")
@@ -63,9 +67,6 @@ class Guarded:
 
     def delivered(self, text: str) -> None:
         """The client keeps this conversation, so there is nothing to remember."""
-
-    def _repertoire(self) -> Repertoire:
-        return lent_repertoire(self._request.tools)
 
     def _for_client(self, message: AssistantMessage) -> AssistantMessage:
         taken = {m.call_id for m in self._request.messages if isinstance(m, ToolResult)}

@@ -8,6 +8,7 @@ import json
 import re
 import secrets
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
 from msgspec import Struct, structs
 
@@ -16,6 +17,7 @@ from lodger.channels.uploads import MAX_IMAGE_BYTES
 from lodger.core.errors import TooLargeError, UsageError
 from lodger.core.messages import (
     AssistantMessage,
+    CallStatus,
     Image,
     Json,
     Message,
@@ -88,7 +90,7 @@ class _Tidy:
             self._say("")
         likeness = [(bool(sent) and sent == client_id, c.name == name) for sent, c in self._open]
         _, call = self._open.pop(likeness.index(max(likeness)))
-        self._messages.append(ToolResult(call.id, call.name, text or "(No output.)"))
+        self._messages.append(ToolResult(call.id, call.name, text or "(No output.)", _status(text)))
 
     def finished(self) -> tuple[Message, ...]:
         self._close_calls()
@@ -110,6 +112,13 @@ class _Tidy:
     def _close_calls(self) -> None:
         self._messages += [ToolResult(c.id, c.name, NO_RESULT, "aborted") for _, c in self._open]
         self._open = []
+
+
+def _status(result: str) -> CallStatus:
+    """The API has no field for a failure, so clients put one in the result's JSON."""
+    with suppress(ValueError, RecursionError, AttributeError):
+        return "error" if json.loads(result).get("error") else "ok"
+    return "ok"
 
 
 def _content(message: ClientMessage) -> tuple[str, tuple[Image, ...]]:

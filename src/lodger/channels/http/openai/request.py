@@ -47,6 +47,12 @@ class ClientMessage(Struct):
     tool_call_id: str | int | None = None
     reasoning_content: str | None = None
 
+    @property
+    def text(self) -> str:
+        """Its first piece of text."""
+        first = self.content[0] if isinstance(self.content, list) and self.content else self.content
+        return (first.text or "") if isinstance(first, ContentPart) else str(first or "")
+
 
 class Function(Struct):
     name: Annotated[str, Meta(min_length=1, max_length=256)]

@@ -1,11 +1,12 @@
 """`/v1`."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from starlette.requests import Request
 
 from lodger.app import App
 from lodger.channels.http.errors import HttpError
 from lodger.channels.http.openai.agent import HEADERS, AgentTurn
+from lodger.channels.http.openai.choosing import is_side_task, wants_own_tools
 from lodger.channels.http.openai.guarded import Guarded
 from lodger.channels.http.openai.reply import Chunks, Completion, completion
 from lodger.channels.http.openai.request import MODELS, CompletionRequest
@@ -48,7 +49,13 @@ async def get_model(site: Site, model: str) -> ModelCard:
 async def complete(app: App, request: Request, body: CompletionRequest) -> Completion | EventStream:
     """OpenAI's chat completions, streamed or not."""
     model, created = _known(body.model), int(app.clock())
-    source = Guarded(app, body) if model == "guarded" else AgentTurn(app, body, request.headers)
+    source: Guarded | AgentTurn
+    if model == "lodger" and is_side_task(body):
+        source = Guarded(app, structs.replace(body, tools=None, tool_choice=None), background=True)
+    elif model == "guarded" or wants_own_tools(body, request.headers):
+        source = Guarded(app, body)
+    else:
+        source = AgentTurn(app, body, request.headers)
 
     async def stream(outlet: Outlet) -> None:
         chunks = Chunks(model, created, outlet)

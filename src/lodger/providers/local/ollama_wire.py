@@ -6,21 +6,26 @@ from contextlib import aclosing
 
 from msgspec import structs
 
+from lodger.config import Settings, cache_folder
 from lodger.core.errors import LodgerError
 from lodger.core.messages import Json
-from lodger.core.model import ModelEvent, ModelInfo, Request, Sampling
+from lodger.core.model import ModelEvent, ModelInfo, Request
+from lodger.core.ports import State
+from lodger.core.secrets import Redactor
+from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import WireError
+from lodger.providers.local.names import ollama_tag
 from lodger.providers.local.runtime import Runtime
 from lodger.providers.ollama import OllamaWire
 
 
-class LocalWire(OllamaWire):
-    _doubted = False  # the last request found nobody listening
-
-    def sampling(self, request: Request) -> Sampling:
-        """On a CPU, thinking costs minutes, so it is off unless asked for."""
-        sampling = super().sampling(request)
-        return structs.replace(sampling, think=bool(sampling.think))
+class ManagedOllamaWire(OllamaWire):
+    def __init__(
+        self, endpoint: Endpoint, settings: Settings, state: State, redact: Redactor
+    ) -> None:
+        super().__init__(endpoint, settings, state, redact)
+        self._tag = ollama_tag(cache_folder(settings.env), endpoint.model)
+        self._doubted = False  # the last request found nobody listening
 
     async def describe(self) -> ModelInfo:
         await self._revive()
@@ -48,7 +53,7 @@ class LocalWire(OllamaWire):
 
     async def _revive(self) -> None:
         runtime = Runtime(self.settings.env)
-        tag = self.endpoint.model or runtime.default_model()
+        tag = self._tag or runtime.default_model()
         if not tag:
             raise self._missing()
         url = None if self._doubted else runtime.url()
@@ -56,7 +61,7 @@ class LocalWire(OllamaWire):
             url = url or await asyncio.to_thread(runtime.start)
         except LodgerError as error:
             raise WireError("unreachable", str(error)) from None
-        runtime.trim_log()
+        runtime.process.trim_log()
         self._doubted = False
         self.client.endpoint = structs.replace(self.endpoint, url=url, model=tag)
 

@@ -1,67 +1,13 @@
-"""The providers, and how a model's name and the settings become an address and a key."""
+"""How a model's name and the settings become an address and a key."""
 
 import ipaddress
-from typing import Literal
 from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from lodger.config import Settings, check_model_name
+from lodger.config import Settings
 from lodger.core.errors import UsageError
-
-OLLAMA_PORT = 11434
-
-
-class Provider(Struct, frozen=True):
-    name: str
-    wire: Literal["openai", "ollama", "anthropic"]
-    url: str = ""
-    url_variables: tuple[str, ...] = ()
-    key_variable: str = ""
-    needs_key: bool = False  # at its own address
-    default_model: str = ""  # taken when its key is all that first run finds
-
-
-PROVIDERS = {
-    provider.name: provider
-    for provider in (
-        Provider(
-            "anthropic",
-            "anthropic",
-            url="https://api.anthropic.com",
-            url_variables=("ANTHROPIC_BASE_URL",),
-            key_variable="ANTHROPIC_API_KEY",
-            needs_key=True,
-            default_model="claude-haiku-4-5",
-        ),
-        Provider(
-            "openai",
-            "openai",
-            url="https://api.openai.com/v1",
-            url_variables=("OPENAI_BASE_URL", "OPENAI_API_BASE"),
-            key_variable="OPENAI_API_KEY",
-            needs_key=True,
-            default_model="gpt-5-mini",
-        ),
-        Provider(
-            "openrouter",
-            "openai",
-            url="https://openrouter.ai/api/v1",
-            url_variables=("OPENROUTER_BASE_URL",),
-            key_variable="OPENROUTER_API_KEY",
-            needs_key=True,
-            default_model="openrouter/free",
-        ),
-        Provider(
-            "ollama",
-            "ollama",
-            url=f"http://127.0.0.1:{OLLAMA_PORT}",
-            url_variables=("OLLAMA_HOST",),
-            key_variable="OLLAMA_API_KEY",
-        ),
-        Provider("local", "ollama"),
-    )
-}
+from lodger.core.providers import OLLAMA_PORT, Provider, check_model_name, provider_of
 
 
 class Endpoint(Struct, frozen=True):
@@ -125,10 +71,6 @@ class Endpoint(Struct, frozen=True):
             return "." not in self.host or self.host.endswith(own)
 
 
-def provider_of(name: str) -> Provider:
-    return PROVIDERS[check_model_name(name).partition("/")[0]]
-
-
 def find_endpoint(settings: Settings, name: str) -> Endpoint:
     """`LODGER_BASE_URL` and `LODGER_API_KEY` belong to the main model's provider alone."""
     provider, model = provider_of(name), name.partition("/")[2]
@@ -165,9 +107,11 @@ def _base(provider: Provider, url: str, source: str) -> str:
         netloc += f":{OLLAMA_PORT}"
     path = parts.path.rstrip("/")
     if provider.wire == "openai":
-        path = (path or "/v1").removesuffix("/chat/completions")
+        path = (path or "/v1").removesuffix("/chat/completions").removesuffix("/responses")
+        if path.endswith("/api/chat"):  # Ollama's own route; its compatible one lies beside it
+            path = path.removesuffix("/api/chat") + "/v1"
+    elif provider.wire == "ollama":
+        path = path.removesuffix("/api/chat").removesuffix("/v1").removesuffix("/api")
     else:
-        path = path.removesuffix("/v1")
-    if provider.wire == "ollama":
-        path = path.removesuffix("/api")
+        path = path.removesuffix("/v1/messages").removesuffix("/v1")
     return parts._replace(netloc=netloc, path=path, fragment="").geturl()

@@ -1,0 +1,168 @@
+"""A server that outlives the command that started it.
+
+The server inherits a locked file. While the lock is held its process group is alive, so a stale
+record never makes lodger signal, or talk to, a stranger that got the same number.
+"""
+
+import fcntl
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from lodger.config import PREFIX, SECRET_NAME
+from lodger.core.errors import LodgerError, UsageError
+
+START_SECONDS = 60
+STOP_SECONDS = 10
+MAX_LOG_BYTES = 5 * 2**20
+
+
+class Running(Struct, frozen=True):
+    pid: int
+    port: int
+    key: str = ""  # for a server that can ask for one
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.port}"
+
+
+Launch = Callable[[int, str], tuple[list[str], dict[str, str]]]  # from a port and a key
+
+
+class Process:
+    def __init__(self, folder: Path, patience: float = START_SECONDS) -> None:
+        self._patience = patience
+        self.folder = folder
+        self.log = folder / "server.log"
+        self._record = folder / "server.json"
+        self._alive = folder / "server.lock"
+
+    def running(self) -> Running | None:
+        with suppress(OSError, msgspec.DecodeError):
+            if self._is_alive():
+                return msgspec.json.decode(self._record.read_bytes(), type=Running)
+        return None
+
+    def start(self, launch: Launch) -> Running:
+        """Returns once it listens."""
+        with locked(self.folder, "start"):
+            server = self.running()
+            if not (server and _listens(server.port)):
+                self._end()  # a runner that its server left behind
+                server = self._spawn(launch)
+        return server
+
+    def stop(self) -> bool:
+        if not self._is_alive():
+            return False
+        with locked(self.folder, "start"):
+            return self._end()
+
+    def trim_log(self) -> None:
+        with suppress(OSError):
+            if self.log.stat().st_size > MAX_LOG_BYTES:
+                os.truncate(self.log, 0)
+
+    def _is_alive(self) -> bool:
+        try:
+            with self._alive.open() as lock:
+                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def _spawn(self, launch: Launch) -> Running:
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            port, key = probe.getsockname()[1], secrets.token_hex(16)
+        command, env = launch(port, key)
+        for stale in (self._record, self._alive, self.log):
+            stale.unlink(missing_ok=True)
+        try:
+            with self._alive.open("w") as alive, self.log.open("ab") as log:
+                fcntl.flock(alive, fcntl.LOCK_EX)
+                process = subprocess.Popen(
+                    command,
+                    cwd=self.folder,
+                    env=env,
+                    stdin=subprocess.DEVNULL,
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[alive.fileno()],
+                    start_new_session=True,
+                )
+            server = Running(process.pid, port, key)
+            self._record.touch(0o600)
+            self._record.write_bytes(msgspec.json.encode(server))
+        except OSError as error:
+            raise LodgerError(f"Can't run {command[0]}: {error.strerror}. Reinstall it.") from None
+        threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
+        wait_until(lambda: process.returncode is not None or _listens(port), self._patience)
+        if process.returncode is not None or not _listens(port):
+            self._end()
+            raise LodgerError(f"{command[0]} did not start. See {self.log} for the cause.")
+        return server
+
+    def _end(self) -> bool:
+        server = self.running()
+        if server is None:
+            return False
+        for how in (signal.SIGTERM, signal.SIGKILL):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(server.pid, how)
+            if wait_until(lambda: not self._is_alive(), STOP_SECONDS):
+                break
+        self._record.unlink(missing_ok=True)
+        return True
+
+
+@contextmanager
+def locked(folder: Path, job: str, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """One process at a time does `job`, whichever home it has."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = (folder / f"{job}.lock").open("w")
+    except OSError as error:
+        raise UsageError(
+            f"Can't use {folder}: {error.strerror}. "
+            "Set XDG_CACHE_HOME to a folder that you can write."
+        ) from None
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            on_wait()
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
+    """The owner's tuning stays; his keys don't."""
+    return {
+        name: value
+        for name, value in env.items()
+        if not (SECRET_NAME.search(name) or name.startswith(PREFIX))
+    }
+
+
+def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not (met := condition()) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return met
+
+
+def _listens(port: int) -> bool:
+    with suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=2):
+        return True
+    return False
