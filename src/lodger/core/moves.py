@@ -41,7 +41,7 @@ class Move(Struct, frozen=True):
     examples: tuple[Example, ...] = ()  # with arguments, if any, as the model should write them
     about: str = ""  # shown with a move that no lesson teaches
     parameters: Json | None = None  # instead of slots: the verb's value is the tool's arguments
-    is_listed: bool = False  # the manual explains it, and the model alone says when it fits
+    is_listed: bool = False  # the manual explains it, so it is open for every message
 
     @property
     def changes(self) -> bool:
@@ -75,3 +75,8 @@ class Repertoire:
     lessons: tuple[Lesson, ...] = ()
     glance: Callable[[str, Move], Awaitable[Glance]] | None = None  # given the likeliest move
     manual: str = ""  # in the fixed prefix, in place of the bare verbs
+
+    @property
+    def listed_verbs(self) -> dict[str, str]:
+        """By tool. A tool's first verb is the one in the manual."""
+        return {move.tool: move.verb for move in reversed(self.moves) if move.is_listed}

@@ -8,23 +8,24 @@ from lodger.core.messages import Json
 from lodger.core.moves import Slot
 from lodger.guided.grammar import Choice, Things, line_of
 from lodger.guided.grounding import phrases, share, stems, words
+from lodger.guided.inventory import ENOUGH, fitted
 from lodger.guided.rounds import Deed, Round
 from lodger.guided.talk import ASK, choices_of, properties_of
 
-ENOUGH = 0.7  # of a value's words
 RECENT_ROUNDS = 3
 LONGEST_PHRASE = 6  # words
 SOME = 0.3  # of an argument, which may have been put into another form
 SPELT_OUT = 20  # a number up to this may have been said as a word
 SHORTEST_FOUND = 3  # characters; any log holds a "5"
 
-Objection = Literal["invented", "incomplete", "quoted", "repeated", "unwanted"]
+Objection = Literal["invented", "incomplete", "misfit", "quoted", "repeated", "unwanted"]
 
 
 class Checked(NamedTuple):
     choice: Choice
     objection: Objection | None = None
     faulty: tuple[Slot, ...] = ()  # the invented values
+    undecided: tuple[str, list[object]] | None = None  # an argument, and the values to choose from
 
 
 def request_of(rounds: Sequence[Round]) -> str:
@@ -53,7 +54,11 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     known = [*said, *(text for each in recent for text in each.findings)]
     known += [each.reply.text for each in recent if each.reply]
     if move.is_listed:
-        return Checked(_without_padding(choice, this.message.text, [*known, system]))
+        fit = fitted(move, written[move.verb], [this.message.text, *known], system)
+        trimmed = Choice(move, {move.verb: fit.args})
+        if any((deed.call.name, deed.call.args) == (move.tool, fit.args) for deed in this.deeds):
+            return Checked(trimmed, "repeated")
+        return Checked(trimmed, "misfit" if fit.is_misfit else None, undecided=fit.undecided)
     if move.parameters is not None:
         return _check_arguments(choice, move.parameters, [*known, system])
     chosen = [written[slot.key] for slot in move.slots if slot.source == "seen"]
@@ -141,22 +146,6 @@ def _check_arguments(choice: Choice, schema: Json, known: Sequence[str]) -> Chec
             return Checked(choice, "invented")
         kept[name] = value
     return Checked(Choice(choice.move, {verb: kept}))
-
-
-def _without_padding(choice: Choice, said: str, known: Sequence[str]) -> Choice:
-    """Its first argument says what it acts on, and without that it might act on everything."""
-    verb, required = choice.move.verb, (choice.move.parameters or {}).get("required") or ()
-    is_spelt_out = not re.search(r"\d", said)  # as in "half"
-    given = {name: value for name, value in choice.written[verb].items() if value not in ("", [])}
-    kept = {
-        name: value
-        for at, (name, value) in enumerate(given.items())
-        if at == 0
-        or name in required
-        or (isinstance(value, int | float) and is_spelt_out)
-        or share(name if isinstance(value, bool) else _values(value), known) >= ENOUGH
-    }
-    return Choice(choice.move, {verb: kept})
 
 
 def _values(value: object) -> str:

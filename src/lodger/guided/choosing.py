@@ -12,6 +12,7 @@ from lodger.guided.consultation import Consultation
 from lodger.guided.grammar import (
     Choice,
     Things,
+    deciding_schema,
     line_of,
     mending_schema,
     read_choice,
@@ -54,11 +55,15 @@ class Chooser:
                 asked = [self._likeliest(left, odds)]
                 if asked[0] is not choice.move:
                     continue
-            choice, objection, _ = await self._checked(choice)
+            choice, objection, *_ = await self._checked(choice)
             if objection is None:
                 return choice
             self.consultation.emit(Recovered(f"move_{objection}"))
-            left = [move for move in left if move is not choice.move]
+            left = [
+                move
+                for move in left
+                if move is not choice.move and not _is_alias(move, choice.move)
+            ]
             if objection == "unwanted":
                 return Choice(last, {last.verb: True, DECLINED: choice.written})
             if objection == "repeated" or last.verb == DONE or not left:
@@ -66,13 +71,19 @@ class Chooser:
             if objection == "incomplete":
                 asked = [move for move in left if move.verb == ASK] or left
             else:
-                asked = [self._likeliest(left, odds)] if odds else left
+                asked = [self._likeliest(left, odds)] if odds and objection != "misfit" else left
         return Choice(last, {last.verb: True})
 
     async def _checked(self, choice: Choice) -> Checked:
         """A value copied from an example is asked for again, from among the user's words."""
         expected = self.expected.get(choice.move.verb, 0)
         checked = check(choice, self.rounds, self.things, self.system)
+        if checked.undecided:
+            reply = await self.consultation.under(
+                deciding_schema(checked.choice, *checked.undecided)
+            )
+            if decided := read_choice(reply.text, [choice.move]):
+                checked = check(decided, self.rounds, self.things, self.system)
         # Any word of a file would do as the text to replace, so that is never picked again.
         is_risky = choice.move.does == "replaces" and any(
             s.source == "known" for s in checked.faulty
@@ -118,3 +129,7 @@ class Chooser:
             return float((own + MODEL_DOUBT) * (expected + EXAMPLES_DOUBT) ** EXAMPLES_WEIGHT)
 
         return max(moves, key=merit)
+
+
+def _is_alias(move: Move, other: Move) -> bool:
+    return move.is_listed and move.tool == other.tool

@@ -15,6 +15,7 @@ from lodger.guided.talk import alternatives_of, properties_of
 Things = Mapping[str, Sequence[Thing]]  # by topic
 
 _VERB_WITHIN = 5  # tokens from the start of a move
+_MOST_BEGINNINGS = 10
 _KEPT = {"type", "enum", "required", "const"}
 
 
@@ -44,6 +45,12 @@ def mending_schema(choice: Choice, options: Mapping[str, Sequence[str]]) -> Json
     allowed = {key: options.get(key, [value]) for key, value in choice.written.items()}
     limits = {key: {"enum": list(each)} if each else {} for key, each in allowed.items()}
     return _object({key: {"type": "string", **limit} for key, limit in limits.items()})
+
+
+def deciding_schema(choice: Choice, name: str, values: Sequence[object]) -> Json:
+    """The same call, in which only this argument is open."""
+    fixed = {key: {"enum": [value]} for key, value in choice.written[choice.move.verb].items()}
+    return _object({choice.move.verb: _object(fixed | {name: {"enum": list(values)}})})
 
 
 def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
@@ -103,13 +110,30 @@ def _value(slot: Slot, written: str, things: Things) -> str:
 
 def _fields(move: Move, things: Things) -> Json:
     if move.parameters is not None:
-        return {move.verb: _plain(move.parameters | {"type": "object"})}
+        arguments = _plain(move.parameters | {"type": "object"})
+        return {move.verb: _beginning_anywhere(arguments) if move.is_listed else arguments}
     fields: Json = {slot.key: {"type": "string"} for slot in move.slots}
     for slot in move.slots:
         if slot.source == "seen" or things.get(slot.topic):
             labels = [thing.label for thing in things.get(slot.topic, ())]
             fields[slot.key]["enum"] = [*dict.fromkeys(labels), *[""] * slot.optional]
     return fields or {move.verb: {"type": "boolean", "enum": [True]}}
+
+
+def _beginning_anywhere(schema: Json) -> Json:
+    """In a fixed order, a model that began with the value could never name the thing."""
+    properties, required = properties_of(schema), schema.get("required", [])
+    if not 1 < len(properties) <= _MOST_BEGINNINGS:
+        return schema
+    orders = [
+        schema
+        | {
+            "properties": {name: first} | properties,
+            "required": list(dict.fromkeys([name, *required])),
+        }
+        for name, first in properties.items()
+    ]
+    return {"anyOf": orders if required else [*orders, _object({})]}
 
 
 def _object(fields: Json) -> Json:

@@ -1,6 +1,7 @@
 """One guided step: code looks, the model chooses a move, code checks it or reports."""
 
 import asyncio
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -33,11 +34,13 @@ class Guide:
         context = (await model.info()).context
         lessons = script.lessons_that_fit(repertoire.lessons, repertoire.moves, context)
         verbs = [move.verb for move in repertoire.moves][: script.MOST_NAMED]
+        listed = repertoire.listed_verbs
+        system = re.sub(r"[\w-]+", lambda word: listed.get(word[0], word[0]), request.system)
         actions = repertoire.manual or f"Actions: {', '.join(verbs)}."
         turns = tuple(turn for lesson in lessons for turn in script.lesson_turns(lesson))
         return structs.replace(
             tamed(request),  # a template may tell the model in its first lines whether to think
-            system=f"{request.system}\n{script.RULES}\n{actions}".strip(),
+            system=f"{system}\n{script.RULES}\n{actions}".strip(),
             messages=turns,
             fixed=len(turns),
             tools=(),
@@ -56,7 +59,7 @@ class Guide:
                 await asyncio.to_thread(self.meaning.fetch)
             except LodgerError as error:
                 emit(Progress(str(error)))
-        verbs = {move.tool: move.verb for move in repertoire.moves if move.is_listed}
+        verbs = repertoire.listed_verbs
         rounds, ranker = rounds_of(request.messages, verbs), Ranker(self.meaning, repertoire.moves)
         this, glance = rounds[-1], Glance()
         last = request.messages[-1]

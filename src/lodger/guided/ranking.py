@@ -27,6 +27,7 @@ EVEN_LIKENESS = {True: 0.5, False: 0.2}  # to a description: by meaning, and by 
 BENEFIT_OF_DOUBT = 0.08
 NAME_WEIGHT = 0.25
 STEEPNESS = 14
+LISTED_SAY = 0.7  # likeness only leans on a model that has read every description itself
 _PATH = re.compile(r"[\w./~-]*\w\.[a-zA-Z]\w{0,4}\b")
 _ADDRESS = re.compile(r"https?://\S+")
 _PAUSE = re.compile(r"[,;:.!?]\s+|[\n\u3002\uff0c]")
@@ -81,7 +82,11 @@ class Ranker:
             hints[:0] = [each for each in fitting if each not in hints][:1]
         described = [self._moves[v] for v, p in odds.items() if p >= LEAST_TO_SHOW][: HINTS + 1]
         return Ranking(
-            odds, tuple(hints), tuple(m for m in described if m.about), order > 0.5, seeks
+            odds,
+            tuple(hints),
+            tuple(m for m in described if m.about and not m.is_listed),
+            order > 0.5,
+            seeks,
         )
 
     def rank_parts(self, message: str) -> dict[str, float]:
@@ -115,7 +120,8 @@ class Ranker:
             # Spelling can't rule a client's tools out, so the model is shown the likeliest.
             best = max((move.verb for move in self._added), key=odds.__getitem__)
             odds[best] = max(odds[best], 2 * LEAST_TO_SHOW)
-        odds |= {verb: 1.0 for verb, move in self._moves.items() if move.is_listed}
+        if listed := {v: p**LISTED_SAY for v, p in odds.items() if self._moves[v].is_listed}:
+            odds = listed | {REPLY: max(listed.values())}
         total = sum(odds.values())
         return {verb: odds.get(verb, 0) / total for verb in self._moves}, nearness
 

@@ -115,7 +115,7 @@ class Step:
             move
             for move in self.moves
             if is_possible(move, things)
-            and (not move.about or expected.get(move.verb, 0) >= LEAST_TO_SHOW)
+            and (not move.about or move.is_listed or expected.get(move.verb, 0) >= LEAST_TO_SHOW)
             and (move.verb != CANNOT or not deeds or expected.get(CANNOT, 0) >= LIKELY)
             and (move.verb == last or move.verb not in (REPLY, DONE))
         ]
