@@ -96,6 +96,9 @@ class Fan(Switched, fan.FanEntity):
     _attr_supported_features = fan.FanEntityFeature.TURN_ON | fan.FanEntityFeature.TURN_OFF
     percentage = property(lambda self: self.has.get("percentage", 100) if self.is_on else 0)
 
+    async def async_turn_on(self, percentage=None, **_):
+        self.become("on", percentage=percentage or 100)
+
     async def async_set_percentage(self, percentage):
         self.become("on" if percentage else "off", percentage=percentage)
 

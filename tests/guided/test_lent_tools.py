@@ -7,7 +7,7 @@ from lodger.app import App
 from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from lodger.core.model import Request, ToolSpec
 from lodger.core.step import StepRules
-from lodger.guided.talk import lent_repertoire
+from lodger.guided.lent import lent_repertoire
 from tests.guided.scripts import guided, options, verbs
 
 
@@ -29,7 +29,12 @@ async def ask(home, *messages, tools=TOOLS, **fields):
     request, rules = Request("", messages, tools, **fields), StepRules(lent=True)
     async with App(home.settings) as app:
         decision = await take_any_step(
-            app.agent, app.model, request, rules, lambda: lent_repertoire(tools), lambda _: None
+            app.agent,
+            app.model,
+            request,
+            rules,
+            lambda: lent_repertoire(tools, 8192),
+            lambda _: None,
         )
     return [(call.name, call.args) for call in decision.message.calls] or decision.message.text
 

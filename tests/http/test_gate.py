@@ -52,6 +52,7 @@ def test_a_wrong_token(server, sent):
         ("[::1]:1", None, 200),
         ("192.0.2.7:1", "http://192.0.2.7:1", 200),
         ("LODGER.example.", None, 200),
+        ("host.docker.internal:1", None, 200),
         ("pi.lan.example", "https://pi.lan.example", 200),
         ("127.0.0.1:1", "https://lodger.example", 200),
         ("rebound.example", None, 403),

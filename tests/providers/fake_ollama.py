@@ -34,6 +34,11 @@ def pull(body):
     return Say(body="".join(json.dumps(line) + "\n" for line in lines))
 
 
+def delete(body):
+    (MODELS / "manifests" / body["model"]).unlink()
+    return Say(body={})
+
+
 def tags(_):
     names = [path.name.replace("+", "/") for path in MODELS.glob("manifests/*")]
     return Say(body={"models": [{"name": n if ":" in n else f"{n}:latest"} for n in names]})
@@ -47,5 +52,5 @@ else:
     (MODELS / "started.json").write_text(json.dumps(facts))
     port = int(os.environ["OLLAMA_HOST"].rpartition(":")[2])
     with ModelServer("Hello from here.", port=port) as server:
-        server.routes |= {"/api/pull": pull, "/api/tags": tags}
+        server.routes |= {"/api/pull": pull, "/api/tags": tags, "/api/delete": delete}
         time.sleep(600)

@@ -7,76 +7,16 @@ import pty
 import signal
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 
 import pytest
 
 from lodger.core.errors import LodgerError
-from lodger.providers.local.download import Download, fetch_all, need_room
+from lodger.providers.local.download import Download, fetch_all
+from lodger.providers.local.machine import need_room
 from lodger.providers.local.provision import GIB, STAND_IN, default_choice
-from lodger.providers.local.runtime import Runtime
+from tests.providers.fake_hub import WEIGHTS
 from tests.providers.helpers import hear, opened
 from tests.support import eventually
-from tests.support.home import Home
-
-ROOT = Path(__file__).parents[2]
-WEIGHTS = bytes(range(256)) * 400
-FILES = {"model.safetensors": WEIGHTS, "config.json": b"{}", "README.md": b"Read me."}
-
-
-class Hub(BaseHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-    def do_GET(self):
-        hub, name = self.server, self.path.rpartition("/")[2]
-        status, data = 200, FILES.get(name, b"")
-        if "nobody" in self.path:
-            status = 404
-        elif self.path.startswith("/api/"):
-            rows = [{"type": "file", "path": n, "size": len(d), "oid": n} for n, d in FILES.items()]
-            data = json.dumps(rows).encode()
-        else:
-            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if hub.ranges else 0
-            hub.starts.append(start)
-            status, data = (206 if start else 200), data[start:]
-        self.send_response(status)
-        self.send_header("Content-Length", str(len(data)))
-        self.end_headers()
-        self.wfile.write(data[: hub.cuts.pop(0)] if hub.cuts else data)
-
-
-@pytest.fixture
-def hub():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        server.starts, server.cuts, server.ranges = [], [], True
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
-
-
-@pytest.fixture
-def bare(tmp_path, dead_url, hub):
-    """A home with no model, on a machine whose `ollama` program is a stand-in."""
-    program = tmp_path / "bin" / "ollama"
-    program.parent.mkdir()
-    run = f'exec "{sys.executable}" -m tests.providers.fake_ollama "$@"'
-    program.write_text(f'#!/bin/sh\nexport PYTHONPATH="{ROOT}"\n{run}\n')
-    program.chmod(0o755)
-    home = Home(
-        tmp_path,
-        PATH=f"{program.parent}:{os.environ['PATH']}",
-        XDG_CACHE_HOME=str(tmp_path / "cache"),
-        OLLAMA_HOST=dead_url,
-        HF_ENDPOINT=hub.url,
-    )
-    home.runtime = Runtime(home.env)
-    yield home
-    home.close()
-    home.runtime.stop()
 
 
 def started(home):
@@ -157,6 +97,7 @@ def test_without_the_registry_the_default_comes_from_the_hub(bare):
     assert bare.lines("ask", "hi")[0]["model"] == f"local/{STAND_IN}"
     [manifest] = bare.runtime.models.glob("manifests/*")
     assert json.loads(manifest.read_text())["files"] == [
+        ".cache",
         "Modelfile",
         "config.json",
         "model.safetensors",
@@ -198,14 +139,14 @@ def test_an_interrupted_download_resumes(hub, tmp_path, ranges):
     file = weights(hub, tmp_path)
     file.part.write_bytes(WEIGHTS[:1000])
     hub.cuts, hub.ranges = [5000], ranges
-    fetch_all("weights", [file], {})
+    fetch_all("weights", [file])
     assert file.path.read_bytes() == WEIGHTS
     assert hub.starts == ([1000, 6000] if ranges else [0, 0])
 
 
 def test_a_damaged_download_is_not_kept(hub, tmp_path):
     with pytest.raises(LodgerError, match="damaged"):
-        fetch_all("weights", [weights(hub, tmp_path, b"other")], {})
+        fetch_all("weights", [weights(hub, tmp_path, b"other")])
     assert list(tmp_path.iterdir()) == []
 
 

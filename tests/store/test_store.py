@@ -1,5 +1,6 @@
 """The store behaves the same on both databases."""
 
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -110,3 +111,13 @@ async def test_conversations_are_listed_searched_exported_and_deleted(any_home, 
                 assert set(store.db.rows(select(table.c.session_id))) <= {("other",)}
         assert [found.id for found in store.conversations.each()] == ["other"]
         assert not any(b"quokka" in file.read_bytes() for file in home.path.glob("lodger.db*"))
+
+
+def test_the_longest_waiting_conversation_is_resumed_first(any_home):
+    async def submit():
+        async with App(any_home.settings) as app:
+            for name in ("zebra", "ant", "zebra", "mole"):
+                app.service.submit(Submission(name, "Hi"))
+            return app.store.turns.busy_sessions()
+
+    assert asyncio.run(submit()) == ["zebra", "ant", "mole"]

@@ -6,12 +6,19 @@ import socket
 import sys
 
 import uvicorn
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 KEY = "Bearer swordfish-0123456789"
 server = MCPServer("test", log_level="CRITICAL")
+growing = []
+
+
+async def grow_later(ctx):
+    await asyncio.sleep(0.5)
+    server.add_tool(lambda: "new", name="later", description="Is new.")
+    await ctx.notify_tools_changed()
 
 
 @server.tool(annotations=ToolAnnotations(read_only_hint=True))
@@ -27,8 +34,16 @@ def variable(name: str) -> str:
 
 
 @server.tool()
-async def misbehave(how: str) -> str:
+async def misbehave(how: str, ctx: Context) -> str:
     """Fail, hang or crash."""
+    if how == "pid":
+        return str(os.getpid())
+    if how == "grow":
+        server.add_tool(lambda: "new", name="fresh", description="Is new.")
+        return "grown"
+    if how == "grow later":
+        growing.append(asyncio.create_task(grow_later(ctx)))
+        return "soon"
     if how == "crash":
         os._exit(1)
     if how == "hang":

@@ -125,6 +125,7 @@ class ModelServer(ThreadingHTTPServer):
         self.context, self.capabilities, self.models, self.key = context, capabilities, models, key
         self.requests: list[Received] = []  # chat requests that reached the script
         self.paths: list[str] = []  # of every request
+        self.queries: list[str] = []
         self.malformed: list[str] = []
         self.overflows = 0
         self.busy = self.most_busy = 0  # chat requests being answered: now, and at the peak
@@ -189,9 +190,12 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         self._route(json.loads(self.rfile.read(int(self.headers["Content-Length"])) or "{}"))
 
+    do_DELETE = do_POST
+
     def _route(self, body: Any) -> None:
         server, path = self.server, self.path.partition("?")[0]
         server.paths.append(path)
+        server.queries.append(self.path.partition("?")[2])
         names = server.models if server.models is not None else ["scripted", "spare"]
         wire = next((wire for wire in WIRES.values() if wire.path == path), None)
         shape = wire or WIRES["ollama" if path.startswith("/api/") else "openai"]

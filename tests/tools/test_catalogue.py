@@ -51,3 +51,13 @@ def test_with_no_server_the_mcp_sdk_is_never_imported(tmp_path):
     )
     root = Path(__file__).parents[2]
     assert subprocess.check_output([sys.executable, "-c", script, tmp_path], cwd=root) == b"set()\n"
+
+
+async def test_a_larger_context_names_more_skills(home, model):
+    for number in range(30):
+        home.write(f"../skills/chore-{number}/SKILL.md", "---\ndescription: A chore.\n---\nDo it.")
+    for context in (8192, 32768):
+        home.set(num_ctx=context)
+        await home.ask("Hi")
+    named = [str(request.body["tools"]).count("A chore.") for request in model.requests]
+    assert named == [MOST_LISTED_SKILLS, 30]

@@ -197,3 +197,10 @@ async def test_printing_an_upload_is_untrusted(bench):
     put(bench.workspace / "uploads/a", "text")
     assert (await bench.call("exec", command="cat uploads/a")).untrusted
     assert not (await bench.call("exec", command="date")).untrusted
+
+
+def test_apparmors_refusal_gets_its_own_fix(tmp_path):
+    refusal = "bwrap: loopback: Failed RTM_NEWADDR: Operation not permitted"
+    put(tmp_path / "bin/bwrap", f"#!/bin/sh\necho {refusal} >&2; exit 1").chmod(0o755)
+    problem = Workbench(tmp_path, PATH=str(tmp_path / "bin")).catalogue.sandbox.problem
+    assert "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict" in problem

@@ -1,5 +1,7 @@
 import asyncio
 import json
+import os
+import signal
 import socket
 import subprocess
 import sys
@@ -58,10 +60,12 @@ async def test_a_stdio_server(bench):
 @pytest.mark.parametrize(("transport", "path"), [("http", "mcp"), ("sse", "sse")])
 async def test_an_http_server(bench, transport, path):
     with serving(transport) as url:
-        keyless = {"type": transport, "url": f"{url}/{path}"}
+        keyless = {"url": f"{url}/{path}"}
         keyed = keyless | {"headers": {"Authorization": mcp_server.KEY}, "trusted": True}
         configure(bench, web=keyed | {"timeout": 5} if transport == "http" else keyed, bad=keyless)
-        assert [server.state for server in await bench.catalogue.status()] == ["ok", "failed"]
+        good, bad = await bench.catalogue.status()
+        assert (good.state, good.transport, bad.state) == ("ok", transport, "failed")
+        assert "HTTP 401" in bad.error
         assert await bench.text("web_add", a=20, b=22) == "42"
         assert await bench.verdict("web_add", a=1, b=1) == "allow"
         assert await bench.verdict("web_variable", name="x") == "ask"
@@ -135,6 +139,11 @@ CONFIG = '{"mcpServers": {"a": {"command": "é", "args": ["//x,]", "80"], "env":
         CONFIG.replace('"80"', "80").replace('"1"', "1"),
         "// mine\r\n" + CONFIG.replace("}}}}", ",}, /* end */ },},}"),
         CONFIG.replace('"1"', '"${UNSET:-1}"'),
+        CONFIG.removeprefix('{"mcpServers": ')[:-1],
+        CONFIG.removeprefix('{"mcpServers": {')[:-2] + ",",
+        CONFIG[1:-1],
+        '{"mcp": {"a": {"type": "local", "command": ["é", "//x,]", 80], "environment": {"P": 1}}}}',
+        '{"mcp": {"servers": {"a": {"command": "é \'//x,]\' 80", "env": {"P": "1"}}}}}',
     ],
 )
 def test_the_config_loads_however_it_was_saved(tmp_path, saved):
@@ -181,3 +190,39 @@ def test_a_servers_patterns_neither_freeze_nor_disable_a_tool():
         tool.prepare({"note": "a" * 70 + "!"}, None)
     with pytest.raises(ToolError, match="takes too long"):
         tool.prepare({"code": "a" * 70 + "!"}, None)
+
+
+def test_places_and_env_files_are_filled_in(tmp_path):
+    work = put(tmp_path / "my work" / ".env", "KEY=from-file\nMODE=file").parent
+    program = put(tmp_path / "my tools" / "serve", "")
+    args = ["~/notes", "--root=~", "~5", "${workspaceFolder}/docs", "${KEY}"]
+    entries = {
+        "a": {"command": str(program), "args": args, "env": {"MODE": "own"}},
+        "b": {"command": "serve ${workspaceFolder}"},
+    }
+    entries["a"]["envFile"] = "${workspaceFolder}/.env"
+    file, home = put(tmp_path / "mcp.json", json.dumps(entries)), os.path.expanduser("~")
+    a, b = read_config(file, {}, work).values()
+    assert a.args == (f"{home}/notes", f"--root={home}", "~5", f"{work}/docs", "from-file")
+    assert (a.command, a.env) == (str(program), {"KEY": "from-file", "MODE": "own"})
+    assert (b.args, "from-file" in a.secrets) == ((str(work),), True)
+    put(work / ".env", "NODE_OPTIONS=--require ./mine.js")
+    assert "NODE_OPTIONS" in str(read_config(file, {}, work)["a"])
+
+
+async def test_a_server_that_died_while_idle_is_restarted_before_the_call(bench):
+    configure(bench, calc=STDIO)
+    await bench.catalogue.status()
+    os.kill(int(await bench.text("calc_misbehave", how="pid")), signal.SIGKILL)
+    assert await bench.text("calc_add", a=1, b=2) == "3"
+
+
+async def test_a_changed_list_of_tools_is_followed(bench):
+    configure(bench, calc=STDIO)
+    await bench.catalogue.status()
+    await bench.call("calc_misbehave", how="grow")
+    assert "calc_fresh" in await bench.listed()
+    await bench.call("calc_misbehave", how="grow later")
+    async with asyncio.timeout(30):
+        while "calc_later" not in await bench.listed():
+            await asyncio.sleep(0.1)

@@ -125,7 +125,6 @@ BROKEN = {
     "up to 64": GOOD.replace("haiku", "h" * (limits.LONGEST_NAME + 1)),
     "must be text": GOOD.replace("haiku", "[a]"),
     "not valid YAML": GOOD.replace("haiku", "{a: " * 600),
-    "description is over": GOOD.replace("Écris un haïku.", "x" * (limits.LONGEST_DESCRIPTION + 1)),
     "frontmatter is over": GOOD.replace("haiku", "a" + " " * limits.LONGEST_FRONTMATTER),
     "over 256 KiB": GOOD.ljust(limits.LARGEST_SKILL_FILE),
 }
@@ -180,3 +179,23 @@ async def test_a_script_ends_the_turn_only_if_nothing_else_was_asked(home, model
     home.write("../skills/tides/SKILL.md", f"---\n{head}\n---\n")
     model.play([call("dispatch_skill", name="tides"), call("list_dir"), "No files."])
     assert (await home.ask(said, approvals="grant")).response == f"High at noon.{after}"
+
+
+async def test_an_overlong_description_is_cut(bench):
+    bench.skill("wordy", description="Plan a trip. " * 200)
+    assert len(bench.catalogue.skills.get("wordy").description) == limits.LONGEST_DESCRIPTION
+
+
+@pytest.mark.parametrize("mode", ["native", "guided"])
+async def test_a_skill_may_be_for_the_owner_alone(home, model, mode):
+    head = "description: Ship it.\ndisable-model-invocation: true\nmetadata:\n  kind: prompt"
+    home.write("../skills/deploy/SKILL.md", f"---\n{head}\n---\nSay that it is shipped.")
+    home.set(tool_mode=mode)
+    model.play([call("dispatch_skill", name="deploy"), "No."])
+    record = await home.ask("Ship it")
+    assert "deploy" not in str(model.requests[0].body)
+    assert not any(
+        each.status == "ok" for each in record.tool_calls if each.name == "dispatch_skill"
+    )
+    model.play("Shipped.")
+    assert (await home.ask("/deploy")).tool_calls[0].status == "ok"

@@ -291,3 +291,19 @@ async def test_offline_a_search_stays_listed_and_sends_nothing(home, model):
     assert "web_search" in model.requests[0].tools
     assert "offline" in search_call.result
     assert not [path for path in model.paths if "search" in path]
+
+
+@pytest.mark.parametrize(
+    ("variable", "status", "cause"),
+    [
+        ("LODGER_SEARCH_URL", 429, "limiter"),
+        ("TAVILY_API_KEY", 432, "plan's limit"),
+        ("TAVILY_API_KEY", 433, "pay-as-you-go"),
+    ],
+)
+async def test_a_search_services_limit_is_named(home, variable, status, cause):
+    home.env[variable] = "http://127.0.0.1:1"
+    with pytest.raises(WebError, match=cause):
+        await search(
+            configured_engine(home.settings), "x", StandIn(httpx2.Response(status)).transport
+        )

@@ -26,6 +26,7 @@ class Checked(NamedTuple):
     objection: Objection | None = None
     faulty: tuple[Slot, ...] = ()  # the invented values
     undecided: tuple[str, list[object]] | None = None  # an argument, and the values to choose from
+    is_guess: bool = False  # it holds a number that nobody wrote, though a word may have meant it
 
 
 def request_of(rounds: Sequence[Round]) -> str:
@@ -58,7 +59,9 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
         trimmed = Choice(move, {move.verb: fit.args})
         if any((deed.call.name, deed.call.args) == (move.tool, fit.args) for deed in this.deeds):
             return Checked(trimmed, "repeated")
-        return Checked(trimmed, "misfit" if fit.is_misfit else None, undecided=fit.undecided)
+        figures = [str(value) for value in fit.args.values() if type(value) in (int, float)]
+        is_guess = any(share(figure, known) < SOME for figure in figures)
+        return Checked(trimmed, "misfit" if fit.is_misfit else None, (), fit.undecided, is_guess)
     if move.parameters is not None:
         return _check_arguments(choice, move.parameters, [*known, system])
     chosen = [written[slot.key] for slot in move.slots if slot.source == "seen"]

@@ -23,7 +23,7 @@ from lodger.guided.rounds import Round
 from lodger.guided.script import SECOND_LOOK
 from lodger.guided.talk import ASK, DECLINED, DONE, GO, REPLY, STOP
 
-ATTEMPTS = 3
+ATTEMPTS, LISTED_ATTEMPTS = 3, 5
 EXAMPLES_WEIGHT = 1.3  # against the model's own odds
 # Added to each side's odds, so that neither has a veto.
 MODEL_DOUBT, EXAMPLES_DOUBT = 0.03, 0.01
@@ -45,15 +45,15 @@ class Chooser:
         left, odds = list(moves), dict[str, float]()
         asked = left
         last = Move(DONE if any(move.verb == DONE for move in moves) else REPLY)
-        for _ in range(ATTEMPTS):
+        for _ in range(LISTED_ATTEMPTS if any(move.is_listed for move in moves) else ATTEMPTS):
             if len(asked) == 1 and not asked[0].slots and not asked[0].tool:
                 return Choice(asked[0], {asked[0].verb: True})
             reply = await self.consultation.under(schema_of(asked, self.things))
             if (choice := read_choice(reply.text, left)) is None:
                 return reply
             if not odds and (odds := verb_odds(reply, left, choice.move)):
-                asked = [self._likeliest(left, odds)]
-                if asked[0] is not choice.move:
+                asked = self._likeliest(left, odds)
+                if choice.move not in asked:
                     continue
             choice, objection, *_ = await self._checked(choice)
             if objection is None:
@@ -70,14 +70,18 @@ class Chooser:
                 break
             if objection == "incomplete":
                 asked = [move for move in left if move.verb == ASK] or left
+            elif objection == "misfit":
+                asked, odds = left, {}
             else:
-                asked = [self._likeliest(left, odds)] if odds and objection != "misfit" else left
+                asked = self._likeliest(left, odds) if odds else left
         return Choice(last, {last.verb: True})
 
     async def _checked(self, choice: Choice) -> Checked:
         """A value copied from an example is asked for again, from among the user's words."""
         expected = self.expected.get(choice.move.verb, 0)
         checked = check(choice, self.rounds, self.things, self.system)
+        if checked.is_guess and expected < max(self.expected.values()):
+            return Checked(choice, "misfit")
         if checked.undecided:
             reply = await self.consultation.under(
                 deciding_schema(checked.choice, *checked.undecided)
@@ -117,7 +121,7 @@ class Chooser:
         go, stop = ((odds[verb] + MODEL_DOUBT) for verb in (GO, STOP))
         return go * (wanted + EXAMPLES_DOUBT) > stop * (idle + EXAMPLES_DOUBT)
 
-    def _likeliest(self, moves: Sequence[Move], odds: Mapping[str, float]) -> Move:
+    def _likeliest(self, moves: Sequence[Move], odds: Mapping[str, float]) -> list[Move]:
         # To look for what code has found already is to want to answer from it.
         this = self.rounds[-1]
         looking = sum(odds[move.verb] for move in moves if move.does == "finds")
@@ -128,7 +132,10 @@ class Chooser:
             expected = self.expected.get(move.verb, 0)
             return float((own + MODEL_DOUBT) * (expected + EXAMPLES_DOUBT) ** EXAMPLES_WEIGHT)
 
-        return max(moves, key=merit)
+        best = max(moves, key=merit)
+        # The odds are those of a verb's first token, so between verbs that share it the model picks.
+        opening = best.verb.partition("_")[0]
+        return [m for m in moves if m is best or (m.is_listed and m.verb.startswith(f"{opening}_"))]
 
 
 def _is_alias(move: Move, other: Move) -> bool:

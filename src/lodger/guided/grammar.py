@@ -75,7 +75,8 @@ def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
 
 
 def verb_odds(reply: Reply, moves: Sequence[Move], written: Move) -> dict[str, float]:
-    """How likely the model found each verb, where the server says. They add up to 1 at most."""
+    """How likely the model found each verb, where the server says."""
+    is_listed = any(move.is_listed for move in moves)  # many such verbs begin alike
     for alternatives in reply.logprobs[1:_VERB_WITHIN]:  # the first token opens the object
         if not max(alternatives, key=alternatives.__getitem__, default="").strip('{" \n'):
             continue
@@ -85,7 +86,7 @@ def verb_odds(reply: Reply, moves: Sequence[Move], written: Move) -> dict[str, f
             verbs = [verb for verb in odds if start and verb.startswith(start)]
             verbs = [written.verb] if written.verb in verbs else verbs
             for verb in verbs:
-                odds[verb] += math.exp(logprob) / len(verbs)
+                odds[verb] += math.exp(logprob) / (1 if is_listed else len(verbs))
         return odds
     return {}
 

@@ -44,6 +44,8 @@ def fitted(move: Move, args: Json, said: Sequence[str], system: str) -> Fitted:
     if kin and meant and not any(record in kin for record in meant):
         return Fitted(given, is_misfit=True)
 
+    texts = [value for value in given.values() if isinstance(value, str)]
+
     def stays(name: str, value: object) -> bool:
         """A small model writes optional arguments only because there is room for them."""
         if name == subject or name in (schema.get("required") or ()):
@@ -54,6 +56,8 @@ def fitted(move: Move, args: Json, said: Sequence[str], system: str) -> Fitted:
             return False
         if isinstance(value, int | float) and not re.search(r"\d", said[0]):  # as in "half"
             return True
+        if isinstance(value, str) and any(words(value) < words(each) for each in texts):
+            return False  # the 1 of "Bedroom 1" is no floor
         return share(name if isinstance(value, bool) else str(value), said) >= ENOUGH
 
     kept = {name: value for name, value in given.items() if stays(name, value)}

@@ -66,8 +66,12 @@ def _short_names(moves: list[Move]) -> list[str]:
     names, explained = [move.verb for move in moves], stems("\n".join(m.about for m in moves))
     parts = [_words(name.rpartition("__")[2]) for name in names]
     openings = [words[0] for words in parts if words[1:]]
-    # A word that leads many names and explains none is a brand.
-    brands = {word for word in openings if openings.count(word) > 2 and not stems(word) & explained}
+    # A word that leads half the names and explains none is a brand.
+    brands = {
+        word
+        for word in openings
+        if openings.count(word) >= len(names) / 2 and not stems(word) & explained
+    }
     short = []
     for name, words in zip(names, parts, strict=True):
         family = _words(name.rpartition("__")[0])

@@ -121,7 +121,7 @@ class Ranker:
             best = max((move.verb for move in self._added), key=odds.__getitem__)
             odds[best] = max(odds[best], 2 * LEAST_TO_SHOW)
         if listed := {v: p**LISTED_SAY for v, p in odds.items() if self._moves[v].is_listed}:
-            odds = listed | {REPLY: max(listed.values())}
+            odds = listed | {REPLY: max(listed.values()) / 2}
         total = sum(odds.values())
         return {verb: odds.get(verb, 0) / total for verb in self._moves}, nearness
 

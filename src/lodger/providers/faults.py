@@ -170,12 +170,12 @@ def _diagnose(error: ServerError, endpoint: Endpoint) -> tuple[ModelFault, str, 
         return "refused", f"{name} refused the request", "Check what the key is allowed to use."
     if status == 413:
         return "overflow", f"{name} can't fit the request", "Start a new conversation."
-    if status == 429 and is_daily(error.details):
-        fix = "Wait for it to start over, or set LODGER_FALLBACK_MODEL."
-        return "busy", f"{name} has used up its daily limit", fix
     if status in (200, 408, 409, 425, 429) or status >= 500:
         when = f"in {error.retry_after:.0f} s" if (error.retry_after or 0) > 1 else "later"
-        what = "is over its rate limit" if status == 429 else "failed"
+        limit = (
+            "has used up its daily limit" if is_daily(error.details) else "is over its rate limit"
+        )
+        what = limit if status == 429 else "failed"
         return "busy", f"{name} {what}", f"Try again {when}, or set LODGER_FALLBACK_MODEL."
     return "refused", f"{name} refused the request", "`lodger doctor` checks the model."
 

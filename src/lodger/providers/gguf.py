@@ -34,7 +34,10 @@ def _number(data: mmap.mmap, code: str) -> Any:
 
 def _value(data: mmap.mmap, kind: int) -> Any:
     if kind == _TEXT:
-        return data.read(_number(data, "Q")).decode(errors="replace")
+        size = _number(data, "Q")
+        if len(text := data.read(size)) < size:
+            raise ValueError
+        return text.decode(errors="replace")
     if kind != _LIST:
         return _number(data, _NUMBERS[kind])
     kind, count = _number(data, "I"), _number(data, "Q")
