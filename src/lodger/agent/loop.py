@@ -60,7 +60,11 @@ class Run:
         size = int(info.context * GUIDED_SHARE) if self._guided else info.context
         self._requests = Requests(self._agent, model, transcript, self._screen, self._repertoire)
         self._context = Context(transcript, model.name, size, self._requests.notes, self._screen)
-        return self._finish(await self._loop())
+        try:
+            return self._finish(await self._loop())
+        finally:
+            # They refer back to this run, which would keep its history in memory long after.
+            del self._requests, self._context
 
     async def _loop(self) -> Ending:
         transcript, state = self._transcript, self._state

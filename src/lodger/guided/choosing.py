@@ -133,7 +133,7 @@ class Chooser:
             return float((own + MODEL_DOUBT) * (expected + EXAMPLES_DOUBT) ** EXAMPLES_WEIGHT)
 
         best = max(moves, key=merit)
-        # The odds are those of a verb's first token, so between verbs that share it the model picks.
+        # The odds are those of a first token, so between verbs that share it the model picks.
         opening = best.verb.partition("_")[0]
         return [m for m in moves if m is best or (m.is_listed and m.verb.startswith(f"{opening}_"))]
 

@@ -24,7 +24,8 @@ class Thinking:
         """A request's `max_tokens` is meant for the answer, but servers count thinking too."""
         if self._stale:
             request = structs.replace(request, messages=tuple(map(self._sound, request.messages)))
-        if self._thinks and not info.local and (most := request.sampling.max_tokens):
+        most = request.sampling.max_tokens or MOST_ROOM
+        if self._thinks and not info.local and most < MOST_ROOM:
             roomy = most + min(MOST_ROOM, info.context // 8)
             sampling = structs.replace(request.sampling, max_tokens=roomy)
             request = structs.replace(request, sampling=sampling)
@@ -35,7 +36,7 @@ class Thinking:
         hidden = reply.finish == "length" and not (reply.text or reply.calls)
         is_news = not self._thinks and bool(reply.reasoning or reply.opaque or hidden)
         self._thinks |= is_news
-        is_cut = reply.finish == "length" and bool(sent.sampling.max_tokens)
+        is_cut = reply.finish == "length" and 0 < (sent.sampling.max_tokens or 0) < MOST_ROOM
         return is_news and is_cut and not info.local
 
     def drops_stale(self, sent: Request, error: WireError) -> bool:

@@ -1,9 +1,9 @@
 """Chooses between a model's native tools and guided mode, and remembers what it learned."""
 
+import asyncio
 import time
 from collections import OrderedDict
 from collections.abc import AsyncGenerator
-from contextlib import suppress
 
 import msgspec
 from msgspec import Struct, structs
@@ -42,6 +42,7 @@ class ToolMode(Layer):
         self._state = state
         self._clock = clock
         self._key = f"tool_mode:{identity}"
+        self._trying, self._was_down = asyncio.Lock(), False
         self._standing: Standing | None = None
         self._failed_turns: OrderedDict[int, None] = OrderedDict()
 
@@ -52,9 +53,8 @@ class ToolMode(Layer):
         is_small = 0 < info.parameters < SMALL_PARAMETERS
         if is_small or not info.tools:
             return True
-        if info.is_unproven and not (self._load().is_tried or self._has_failed_lately()):
-            with suppress(ModelError):  # the request that follows will say what is wrong
-                await self.put_to_the_test()
+        if info.is_unproven:
+            await self._try_once()
         return self._has_failed_lately()
 
     async def put_to_the_test(self) -> Verdict:
@@ -103,6 +103,14 @@ class ToolMode(Layer):
             self._guide_for(FAILURE_SECONDS)
         elif faults != self._load().faults:
             self._save(structs.replace(self._load(), faults=faults))
+
+    async def _try_once(self) -> None:
+        async with self._trying:
+            if not (self._was_down or self._load().is_tried or self._has_failed_lately()):
+                try:
+                    await self.put_to_the_test()
+                except ModelError:  # the request that follows will say what is wrong
+                    self._was_down = True
 
     def _guide_for(self, seconds: float) -> None:
         self._save(Standing(guided_until=self._clock() + seconds))
