@@ -125,8 +125,31 @@ async def test_words_that_nothing_backs_are_marked(home, model, said, words, sho
     assert shown in (await home.ask(said)).response
 
 
-async def test_a_move_is_never_the_reply(home, model):
-    model.play(guided(words='{"read": "a.txt"}'))
+async def test_an_answer_written_as_a_move_is_unwrapped(home, model):
+    model.play(guided(words='{"reply": "Fine, thanks."}'))
+    record = await home.ask("How are you?")
+    assert (record.status, record.response) == ("ok", "Fine, thanks.")
+
+
+async def test_an_unwrapped_claim_is_still_checked(home, model):
+    home.write("gate.txt", "Latch number: 7312")
+    model.play(guided(words='{"reply": "I have deleted gate.txt."}'))
+    record = await home.ask("Delete gate.txt")
+    assert "claim_corrected" in record.recoveries
+    assert "I have deleted" not in record.response
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        '{"read": "a.txt"}',
+        '{"reply": true}',
+        '{"reply": " "}',
+        '{"reply": "Now {\\"read\\": \\"a.txt\\"}"}',
+    ],
+)
+async def test_a_move_is_never_the_reply(home, model, words):
+    model.play(guided(words=words))
     record = await home.ask("Hello")
     assert record.status == "format_error"
     assert "{" not in record.response

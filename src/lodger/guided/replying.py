@@ -4,8 +4,13 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
+from typing import Annotated
+
+from msgspec import DecodeError, Meta, Struct, structs
+from msgspec.json import decode
 
 from lodger.core.events import Event, Recovered, Retract, Text
 from lodger.core.messages import Json, UserMessage
@@ -33,6 +38,11 @@ NO_JSON = "Say that again as a plain sentence, with no brackets."
 QUOTED_CHARS = 600
 _STEP_SYNTAX = re.compile(r'\s*(?:<tool_call>|\{\s*"([\w.-]+)"\s*:|\[(?:Result|Failed):)')
 _DATA = re.compile(r"json|\{", re.IGNORECASE)
+
+
+class _WrappedReply(Struct, forbid_unknown_fields=True):
+    # No brackets: inside a string, recovery has not searched them for a call.
+    reply: Annotated[str, Meta(pattern=r"\A\s*\w[^{<\[]*\Z")]
 
 
 @dataclass
@@ -143,7 +153,7 @@ class Replier:
         is_to_show = self._was_ordered_to_show()
         for _ in range(2):
             gate = self._held(stream and not is_to_show)
-            decision = await self.consultation.in_words(after, rules, gate)
+            decision = self._unwrapped(await self.consultation.in_words(after, rules, gate))
             if is_to_show and not self._draws_on_findings(decision.message.text):
                 self.consultation.emit(Recovered("findings_ignored"))
                 after, is_to_show = asking_what_it_says(self.rounds[-1]), False
@@ -156,6 +166,14 @@ class Replier:
         turn = self.request.messages[self.rules.turn_start :]
         self._draft.say(wording.honest_line("unwanted_call", turn))
         return "format_error"
+
+    def _unwrapped(self, decision: Decision) -> Decision:
+        """After so many moves, a model may write its answer as one too."""
+        with suppress(DecodeError):
+            words = decode(decision.message.text, type=_WrappedReply).reply.strip()
+            self.consultation.emit(Recovered("reply_unwrapped"))
+            return structs.replace(decision, message=structs.replace(decision.message, text=words))
+        return decision
 
     def _was_ordered_to_show(self) -> bool:
         """A question may rightly get a "no", which repeats nothing of what was read."""
