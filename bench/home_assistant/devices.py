@@ -96,7 +96,7 @@ class Fan(Switched, fan.FanEntity):
     _attr_supported_features = fan.FanEntityFeature.TURN_ON | fan.FanEntityFeature.TURN_OFF
     percentage = property(lambda self: self.has.get("percentage", 100) if self.is_on else 0)
 
-    async def async_turn_on(self, percentage=None, **_):
+    async def async_turn_on(self, percentage=None, preset_mode=None, **_):
         self.become("on", percentage=percentage or 100)
 
     async def async_set_percentage(self, percentage):
@@ -136,10 +136,10 @@ class Vacuum(Device, vacuum.StateVacuumEntity):
 
 
 class Climate(Device, climate.ClimateEntity):
-    _attr_temperature_unit = "°C"
+    _attr_native_temperature_unit = "°C"
     _attr_hvac_modes = (climate.HVACMode.OFF, climate.HVACMode.HEAT)
     hvac_mode = property(lambda self: climate.HVACMode(self.now))
-    target_temperature = has("temperature")
+    native_target_temperature = has("temperature")
 
     async def async_set_temperature(self, temperature, **_):
         self.become(temperature=temperature)
