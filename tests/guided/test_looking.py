@@ -131,6 +131,13 @@ async def test_an_answer_written_as_a_move_is_unwrapped(home, model):
     assert (record.status, record.response) == ("ok", "Fine, thanks.")
 
 
+async def test_a_model_that_goes_on_with_moves_may_write_only_words(home, model):
+    model.play(guided({"reply": True}, {"reply": "Fine, thanks."}, words='{"reply": true}'))
+    record = await home.ask("How are you?")
+    assert (record.status, record.response) == ("ok", "Fine, thanks.")
+    assert options(model.requests[-1]) == {"reply": {"reply": {"type": "string"}}}
+
+
 async def test_an_unwrapped_claim_is_still_checked(home, model):
     home.write("gate.txt", "Latch number: 7312")
     model.play(guided(words='{"reply": "I have deleted gate.txt."}'))

@@ -13,7 +13,7 @@ from msgspec import DecodeError, Meta, Struct, structs
 from msgspec.json import decode
 
 from lodger.core.events import Event, Recovered, Retract, Text
-from lodger.core.messages import Json, UserMessage
+from lodger.core.messages import Json
 from lodger.core.model import Request
 from lodger.core.moves import Move
 from lodger.core.record import Status, headline
@@ -34,9 +34,15 @@ NOT_WANTED = "I didn't {deed}. If you do want that, tell me again."
 UNTOUCHED = "I did nothing with {}."
 SOURCE = "(From {}.)"
 FAILED = "That didn't work. {reason}"
-NO_JSON = "No more actions, and no JSON. Give your reply to my last message as a plain sentence."
 QUOTED_CHARS = 600
 _STEP_SYNTAX = re.compile(r'\s*(?:<tool_call>|\{\s*"([\w.-]+)"\s*:|\[(?:Result|Failed):)')
+# For a model that goes on writing moves. Told in words to stop, it repeats those words.
+_ONLY_WORDS: Json = {
+    "type": "object",
+    "properties": {REPLY: {"type": "string"}},
+    "required": [REPLY],
+    "additionalProperties": False,
+}
 _DATA = re.compile(r"json|\{", re.IGNORECASE)
 
 
@@ -150,16 +156,16 @@ class Replier:
     async def _words(self, ending: Json, stream: bool) -> Status:
         after = asking_for_words(self.rounds[-1], self.ranking, ending)
         rules = StepRules(lent=self.rules.lent, quoted=self.rules.quoted)
-        is_to_show = self._was_ordered_to_show()
+        is_to_show, schema = self._was_ordered_to_show(), None
         for _ in range(2):
             gate = self._held(stream and not is_to_show)
-            decision = self._unwrapped(await self.consultation.in_words(after, rules, gate))
+            decision = self._unwrapped(await self.consultation.in_words(after, rules, gate, schema))
             if is_to_show and not self._draws_on_findings(decision.message.text):
                 self.consultation.emit(Recovered("findings_ignored"))
                 after, is_to_show = asking_what_it_says(self.rounds[-1]), False
             elif self._is_step(decision.message.text):
                 self.consultation.emit(Recovered("move_in_reply"))
-                after += [decision.message, UserMessage(NO_JSON)]
+                schema = _ONLY_WORDS
             else:
                 self._say_checked(decision)
                 return decision.status
