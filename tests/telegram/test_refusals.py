@@ -46,8 +46,9 @@ def test_later_messages_get_past_it_and_the_owner_is_told(home, bot, model, hurr
     bot.write("two")
     notice, later = bot.texts(2)
     assert (notice.startswith("Can't send a reply"), later) == (True, "The next one.")
-    status = hurried.status()
-    assert (status["state"], status["fault"]) == ("polling", notice)
+    # Telegram has a message a moment before lodger hears that it arrived.
+    eventually(lambda: hurried.status()["state"] == "polling")
+    assert hurried.status()["fault"] == notice
     assert "A cursed reply." in home.run(*notice.split("`")[1].split()[1:]).stdout
     hurried.skew += 7200
     assert (hurried.status()["fault"], hurried.status()["lastFault"]) == (None, notice)
