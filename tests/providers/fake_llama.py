@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import signal
 import sys
 import time
 from pathlib import Path
@@ -36,12 +38,22 @@ def slot(body):
     return Say(body={"id_slot": 0})
 
 
+def die(when):
+    """FAKE_DEATH holds a moment, and the signal that comes then."""
+    moment, _, name = os.environ.get("FAKE_DEATH", "").partition(" ")
+    if moment == when:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        os.kill(os.getpid(), signal.Signals[name])
+        time.sleep(600)
+
+
+die("starting")
 note("start", flags=flags, env=dict(os.environ), pid=os.getpid())
 row = {"id": "any", "owned_by": "llamacpp", "meta": {"n_params": 10**9}}
 props = {"default_generation_settings": {"n_ctx": int(flags["--ctx-size"])}}
 with ModelServer(chat, port=int(flags["--port"])) as server:
     server.routes |= {
-        "/health": lambda _: Say(body={"status": "ok"}),
+        "/health": lambda _: die("loading") or Say(body={"status": "ok"}),
         "/tokenize": lambda _: Say(body={"tokens": [1]}),
         "/v1/models": lambda _: Say(body={"data": [row]}),
         "/props": lambda _: Say(body=props | {"is_sleeping": (SLOTS / "asleep").exists()}),

@@ -138,3 +138,14 @@ def test_doctor_spots_a_build_without_vector_instructions(bare, file, llama, cpu
     bare.env["FAKE_CPU"] = cpu
     done = bare.run("doctor", "--quick")
     assert (done.returncode, "vector instructions" in done.stdout) == (code, bool(code))
+
+
+@pytest.mark.parametrize("moment", ["starting", "loading"])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [("SIGILL", "instruction"), ("SIGKILL", "lack of memory"), ("SIGTERM", "server.log")],
+)
+def test_a_server_that_dies_at_its_start_is_explained(bare, file, llama, moment, name, cause):
+    bare.env["FAKE_DEATH"] = f"{moment} {name}"
+    done = bare.run("ask", "hi")
+    assert (done.returncode != 0, cause in done.stdout + done.stderr) == (True, True)

@@ -42,11 +42,9 @@ class LlamaServer:
         server = self.process.start(self._launch)
         wait_until(lambda: _is_healthy(server) or not self.process.running(), LOAD_SECONDS)
         if not _is_healthy(server):
+            cause = self.process.cause("; a new kind of model needs a new build")
             self.process.stop()
-            raise LodgerError(
-                f"{PROGRAM} can't load {self._file.name}. See {self.process.log} for the cause; "
-                "a new kind of model needs a new build."
-            )
+            raise LodgerError(f"{PROGRAM} can't load {self._file.name}. {cause}")
         return server
 
     def _launch(self, port: int, key: str) -> tuple[list[str], dict[str, str]]:

@@ -25,6 +25,12 @@ from lodger.core.errors import LodgerError, UsageError
 START_SECONDS = 60
 STOP_SECONDS = 10
 MAX_LOG_BYTES = 5 * 2**20
+_FATAL: Mapping[int, str] = {  # these leave nothing in its log
+    signal.SIGILL: "It used an instruction that this machine doesn't run. Install a build for "
+    "this processor; in a virtual machine, try one without AMX.",
+    signal.SIGKILL: "It was killed, most likely for lack of memory. Choose a smaller model, or "
+    "lower LODGER_NUM_CTX.",
+}
 
 
 class Running(Struct, frozen=True):
@@ -47,6 +53,7 @@ class Process:
         self.log = folder / "server.log"
         self._record = folder / "server.json"
         self._alive = folder / "server.lock"
+        self._child: subprocess.Popen[bytes] | None = None
 
     def running(self) -> Running | None:
         with suppress(OSError, msgspec.DecodeError):
@@ -68,6 +75,14 @@ class Process:
             return False
         with locked(self.folder, "start"):
             return self._end()
+
+    def cause(self, hint: str = "") -> str:
+        """Why a start failed, or where to look. Ask before stopping it, which may kill it."""
+        if self._child:
+            with suppress(subprocess.TimeoutExpired):
+                if fatal := _FATAL.get(-self._child.wait(timeout=1)):
+                    return fatal
+        return f"See {self.log} for the cause{hint}."
 
     def trim_log(self) -> None:
         with suppress(OSError):
@@ -106,11 +121,13 @@ class Process:
             self._record.write_bytes(msgspec.json.encode(server))
         except OSError as error:
             raise LodgerError(f"Can't run {command[0]}: {error.strerror}. Reinstall it.") from None
+        self._child = process
         threading.Thread(target=process.wait, daemon=True).start()  # leaves no zombie
         wait_until(lambda: process.returncode is not None or _listens(port), self._patience)
         if process.returncode is not None or not _listens(port):
+            cause = self.cause()
             self._end()
-            raise LodgerError(f"{command[0]} did not start. See {self.log} for the cause.")
+            raise LodgerError(f"{command[0]} did not start. {cause}")
         return server
 
     def _end(self) -> bool:
