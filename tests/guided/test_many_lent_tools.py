@@ -103,3 +103,13 @@ async def test_a_client_may_demand_any_call(home, model):
     model.play(guided({"get_date_time": {}}))
     assert await ask(home, "Hm", tool_choice="required") == [("llm__GetDateTime", {})]
     assert "reply" not in verbs(model.requests[0])
+
+
+async def test_few_tools_come_with_an_example_of_a_call_which_cannot_be_made(home, model):
+    model.play(guided({"reply": True}))
+    lamp = {"type": "function", "function": {"name": "light_lamp", "parameters": {}}}
+    assert await ask(home, "Good evening", tools=[lamp]) == "Hello."
+    first = model.requests[0]
+    written = [json.loads(m["content"]) for m in first.messages if m["content"].startswith("{")]
+    [example] = {verb for move in written for verb in move} - {"reply"}
+    assert (example in verbs(first), "light_lamp" in verbs(first)) == (False, True)

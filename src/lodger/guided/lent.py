@@ -25,6 +25,15 @@ _WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _SPIDER = Lesson("How many legs has a spider?", answer="A spider has eight legs.")
 _AMONG_FEW = (
     Lesson(
+        "When does the ferry leave Old Quay, Hull? We have bicycles.",
+        ('{"find_ferry": {"harbour": "Old Quay, Hull", "bicycles": true}}',),
+        "",
+        (
+            "Action find_ferry: Give the next sailing.\n harbour (string): Where it leaves."
+            "\n bicycles (boolean, optional): Whether it must take bicycles.",
+        ),
+    ),
+    Lesson(
         "Who built the first lighthouse?",
         ('{"reply": true}',),
         "",
