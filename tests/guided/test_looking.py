@@ -125,10 +125,24 @@ async def test_words_that_nothing_backs_are_marked(home, model, said, words, sho
     assert shown in (await home.ask(said)).response
 
 
-async def test_an_answer_written_as_a_move_is_unwrapped(home, model):
-    model.play(guided(words='{"reply": "Fine, thanks."}'))
+@pytest.mark.parametrize(
+    ("written", "words"),
+    [
+        ('{"reply": "Fine, thanks."}', "Fine, thanks."),
+        ('{"reply": "}Fine, thanks."}', "Fine, thanks."),
+        ('{"reply": "Fine, thanks."', "Fine, thanks."),
+        ('{"reply": "¡Bien!\\n\\"Gracias\\"."}', '¡Bien!\n"Gracias".'),
+        (
+            '{"reply": "Fine, thanks. ' + "And the same to you and all your family. " * 200,
+            "Fine, thanks. And the same to you and all your family.",
+        ),
+    ],
+    ids=["whole", "stray brace", "unclosed", "punctuation", "cut at a loop"],
+)
+async def test_an_answer_written_as_a_move_is_unwrapped(home, model, written, words):
+    model.play(guided(words=written))
     record = await home.ask("How are you?")
-    assert (record.status, record.response) == ("ok", "Fine, thanks.")
+    assert (record.status, record.response) == ("ok", words)
 
 
 async def test_a_model_that_goes_on_with_moves_may_write_only_words(home, model):
@@ -152,6 +166,9 @@ async def test_an_unwrapped_claim_is_still_checked(home, model):
         '{"read": "a.txt"}',
         '{"reply": true}',
         '{"reply": " "}',
+        '{"reply": "}"}',
+        '{"reply": "Now", "read": "a.txt"}',
+        '{"reply": "Now \\u007b\\"read\\": \\"a.txt',
         '{"reply": "Now {\\"read\\": \\"a.txt\\"}"}',
     ],
 )

@@ -4,13 +4,10 @@ import json
 import re
 import textwrap
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
-from typing import Annotated
 
-from msgspec import DecodeError, Meta, Struct, structs
-from msgspec.json import decode
+from msgspec import structs
 
 from lodger.core.events import Event, Recovered, Retract, Text
 from lodger.core.messages import Json
@@ -26,6 +23,7 @@ from lodger.guided.rounds import Deed, Round
 from lodger.guided.script import asking_for_words, asking_what_it_says
 from lodger.guided.talk import ASK, CANNOT, DECLINED, REPLY
 from lodger.recovery import claims, doubts, wording
+from lodger.recovery.literals import unescape
 from lodger.recovery.scene import Scene
 
 NOT_POSSIBLE = "I have no tool for that, so it was not done."
@@ -44,11 +42,13 @@ _ONLY_WORDS: Json = {
     "additionalProperties": False,
 }
 _DATA = re.compile(r"json|\{", re.IGNORECASE)
-
-
-class _WrappedReply(Struct, forbid_unknown_fields=True):
-    # No brackets: inside a string, recovery has not searched them for a call.
-    reply: Annotated[str, Meta(pattern=r"\A\s*\w[^{<\[]*\Z")]
+# It has no end if it was cut at a loop or a limit. A model that meant to close the object at
+# once begins the string with that brace.
+_WRAPPED = re.compile(
+    r'\s*\{\s*"reply"\s*:\s*"[\s}]*+((?:[^"\\]|\\.)*+)(?:"\s*\}?\s*|\\)?', re.DOTALL
+)
+# No brackets: inside a string, recovery has not searched them for a call.
+_BRACKET = re.compile(r"[{<\[]")
 
 
 @dataclass
@@ -175,11 +175,12 @@ class Replier:
 
     def _unwrapped(self, decision: Decision) -> Decision:
         """After so many moves, a model may write its answer as one too."""
-        with suppress(DecodeError):
-            words = decode(decision.message.text, type=_WrappedReply).reply.strip()
-            self.consultation.emit(Recovered("reply_unwrapped"))
-            return structs.replace(decision, message=structs.replace(decision.message, text=words))
-        return decision
+        wrapped = _WRAPPED.fullmatch(decision.message.text)
+        words = unescape(wrapped[1]).strip() if wrapped else ""
+        if not any(map(str.isalnum, words)) or _BRACKET.search(words):
+            return decision
+        self.consultation.emit(Recovered("reply_unwrapped"))
+        return structs.replace(decision, message=structs.replace(decision.message, text=words))
 
     def _was_ordered_to_show(self) -> bool:
         """A question may rightly get a "no", which repeats nothing of what was read."""
