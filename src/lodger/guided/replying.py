@@ -45,7 +45,7 @@ _DATA = re.compile(r"json|\{", re.IGNORECASE)
 # It has no end if it was cut at a loop or a limit. A model that meant to close the object at
 # once begins the string with that brace.
 _WRAPPED = re.compile(
-    r'\s*\{\s*"reply"\s*:\s*"[\s}]*+((?:[^"\\]|\\.)*+)(?:"\s*\}?\s*|\\)?', re.DOTALL
+    r'\s*\{\s*"reply"\s*:\s*"[\s}]*+((?:[^"\\]|\\.)*+)(?:"\s*+\}?\s*+|\\)?', re.DOTALL
 )
 # No brackets: inside a string, recovery has not searched them for a call.
 _BRACKET = re.compile(r"[{<\[]")
