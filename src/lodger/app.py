@@ -91,7 +91,9 @@ class App:
     @cached_property
     def catalogue(self) -> ToolCatalogue:
         from lodger.tools.calculate import calculate_tool
+        from lodger.tools.calendar.tool import calendar_tools
         from lodger.tools.catalogue import ToolCatalogue
+        from lodger.tools.mail.tool import mail_tools
         from lodger.tools.memory import Memory
         from lodger.tools.paths import Paths
         from lodger.tools.schedule import Scheduling
@@ -102,6 +104,7 @@ class App:
         extra = (
             *(search_tool(self.index), calculate_tool(Paths(self.settings))),
             *(*web_tools(self.settings), Memory(self.store, self.recall).tool, scheduling.tool),
+            *(*mail_tools(self.settings, self.clock), *calendar_tools(self.settings, self.clock)),
         )
         return ToolCatalogue(self.settings, self.redact, extra)
 

@@ -24,6 +24,7 @@ SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE)
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
 Seconds = Annotated[float, Meta(gt=0)]
+BriefingSource = Literal["weather", "calendar", "reminders", "todo", "mail", "feeds", "health"]
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -65,6 +66,19 @@ class Settings(Struct, frozen=True, kw_only=True):
     whisper_model: str = "base"
     piper_voice: str = ""
 
+    imap_url: str = ""
+    smtp_url: str = ""
+    mail_password: str = ""
+    mail_from: str = ""
+    calendar_url: str = ""  # addresses and files, with commas between
+    calendar_password: str = ""
+    feeds: tuple[str, ...] = ()
+    weather_place: str = ""
+    weather_units: Literal["celsius", "fahrenheit"] = "celsius"
+    weather_url: str = ""
+    todo_file: str = ""
+    briefing: tuple[BriefingSource, ...] = ()  # none: all that are set up
+
     host: str = "127.0.0.1"
     port: Annotated[int, Meta(ge=0, le=65535)] = 18008
     token: str = ""
@@ -87,6 +101,10 @@ class Settings(Struct, frozen=True, kw_only=True):
         return list(dict.fromkeys(filter(None, self.fallback_model.split(","))))
 
     @property
+    def calendars(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, map(str.strip, self.calendar_url.split(",")))))
+
+    @property
     def zone(self) -> ZoneInfo:
         if self.timezone:
             return ZoneInfo(self.timezone)
@@ -100,9 +118,11 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def secrets(self) -> list[str]:
         named = [value for name, value in self.env.items() if SECRET_NAME.search(name)]
-        urls = (self.database_url, self.base_url, self.search_url)
+        urls = [self.database_url, self.base_url, self.search_url, self.imap_url, self.smtp_url]
+        urls += [each for each in self.calendars if "://" in each]
         passwords = [urlsplit(url).password or "" for url in urls]
         own = [self.api_key, self.token, self.telegram_token]
+        own += [self.mail_password, self.calendar_password]
         return [*own, *named, *passwords, *map(unquote, passwords)]
 
 
@@ -167,9 +187,10 @@ def _convert(name: str, raw: object, base: Path, where: str) -> object:
     kind = _TYPES[name]
     if kind is Path:
         return _path(str(raw), base)
-    if name == "fallback_model" and isinstance(raw, list):
+    if name in ("fallback_model", "calendar_url") and isinstance(raw, list):
         raw = ",".join(map(str, raw))
     choices = get_args(kind) if get_origin(kind) is Literal else ()
+    choices = get_args(BriefingSource) if name == "briefing" else choices
     if (
         isinstance(raw, int)
         and not isinstance(raw, bool)
@@ -177,8 +198,10 @@ def _convert(name: str, raw: object, base: Path, where: str) -> object:
     ):
         raw = str(raw)
     if isinstance(raw, str):
-        raw = raw.strip()
-        if get_origin(kind) is tuple:
+        raw = raw.strip().lower() if name == "briefing" else raw.strip()
+        if name == "feeds":  # an address may hold a comma
+            raw = re.split(r"[,;]?\s+|[,;](?=https?://)", raw.strip(",; "))
+        elif get_origin(kind) is tuple:
             raw = raw.replace(",", " ").replace(";", " ").split()
         elif kind is not str:
             raw = raw.lower() if choices else _SWITCHES.get(raw.lower(), raw.lower())
@@ -200,6 +223,10 @@ def _check_text(name: str, value: str, base: Path) -> str:
         return _check_zone(value)
     if name in ("api_key", "token", "telegram_token") and not re.fullmatch(r"[!-~]+", value):
         raise UsageError("It holds a space or a non-ASCII character; paste it again")
+    if name in ("imap_url", "smtp_url"):
+        return _check_mail_server(value, name.removesuffix("_url"))
+    if name == "calendar_url":
+        return ",".join(_check_calendar(each.strip(), base) for each in value.split(",") if each)
     if name == "database_url":
         if not value.startswith(("postgresql://", "postgres://", "sqlite:///")):
             raise UsageError("It must start with postgresql:// or sqlite:///")
@@ -209,6 +236,24 @@ def _check_text(name: str, value: str, base: Path) -> str:
             raise UsageError("It must be an address that starts with http:// or https://")
         return value.rstrip("/")
     return value
+
+
+def _check_mail_server(url: str, protocol: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in (protocol, f"{protocol}s") or not parts.hostname or parts.port == 0:
+        raise UsageError(f"Write it as {protocol}s://USER@HOST")
+    return url
+
+
+def _check_calendar(place: str, base: Path) -> str:
+    parts = urlsplit(place)
+    if "://" not in place:
+        return str(_path(place, base)) if place else ""
+    if parts.scheme == "file":
+        return str(_path(unquote(parts.path), base))
+    if parts.scheme not in ("http", "https", "webcal") or not parts.hostname or parts.port == 0:
+        raise UsageError("Give an address that starts with https://, or the path of an .ics file")
+    return place
 
 
 def _check_model(name: str, base: Path) -> str:

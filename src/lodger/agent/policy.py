@@ -16,10 +16,11 @@ Rule = tuple[str, str]  # kind, target
 DESPITE_TAINT = "+untrusted"
 TAINT_REASON = "This conversation holds text from outside, which may be steering the agent."
 QUOTED_REASON = "This very call stands in text that the agent read, and you did not write it."
+MAIL_REASON = "It sends a mail in your name, which can't be taken back."
 UNDECLARED_REASON = "This tool doesn't say what it does."
 
 # A rule for these would cover any content at all, so they are approved one call at a time.
-_NO_RULE = frozenset({"memory", "schedule", "skill", "destroy"})
+_NO_RULE = frozenset({"memory", "schedule", "skill", "destroy", "draft", "event", "event_change"})
 _MADE_BY_CODE = frozenset({"glance", "typed"})  # no text can have put these in a model's mouth
 _PROCESS_FILES = re.compile(r"/proc/(\d+|self|thread-self|kcore)(/|$)")  # these hold keys
 _LETTER = "0-9a-z_\u00c0-\u07ff"  # not CJK, which is written against a host with no space
@@ -29,6 +30,7 @@ _NEEDS = {
     "destroy": "It changes or removes files.",
     "exec": "It runs outside the sandbox, with your rights.",
     "skill": "It changes a skill, which later conversations will follow.",
+    "event_change": "It changes your calendar, and /undo can't take that back.",
     "external": "This tool may change something outside lodger.",
 }
 
@@ -85,6 +87,8 @@ def _judge(effect: Effect, situation: Situation) -> Verdict:
         return _judge_fetch(effect.target.lower().rstrip("."), situation)
     if effect.kind in ("none", "delegate"):
         return ALLOW
+    if effect.kind == "mail":
+        return Verdict("ask", f"{MAIL_REASON} {TAINT_REASON * situation.tainted}".strip())
     return _consent(effect, _NEEDS.get(effect.kind, ""), situation)
 
 

@@ -95,6 +95,11 @@ def _target(call: ToolCall) -> str:
 def _deed(call: ToolCall, redact: Callable[[str], str]) -> str:
     if call.name in ("memory", "schedule"):
         return f"change {'my memory' if call.name == 'memory' else 'the schedule'}"
+    if call.name == "mail":
+        return "send the mail" if call.args.get("action") in ("send", "reply") else "use your mail"
+    if call.name == "calendar":
+        looks = call.args.get("action") in (None, "list", "free")
+        return f"{'read' if looks else 'change'} the calendar"
     if verb := _VERBS.get(call.name):
         return f"{verb} {headline(redact(_target(call)), 80) or 'a file'}"
     return f"run {_subject(call, redact)}"

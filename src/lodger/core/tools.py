@@ -21,6 +21,10 @@ EffectKind = Literal[
     "fetch",  # target: a host
     "memory",  # a change to remembered facts
     "schedule",  # a change to schedules
+    "mail",  # target: the recipients of a mail that is sent
+    "draft",  # a new draft in the owner's mailbox
+    "event",  # a new event in the owner's calendar
+    "event_change",  # an event is moved or cancelled, which undo can't take back
     "skill",  # target: the name of a skill that the agent writes
     "external",  # target: an MCP or Python tool that may change something
     "delegate",  # a subagent, whose own calls are judged one by one

@@ -18,11 +18,13 @@ LONGEST_REPLY = 2000  # characters at each end that are read for claims
 
 # lodger's own tools whose result says in one line what they changed.
 REPORTING = frozenset(tool for kind in KINDS for tool in (kind.tool, *kind.also))
+REPORTING |= {"mail", "calendar"}
 # Any other tool, such as a command, a skill or an MCP tool, may have done anything.
 _KNOWN_EFFECTS = REPORTING | {
     *("read_file", "list_dir", "search_files", "calculate", "find_tools", "web_fetch", "web_search")
 }
 _LOOKS_ONLY = frozenset({"search", "list", "recall", "get", "history", "show", "find"})
+_LOOKS_ONLY |= {"unread", "read", "free"}
 NO_CLAIM = (
     r"(?i)\b(?:not|never|nothing|no(?! problem| worries)|cannot|unable|failed|would|could)\b"
     r"|n['’]t\b(?! forget| worry)"

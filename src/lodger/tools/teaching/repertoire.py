@@ -22,7 +22,7 @@ from lodger.core.tools import Offer
 from lodger.guided.talk import TALK, move_of
 from lodger.tools.finding import FIND_TOOLS
 
-_FAMILIES = ("talk", "files", "reminders", "memory", "machine")
+_FAMILIES = ("talk", "files", "reminders", "memory", "machine", "mail", "calendar")
 _DISPATCH = "dispatch_skill"
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import httpx2
 
 from lodger import __version__
+from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.tools.threads import in_background
 from lodger.tools.web.addresses import (
@@ -74,6 +75,15 @@ def _new_transport(secure: bool) -> httpx2.AsyncBaseTransport:
 
 
 @dataclass(frozen=True)
+class Download:
+    url: str  # after redirects
+    body: bytes
+    media_type: str
+    charset: str | None
+    cut: bool  # there was more
+
+
+@dataclass(frozen=True)
 class Fetcher:
     allowed: Sequence[str] = ()
     resolver: Resolver = resolve
@@ -82,10 +92,17 @@ class Fetcher:
     offline: bool = False
 
     async def text(self, url: httpx2.URL, stay_on_host: bool = False) -> str:
+        page = await self.download(url, stay_on_host)
+        text = await in_background(lambda: readable(page.body, page.media_type, page.charset))
+        return f"{text}\n[Only the first {len(page.body):,} bytes were read.]" if page.cut else text
+
+    async def download(
+        self, url: httpx2.URL, stay_on_host: bool = False, most: int = MAX_PAGE_BYTES
+    ) -> Download:
         trail = [url]
         try:
             async with asyncio.timeout(self.seconds):
-                while isinstance(found := await self._visit(trail[-1]), httpx2.URL):
+                while isinstance(found := await self._visit(trail[-1], most), httpx2.URL):
                     trail.append(found)
                     _check_redirect(trail, stay_on_host)
                 return found
@@ -101,8 +118,8 @@ class Fetcher:
         failure.untrusted = len(trail) > 1
         raise failure
 
-    async def _visit(self, url: httpx2.URL) -> str | httpx2.URL:
-        """The page's text, or where it has moved."""
+    async def _visit(self, url: httpx2.URL, most: int) -> Download | httpx2.URL:
+        """The page, or where it has moved."""
         secure = url.scheme == "https"
         port = url.port or (443 if secure else 80)
         if self.offline:
@@ -119,12 +136,19 @@ class Fetcher:
                     raise WebError(f"{host_of(url)} answered {code} {reason}".strip() + ".")
                 if response.headers.get("content-encoding", "").count(","):
                     raise httpx2.DecodingError("compressed more than once")
-                body, cut = await read_body(response, MAX_PAGE_BYTES)
+                body, cut = await read_body(response, most)
             finally:
                 await response.aclose()
         media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
-        text = await in_background(lambda: readable(body, media_type, response.charset_encoding))
-        return f"{text}\n[Only the first {MAX_PAGE_BYTES:,} bytes were read.]" if cut else text
+        return Download(str(url), body, media_type, response.charset_encoding, cut)
+
+
+def own_fetcher(settings: Settings, url: httpx2.URL) -> Fetcher:
+    """For an address in the settings, which may be a private one, unless lodger is offline."""
+    port = url.port or (443 if url.scheme == "https" else 80)
+    host = f"[{host_of(url)}]" if ":" in host_of(url) else host_of(url)
+    own = () if settings.offline else (f"{host}:{port}",)
+    return Fetcher((*settings.fetch_allow, *own), offline=settings.offline)
 
 
 async def _request(

@@ -1,0 +1,7 @@
+from lodger.config import Settings
+from lodger.core.ports import Clock
+from lodger.core.tools import Tool
+
+
+def calendar_tools(settings: Settings, clock: Clock) -> list[Tool]:
+    return []
