@@ -16,6 +16,7 @@ from lodger.store.tables import approvals, rules
 
 ApprovalState = Literal["pending", "granted", "denied", "closed"]
 RulePairs = tuple[tuple[str, str], ...]
+_JOB = "job:"  # a job's rule is stored with the kind `job:ID:KIND`, which no other turn matches
 
 
 class Rule(Struct, frozen=True):
@@ -23,6 +24,7 @@ class Rule(Struct, frozen=True):
     kind: str
     target: str
     created: float
+    job: int | None = None  # the one schedule that it holds for
 
 
 class StoredApproval(Struct, frozen=True):
@@ -83,16 +85,29 @@ class Rules:
         self._db, self._clock = db, clock
 
     def all(self) -> list[Rule]:
-        return [Rule(*row) for row in self._db.rows(select(rules).order_by(rules.c.id))]
+        return [_rule(*row) for row in self._db.rows(select(rules).order_by(rules.c.id))]
 
-    def pairs(self) -> RulePairs:
-        return tuple((rule.kind, rule.target) for rule in self.all())
+    def pairs(self, job: int | None = None) -> RulePairs:
+        """The owner's general rules, or those of one job alone."""
+        return tuple((rule.kind, rule.target) for rule in self.all() if rule.job == job)
 
-    def add(self, pairs: Iterable[tuple[str, str]]) -> None:
-        for kind, target in sorted(set(pairs) - set(self.pairs())):
-            self._db.run(insert(rules).values(kind=kind, target=target, created=self._clock()))
+    def add(self, pairs: Iterable[tuple[str, str]], job: int | None = None) -> None:
+        for kind, target in sorted(set(pairs) - set(self.pairs(job))):
+            stored = kind if job is None else f"{_JOB}{job}:{kind}"
+            self._db.run(insert(rules).values(kind=stored, target=target, created=self._clock()))
+
+    def drop_job(self, schedule_id: int) -> None:
+        """For a schedule that is removed, or gets a new task."""
+        self._db.run(delete(rules).where(rules.c.kind.startswith(f"{_JOB}{schedule_id}:")))
 
     def revoke(self, rule_id: int) -> None:
         if rule_id not in {rule.id for rule in self.all()}:
             raise NotFoundError(f"There is no rule {rule_id}. `lodger rules list` shows them.")
         self._db.run(delete(rules).where(rules.c.id == rule_id))
+
+
+def _rule(rule_id: int, kind: str, target: str, created: float) -> Rule:
+    if not kind.startswith(_JOB):
+        return Rule(rule_id, kind, target, created)
+    job, _, kind = kind.removeprefix(_JOB).partition(":")
+    return Rule(rule_id, kind, target, created, int(job))
