@@ -1,0 +1,55 @@
+"""One occurrence of an event, and how it is put into words."""
+
+import re
+from datetime import date, datetime, time, timedelta
+
+from msgspec import Struct
+
+from lodger.core.record import headline
+from lodger.core.text import storable
+
+_UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+
+
+class Entry(Struct, frozen=True):
+    """Its times are in the owner's zone. Its text is on one line, and may be a stranger's."""
+
+    title: str
+    start: datetime
+    end: datetime  # of an all-day event, the midnight after its last day
+    all_day: bool
+    location: str = ""
+    notes: str = ""
+    busy: bool = True
+    declined: bool = False
+    repeats: bool = False
+
+
+def entry_line(entry: Entry, day: date | None = None) -> str:
+    """With the date too, unless it is on `day`."""
+    place = f" ({entry.location})" if entry.location else ""
+    return f"{time_words(entry, day)} {entry.title}{place}{' [declined]' * entry.declined}"
+
+
+def time_words(entry: Entry, day: date | None = None) -> str:
+    start, end = entry.start, entry.end
+    first = start.date()
+    last = max(first, end.date() - timedelta(days=end.time() == time()))
+    opening = "" if first == day else f"{day_words(first, day)} "
+    if entry.all_day and last == first:
+        return f"{opening}all day:" if opening else "All day:"
+    if entry.all_day:
+        return f"{day_words(first, day or last)} to {day_words(last, day)}:"
+    if last != first:
+        return f"{opening}{start:%H:%M} to {day_words(end.date(), day)} {end:%H:%M}"
+    is_instant = start.timestamp() == end.timestamp()
+    return f"{opening}{start:%H:%M}" + ("" if is_instant else f"–{end:%H:%M}")
+
+
+def day_words(day: date, today: date | None = None) -> str:
+    year = "" if today and today.year == day.year else f" {day.year}"
+    return f"{day:%a} {day.day} {day:%b}{year}"
+
+
+def one_line(text: str, width: int = 150) -> str:
+    return headline(_UNSEEN.sub(" ", storable(text)).strip(), width)
