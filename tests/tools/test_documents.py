@@ -158,6 +158,7 @@ async def test_mail_is_decoded_and_untrusted(bench, body, subtype):
     assert is_mail(put(bench.workspace / "a.eml", mail.as_bytes()))
     output = await bench.call("read_file", path="a.eml")
     expected = "From: Zoë <z@a.example>\nSubject: Café\nAttachments: reçu.pdf\n\nСчёт"
+    expected += "\n\n[Attachment: reçu.pdf]\nIt is a binary file, so it has no text to show."
     assert (output.text.strip(), output.untrusted) == (expected, True)
     assert (await bench.call("read_file", path="view-source:a.eml")).untrusted
 

@@ -8,14 +8,15 @@ import resource
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, BinaryIO, Literal
+from functools import partial
+from pathlib import PurePath
+from typing import TYPE_CHECKING, BinaryIO
 
-from lodger.core.text import storable
+from lodger.core.text import SAMPLE_BYTES, storable
+from lodger.tools.document_kinds import document_kind
 
 if TYPE_CHECKING:
     from docx.oxml.xmlchemy import BaseOxmlElement
-
-Kind = Literal["pdf", "word", "sheets", "html", "mail"]
 
 MOST_MEMORY = 512 * 2**20
 LARGEST_UNPACKED = 200 * 2**20
@@ -25,7 +26,6 @@ TOO_LARGE = "is too large to read once unpacked. Split it into smaller files."
 _LOCKED = "is locked with a password. Save a copy without one."
 _BROKEN = "is broken, or is not the kind of file that its name says. Get a new copy."
 _SCAN = "has no text: it is blank, or a scan. A scan needs OCR first, such as with ocrmypdf."
-_MAIL_HEADERS = ("From", "To", "Cc", "Date", "Subject")
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
@@ -130,19 +130,38 @@ def _html(file: BinaryIO) -> Iterator[str]:
     yield html_text(decode_page(file.read(), None))
 
 
-def _mail(file: BinaryIO) -> Iterator[str]:
-    from email import message_from_bytes, policy
+def _mail(file: BinaryIO, opens_attachments: bool = True) -> Iterator[str]:
+    from lodger.tools.mail import decoding
 
-    from lodger.tools.web.readable import decode_page, html_text
+    message = decoding.parse(file.read())
+    text, attachments = decoding.contents(message)
+    yield decoding.heading(message)
+    if attachments:
+        yield f"Attachments: {', '.join(each.name for each in attachments)}\n"
+    yield f"\n{text}\n"
+    for name, part in attachments if opens_attachments else ():
+        data, kind = decoding.payload(part), part.get_content_type()
+        if not kind.startswith(("image/", "audio/", "video/")):
+            yield f"\n[Attachment: {name}]\n"
+            yield from _attached(name, data, part.get_content_charset())
 
-    message = message_from_bytes(file.read().removeprefix(b"\xef\xbb\xbf"), policy=policy.default)
-    yield from (f"{name}: {message[name]}\n" for name in _MAIL_HEADERS if name in message)
-    if attached := [name for part in message.walk() if (name := part.get_filename())]:
-        yield f"Attachments: {', '.join(attached)}\n"
-    body = message.get_body(("plain", "html"))
-    if body is not None and isinstance(data := body.get_payload(decode=True), bytes):
-        text = decode_page(data, body.get_content_charset())
-        yield "\n" + (html_text(text) if body.get_content_subtype() == "html" else text)
+
+def _attached(name: str, data: bytes, charset: str | None) -> Iterator[str]:
+    """One that can't be read is no reason to withhold the mail."""
+    from lodger.tools.mail.decoding import text_of
+    from lodger.tools.text_files import sniff
+
+    try:
+        if kind := document_kind(PurePath(name), data[:SAMPLE_BYTES]):
+            yield from _READERS[kind](io.BytesIO(data))
+        elif charset or sniff(data[:SAMPLE_BYTES]):
+            yield f"{text_of(data, charset).strip()}\n"
+        else:
+            yield "It is a binary file, so it has no text to show.\n"
+    except _RefusedError as error:
+        yield f"It {error}\n"
+    except Exception as error:
+        yield f"It {TOO_LARGE if isinstance(error, MemoryError) else _BROKEN}\n"
 
 
 _READERS: dict[str, Callable[[BinaryIO], Iterator[str]]] = {
@@ -151,6 +170,7 @@ _READERS: dict[str, Callable[[BinaryIO], Iterator[str]]] = {
     "sheets": _sheets,
     "html": _html,
     "mail": _mail,
+    "letter": partial(_mail, opens_attachments=False),
 }
 
 

@@ -13,22 +13,15 @@ from typing import BinaryIO
 from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES, storable
 from lodger.safe_files import open_regular
-from lodger.tools.document_formats import REFUSED, TOO_LARGE, Kind
+from lodger.tools.document_formats import REFUSED, TOO_LARGE
+from lodger.tools.document_kinds import Kind, document_kind, is_mail
 from lodger.tools.text_files import as_text, sniff
 
+__all__ = ["document_kind", "document_text", "file_text", "is_mail"]
+
 MOST_SECONDS = 30
+_UNOPENED = "\n[The attachments are too large or too slow to read.]\n"
 _PARSERS = threading.BoundedSemaphore(2)  # each may use all of its memory limit
-_BY_SUFFIX: dict[str, Kind] = {
-    ".html": "html",
-    ".htm": "html",
-    ".xhtml": "html",
-    ".eml": "mail",
-}
-_OFFICE_BY_SUFFIX: dict[str, Kind] = {
-    ".docx": "word",
-    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "sheets"),
-}
-_OFFICE_STARTS = (b"PK", b"\xd0\xcf\x11\xe0")
 
 
 def file_text(path: Path, most: int) -> str:
@@ -47,21 +40,18 @@ def file_text(path: Path, most: int) -> str:
     raise ToolError(f"{name} is a binary file, so it has no text to show.")
 
 
-def is_mail(path: Path) -> bool:
-    """Mail is a stranger's text wherever it is kept, so whatever quotes it is untrusted."""
-    return _BY_SUFFIX.get(path.suffix.lower()) == "mail"
-
-
-def document_kind(path: Path, head: bytes) -> Kind | None:
-    """Goes by content too, since many an export named .xls or .pdf is plain text."""
-    if head.lstrip().startswith(b"%PDF-"):
-        return "pdf"
-    kinds = _OFFICE_BY_SUFFIX if head.startswith(_OFFICE_STARTS) else _BY_SUFFIX
-    return kinds.get(path.suffix.lower())
-
-
 def document_text(file: BinaryIO, kind: Kind, name: str, most: int, free_lines: int = 0) -> str:
     """The first `free_lines` lines and at least `most` characters more, or all there is."""
+    try:
+        return _parsed(file, kind, name, most, free_lines)
+    except ToolError:
+        if kind != "mail":
+            raise
+    # An attachment may have taken the whole process down.
+    return f"{_parsed(file, 'letter', name, most, free_lines)}{_UNOPENED}"
+
+
+def _parsed(file: BinaryIO, kind: Kind, name: str, most: int, free_lines: int) -> str:
     command = [sys.executable, "-P", "-m", "lodger.tools.document_formats"]
     try:
         with _PARSERS:

@@ -1,13 +1,14 @@
 """A mail to send. What the owner is shown and what is sent come from the same frozen values."""
 
 import re
+import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from email import policy
 from email.header import Header
 from email.message import EmailMessage, Message
-from email.utils import format_datetime, formataddr, make_msgid, parseaddr
+from email.utils import format_datetime, formataddr, parseaddr
 
 from lodger.config import Settings
 from lodger.tools.mail.account import MailError, Server
@@ -40,9 +41,9 @@ class Outgoing:
         lines = [f"{name}: {value}" for name, value in fields.items() if value]
         return "\n".join([*lines, f"Subject: {self.subject}", "", self.text])
 
-    def written(self, now: datetime) -> tuple[str, bytes]:
+    def written(self, now: datetime, key: str = "") -> tuple[str, bytes]:
         """Its Message-ID, and its bytes."""
-        message_id = make_msgid(domain=self.sender.address.rpartition("@")[2])
+        message_id = f"<{key or secrets.token_hex(12)}@{self.sender.address.rpartition('@')[2]}>"
         is_plain = self.subject.isascii() and "=?" not in self.subject
         subject = Header(self.subject, "ascii" if is_plain else "utf-8", header_name="Subject")
         headers = {

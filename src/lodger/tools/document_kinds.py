@@ -1,0 +1,32 @@
+"""Tells what kind of document a file or an attachment is."""
+
+from pathlib import PurePath
+from typing import Literal
+
+# A letter is a mail whose attachments are named but not opened.
+Kind = Literal["pdf", "word", "sheets", "html", "mail", "letter"]
+
+_BY_SUFFIX: dict[str, Kind] = {
+    ".html": "html",
+    ".htm": "html",
+    ".xhtml": "html",
+    ".eml": "mail",
+}
+_OFFICE_BY_SUFFIX: dict[str, Kind] = {
+    ".docx": "word",
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "sheets"),
+}
+_OFFICE_STARTS = (b"PK", b"\xd0\xcf\x11\xe0")
+
+
+def is_mail(path: PurePath) -> bool:
+    """Mail is a stranger's text wherever it is kept, so whatever quotes it is untrusted."""
+    return _BY_SUFFIX.get(path.suffix.lower()) == "mail"
+
+
+def document_kind(path: PurePath, head: bytes) -> Kind | None:
+    """Goes by content too, since many an export named .xls or .pdf is plain text."""
+    if head.lstrip().startswith(b"%PDF-"):
+        return "pdf"
+    kinds = _OFFICE_BY_SUFFIX if head.startswith(_OFFICE_STARTS) else _BY_SUFFIX
+    return kinds.get(path.suffix.lower())
