@@ -7,13 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from lodger.core.grants import DESPITE_TAINT, FOLDER, Grants, Rule
 from lodger.core.messages import Origin
 from lodger.core.tools import Effect
 
-Rule = tuple[str, str]  # kind, target
-
-# Ends the kind of a rule that was granted in a tainted conversation. Only such a rule holds in one.
-DESPITE_TAINT = "+untrusted"
 TAINT_REASON = "This conversation holds text from outside, which may be steering the agent."
 QUOTED_REASON = "This very call stands in text that the agent read, and you did not write it."
 MAIL_REASON = "It sends a mail in your name, which can't be taken back."
@@ -31,6 +28,7 @@ _NEEDS = {
     "exec": "It runs outside the sandbox, with your rights.",
     "skill": "It changes a skill, which later conversations will follow.",
     "event_change": "It changes your calendar, and /undo can't take that back.",
+    "declared": "It asks for the network or for secrets.",
     "external": "This tool may change something outside lodger.",
 }
 
@@ -56,13 +54,15 @@ class Verdict:
     action: Literal["allow", "ask", "deny"]
     reason: str = ""
     rules: tuple[Rule, ...] = ()  # what an answer of "always" stores; with none it means "once"
+    wider: tuple[Rule, ...] = ()  # what an answer of "wider" stores
 
 
 ALLOW = Verdict("allow")
 
 
-def decide(effects: Sequence[Effect], situation: Situation) -> Verdict:
+def decide(effects: Sequence[Effect], situation: Situation, wider: Rule | None = None) -> Verdict:
     """The strictest verdict of any effect."""
+    effects = [effect for effect in effects if effect.kind == "declared"] or effects
     verdicts = [_judge(effect, situation) for effect in effects]
     for verdict in verdicts:
         if verdict.action == "deny":
@@ -77,7 +77,20 @@ def decide(effects: Sequence[Effect], situation: Situation) -> Verdict:
     reason = " ".join(dict.fromkeys(ask.reason for ask in asks))
     if is_copied or any(effect.kind == "destroy" for effect in effects):
         return Verdict("ask", reason)  # nor may its other effects leave a rule
-    return Verdict("ask", reason, tuple(dict.fromkeys(r for ask in asks for r in ask.rules)))
+    rules = tuple(dict.fromkeys(rule for ask in asks for rule in ask.rules))
+    return Verdict("ask", reason, rules, _widened(rules, wider, situation))
+
+
+def _widened(rules: Sequence[Rule], wider: Rule | None, situation: Situation) -> tuple[Rule, ...]:
+    if len(rules) != 1:
+        return ()
+    kind, target = rules[0]
+    if kind == "declared":  # its own output may taint, and its next call would ask again
+        return ((kind + DESPITE_TAINT, target),)
+    if wider is None:
+        return ()
+    is_strong = situation.tainted and wider[0] != FOLDER
+    return ((wider[0] + DESPITE_TAINT * is_strong, wider[1]),)
 
 
 def _judge(effect: Effect, situation: Situation) -> Verdict:
@@ -87,6 +100,12 @@ def _judge(effect: Effect, situation: Situation) -> Verdict:
         return _judge_fetch(effect.target.lower().rstrip("."), situation)
     if effect.kind in ("none", "delegate"):
         return ALLOW
+    if effect.kind == "program":
+        is_covered = Grants(situation.rules).covers(effect.target, situation.tainted)
+        return ALLOW if is_covered else _judge(Effect("exec", effect.target), situation)
+    is_owners_call = effect.kind == "declared" and situation.origin == "typed"
+    if is_owners_call and (effect.kind, effect.target) in situation.rules:
+        return ALLOW  # no text from outside chose its arguments
     if effect.kind == "mail":
         return Verdict("ask", f"{MAIL_REASON} {TAINT_REASON * situation.tainted}".strip())
     return _consent(effect, _NEEDS.get(effect.kind, ""), situation)
@@ -98,6 +117,8 @@ def _judge_file(effect: Effect, situation: Situation) -> Verdict:
         return Verdict("deny", "lodger's own settings, secrets and database are closed to tools.")
     if _within(path, situation.home / "skills"):
         return ALLOW if effect.kind == "read" else _judge(Effect("skill", str(path)), situation)
+    if effect.kind == "read" and any(map(path.is_relative_to, Grants(situation.rules).folders)):
+        return ALLOW
     inside = path.is_relative_to(situation.workspace)
     return _consent(effect, "" if inside else _NEEDS[effect.kind], situation)
 

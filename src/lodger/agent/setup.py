@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, Protocol
 from lodger.config import Settings
 from lodger.core.changes import Change
 from lodger.core.events import Emit
+from lodger.core.grants import Rule
 from lodger.core.messages import Message, ToolCall
 from lodger.core.model import Model
 from lodger.core.moves import Repertoire
@@ -30,7 +31,8 @@ class Question:
     call: ToolCall
     summary: str
     reason: str
-    rules: tuple[tuple[str, str], ...]  # what "always" would allow
+    rules: tuple[Rule, ...]  # what "always" would allow
+    wider: tuple[Rule, ...] = ()
 
 
 class Recorder(Protocol):
@@ -67,7 +69,7 @@ class Agent:
 class Host:
     emit: Emit
     ask: Callable[[Question], Awaitable[Consent]]
-    rules: Callable[[], tuple[tuple[str, str], ...]]
+    rules: Callable[[], tuple[Rule, ...]]
     # (task, tainted, the owner's words) -> result. None in a subagent, which can't nest.
     delegate: Callable[[str, bool, str], Awaitable[ToolOutput]] | None
     owner_text: str | None = (

@@ -19,9 +19,10 @@ from lodger.agent.transcript import Transcript
 from lodger.core.changes import Change
 from lodger.core.errors import LodgerError, StorageError, ToolError
 from lodger.core.events import Called, Calling
+from lodger.core.grants import Grants
 from lodger.core.messages import CallStatus, ToolCall, ToolResult
 from lodger.core.text import storable
-from lodger.core.tools import Action, Offer, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, Action, Offer, ToolContext, ToolOutput
 from lodger.core.turn import Turn
 
 log = logging.getLogger("lodger")
@@ -72,8 +73,7 @@ class Toolbox:
             elif self._is_free_read(plan):
                 reads.append(plan)
             else:
-                result = await self._act(plan, room)
-                self._keep(structs.replace(result, acts=not plan.action.read_only))
+                self._keep(await self._act(plan, room))
         await self._read_together(reads, room)
 
     def abandon(self) -> None:
@@ -107,7 +107,10 @@ class Toolbox:
             fix = f"Did you mean {close[0]}?" if close else f"The tools are: {names}."
             return self._result(call, f"There is no tool named {call.name[:80]}. {fix}", "error")
         context = replace(
-            context, tainted=self._transcript.tainted, careful=call.origin == "guided"
+            context,
+            tainted=self._transcript.tainted,
+            careful=call.origin == "guided",
+            grants=Grants(frozenset(self._host.rules())),
         )
         try:
             action = tool.prepare(call.args, context)
@@ -139,7 +142,7 @@ class Toolbox:
             origin=plan.call.origin,
             quoted=plan.quoted,
         )
-        return decide(plan.action.effects, situation)
+        return decide(plan.action.effects, situation, plan.action.wider)
 
     async def _read_together(self, reads: list[Plan], room: int) -> None:
         running: list[Awaitable[ToolResult]] = [self._perform(read, room) for read in reads]
@@ -147,12 +150,27 @@ class Toolbox:
             self._keep(result)
 
     async def _act(self, plan: Plan, room: int) -> ToolResult:
+        if look := self._look(plan):
+            return await self._perform(look, room)
+        result = await self._with_consent(plan, room)
+        return structs.replace(result, acts=result.acts or not plan.action.read_only)
+
+    def _look(self, plan: Plan) -> Plan | None:
+        """The harmless run that may spare the owner a question."""
+        action = plan.action
+        if action.look is None or plan.turn.options.approvals == "grant":
+            return None
+        look = replace(plan, action=Action(action.summary, HARMLESS, action.look, action.untrusted))
+        return look if self._judge(plan).action == "ask" and self._is_free_read(look) else None
+
+    async def _with_consent(self, plan: Plan, room: int) -> ToolResult:
         call, action, verdict = plan.call, plan.action, self._judge(plan)
         if verdict.action == "deny":
             return self._result(call, f"Refused: {verdict.reason}", "denied")
         if verdict.action == "ask":
             summary = self._agent.redact(storable(action.summary))
-            consent = await self._host.ask(Question(call, summary, verdict.reason, verdict.rules))
+            question = Question(call, summary, verdict.reason, verdict.rules, verdict.wider)
+            consent = await self._host.ask(question)
             if consent != "granted":
                 return self._result(call, REFUSALS[consent], "denied")
         if not action.read_only:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from lodger.core.messages import Json, ToolCall, ToolResult
 from lodger.core.record import TurnRecord
 
-Answer = Literal["once", "always", "no"]
+Answer = Literal["once", "always", "wider", "no"]
 
 
 class Approval(Struct, frozen=True, rename="camel"):
@@ -25,6 +25,14 @@ class Approval(Struct, frozen=True, rename="camel"):
     summary: str  # the exact command, path or address
     reason: str
     expires: float
+    always: str = ""  # what that answer would grant; if nothing, it means "once"
+    wider: str = ""  # likewise, but it is no answer if empty
+
+    @property
+    def grants(self) -> dict[Answer, str]:
+        """The answers that would leave a rule."""
+        offered: dict[Answer, str] = {"always": self.always, "wider": self.wider}
+        return {answer: text for answer, text in offered.items() if text}
 
 
 class Tagged(Struct, frozen=True, rename="camel", tag_field="type", tag=str.lower):

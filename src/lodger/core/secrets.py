@@ -1,11 +1,22 @@
 """Keeps secrets out of logs, prompts, replies and the archive."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
 MASK = "[secret]"
 SHORTEST = 8  # masking anything shorter would mangle ordinary words
+
+
+def unfit_secrets(names: Iterable[str]) -> str:
+    """Why a skill or a tool can't declare secrets of these names, if it can't."""
+    for name in names:
+        if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
+            return f"Its secret {name[:40]!r} must be a variable's name, such as WEATHER_KEY."
+        if name.upper().startswith("LODGER_"):
+            return f"Its secret {name} is one of lodger's settings. Give it a variable of its own."
+    return ""
 
 
 class Redactor:

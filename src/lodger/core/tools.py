@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from lodger.core.grants import NO_GRANTS, Grants, Rule
 from lodger.core.messages import Json, Message
 from lodger.core.model import SkillSpec, ToolSpec
 from lodger.core.turn import Turn, TurnOptions
@@ -18,6 +19,8 @@ EffectKind = Literal[
     "destroy",  # target: a path or a command that deletes, moves or overwrites
     "sandboxed",  # target: a command, run in the sandbox
     "exec",  # target: a command, run with the owner's rights
+    "program",  # the same, but of plain words, and run with no shell: a prefix may cover it
+    "declared",  # target: the owner's code and its needs. It is judged in place of its neighbours
     "fetch",  # target: a host
     "memory",  # a change to remembered facts
     "schedule",  # a change to schedules
@@ -29,7 +32,7 @@ EffectKind = Literal[
     "external",  # target: an MCP or Python tool that may change something
     "delegate",  # a subagent, whose own calls are judged one by one
 ]
-HARMLESS_TO_REPEAT: frozenset[EffectKind] = frozenset({"none", "read", "fetch"})
+HARMLESS_TO_REPEAT: frozenset[EffectKind] = frozenset({"none", "read", "fetch", "declared"})
 
 
 class Effect(Struct, frozen=True):
@@ -62,6 +65,9 @@ class Action:
     effects: tuple[Effect, ...]  # with none declared, it may do anything
     run: Callable[[], Awaitable[ToolOutput]]  # may raise ToolError; must clean up when cancelled
     untrusted: bool = False  # whatever comes of it, even an error, may hold a stranger's words
+    wider: Rule | None = None  # the folder or the prefix that the owner may choose to grant
+    # A run that can change nothing and reach nothing. It is tried before the owner is asked.
+    look: Callable[[], Awaitable[ToolOutput]] | None = None
 
     @property
     def read_only(self) -> bool:
@@ -82,6 +88,7 @@ class ToolContext:
     delegate: Callable[[str], Awaitable[ToolOutput]]
     # The call is a guided model's, which errs often: what can't be taken back must ask first.
     careful: bool = False
+    grants: Grants = NO_GRANTS
 
 
 class Tool(Protocol):
@@ -100,6 +107,7 @@ class Offer:
     tools: Mapping[str, Tool]  # all that may be called
     listed: tuple[ToolSpec, ...]  # those in the prompt, in a stable order
     skills: tuple[SkillSpec, ...]  # every skill, in the prompt or not
+    grants: Grants = NO_GRANTS  # set only for guided mode's glance
 
     @property
     def skills_for_model(self) -> tuple[SkillSpec, ...]:

@@ -3,14 +3,19 @@
 import hashlib
 import json
 import secrets
+from collections.abc import Callable
+from contextlib import suppress
 
 from lodger.agent.setup import Consent, Question
+from lodger.config import Settings
 from lodger.core.delivery import Delivery
-from lodger.core.errors import ConflictError, NotFoundError
+from lodger.core.errors import ConflictError, NotFoundError, UsageError
 from lodger.core.events import Answer, Answered, Approval, Asking, Emit
+from lodger.core.grants import Grantable, Grants, in_words
 from lodger.core.turn import Turn
-from lodger.service.background import Bell
+from lodger.service.background import Bell, surviving
 from lodger.service.outbox import Outbox
+from lodger.store.approvals import Rule, RulePairs
 from lodger.store.store import Store
 
 POLL_SECONDS = 0.25
@@ -33,13 +38,15 @@ class ApprovalDesk:
                 raise NotFoundError(f"There is no approval {approval_id!r}. /approvals lists them.")
             if stored.approval.expires <= self._store.clock():
                 raise ConflictError("That approval has expired. Ask for the action again.")
+            if answer == "wider" and not stored.wider:
+                raise UsageError("That approval offers nothing wider. Answer once, always or no.")
             granted = answer != "no"
             if not self._store.approvals.move(
                 approval_id, "pending", "granted" if granted else "denied"
             ):
                 raise ConflictError("That approval is already answered, or its turn has ended.")
-            if answer == "always":
-                self._store.rules.add(stored.rules)
+            if answer in ("always", "wider"):
+                self._grant(stored.approval, stored.wider if answer == "wider" else stored.rules)
         self._bell.ring()
         return stored.approval
 
@@ -52,6 +59,26 @@ class ApprovalDesk:
         emit(Answered(approval.id, consent == "granted"))
         return consent
 
+    def rules_for(self, turn: Turn) -> RulePairs:
+        """Those that the turn was given and, in a job, those that its own runs have gained."""
+        rules, fixed, job = self._store.rules, turn.options.rules, self._job_of(turn)
+        return (rules.pairs() if fixed is None else fixed) + (rules.pairs(job) if job else ())
+
+    def _grant(self, approval: Approval, rules: RulePairs) -> None:
+        turn = self._store.turns.find(approval.turn_id)
+        if turn and turn.options.firing is None:
+            self._store.rules.add(rules)
+        elif turn and (job := self._job_of(turn)):
+            self._store.rules.add(rules, job)
+
+    def _job_of(self, turn: Turn) -> int | None:
+        """The schedule that the turn serves, unless it is gone or has another task by now."""
+        firing = self._store.firings.find(turn.options.firing) if turn.options.firing else None
+        with suppress(NotFoundError):
+            if firing and self._store.schedules.get(firing.schedule_id).task == firing.task:
+                return firing.schedule_id
+        return None
+
     def _pose(self, turn: Turn, question: Question) -> Approval:
         call = question.call
         exact = json.dumps([call.id, call.name, call.args, question.summary], sort_keys=True)
@@ -59,6 +86,9 @@ class ApprovalDesk:
         with self._store.transaction():
             if earlier := self._store.approvals.unused(turn.id, digest):
                 return earlier
+            job = self._job_of(turn)
+            has_future = job is not None or turn.options.firing is None
+            always, wider = (question.rules, question.wider) if has_future else ((), ())
             approval = Approval(
                 id=secrets.token_hex(4),
                 session_id=turn.session_id,
@@ -68,8 +98,10 @@ class ApprovalDesk:
                 summary=question.summary,
                 reason=question.reason,
                 expires=self._store.clock() + self._lifetime,
+                always=in_words(always, job),
+                wider=in_words(wider, job),
             )
-            self._store.approvals.add(approval, digest, question.rules)
+            self._store.approvals.add(approval, digest, always, wider)
             delivery = Delivery(turn.session_id, approval=approval, turn_id=turn.id)
             self._outbox.post(turn.submission.route, delivery)
         return approval
@@ -86,3 +118,28 @@ class ApprovalDesk:
                     return "denied"
                 return "expired" if expired else "granted"
         return "expired"
+
+
+def add_rule(
+    store: Store, settings: Settings, kind: Grantable, target: str, untrusted: bool
+) -> Rule:
+    """A folder or a prefix that the owner grants outright. Any folder holds despite taint."""
+    from lodger.tools.closed import folder_rule
+    from lodger.tools.shell.programs import prefix_rule
+
+    if kind == "read":
+        return store.rules.grant(folder_rule(settings, target))
+    return store.rules.grant(prefix_rule(target, settings.workspace, untrusted))
+
+
+def unindex_revoked(store: Store, settings: Settings) -> Callable[[], None]:
+    """Blocking work that needs no store. No search shows a revoked folder's text meanwhile."""
+    from lodger.tools.search.index import keep_only
+
+    granted = Grants(frozenset((rule.kind, rule.target) for rule in store.rules.all())).folders
+
+    def work() -> None:
+        with surviving("Taking a revoked folder out of the search index"):
+            keep_only(settings, granted)
+
+    return work

@@ -20,6 +20,7 @@ from lodger.service.service import Service, check_session_id, new_session_id
 
 SESSIONS_SHOWN = 10
 RESUME = "Carry on with the task from where it stopped."
+_STANDING = {"always": "/always", "wider": "/always wider"}
 
 
 @dataclass(frozen=True)
@@ -224,18 +225,26 @@ async def _schedules(call: Call) -> str:
 
 
 async def _approvals(call: Call) -> str:
-    pending = call.service.approvals.pending()
-    lines = [f"{code(a.id)} {a.tool}: {code(a.summary)}" for a in pending]
+    lines = [
+        f"{code(a.id)} {a.tool}: {code(a.summary)}"
+        + "".join(f"\n  - {_STANDING[answer]}: {code(text)}" for answer, text in a.grants.items())
+        for a in call.service.approvals.pending()
+    ]
     return bullets(lines, "Nothing is waiting for approval.")
 
 
-def _answering(answer: Answer) -> Handler:
+def _answering(usual: Answer) -> Handler:
     async def handle(call: Call) -> str:
+        words = call.args.split()
+        answer = "wider" if usual == "always" and "wider" in words else usual
+        named = " ".join(word for word in words if word != answer)
         here = call.service.approvals.pending(call.session_id)
-        if not call.args and len(here) != 1:
+        if not named and len(here) != 1:
             return "Name the approval. /approvals lists them."
-        approval = call.service.approvals.answer(call.args or here[0].id, answer)
-        return f"{'Denied' if answer == 'no' else 'Approved'}: {code(approval.summary)}"
+        approval = call.service.approvals.answer(named or here[0].id, answer)
+        outcome = f"{'Denied' if answer == 'no' else 'Approved'}: {code(approval.summary)}"
+        granted = approval.grants.get(answer)
+        return f"{outcome}\n\nFrom now on: {code(granted)}" if granted else outcome
 
     return handle
 

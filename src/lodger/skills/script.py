@@ -26,6 +26,16 @@ def script_command(skill: Skill, args: str) -> str:
     return command
 
 
+def named_files(skill: Skill, workspace: Path) -> list[Path]:
+    """Files outside the skill's folder that `run` names, such as a script in the workspace."""
+    words = (word.strip("'\"") for word in _WORD.findall(skill.run))
+    elsewhere = (
+        word for word in words if word[:1] == "/" or not os.path.isfile(skill.folder / word)
+    )
+    files = (workspace / os.path.expanduser(word) for word in elsewhere)
+    return [f for f in files if os.path.isfile(f) and f.parts[1] not in ("proc", "sys")]
+
+
 def _expand(word: re.Match[str], folder: Path) -> str:
     file = folder / word[0]
     if word[0].startswith("/") or not os.path.isfile(file):

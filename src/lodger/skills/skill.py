@@ -10,6 +10,7 @@ from typing import Literal, cast, get_args
 from lodger.core.errors import UsageError
 from lodger.core.model import Example, SkillSpec
 from lodger.core.record import headline
+from lodger.core.secrets import unfit_secrets
 from lodger.core.text import decode_text, storable
 
 Kind = Literal["instructions", "prompt", "script"]
@@ -41,6 +42,8 @@ class Skill:
     sandbox: bool = True
     examples: tuple[Example, ...] = ()
     by_hand: bool = False  # only `/NAME` runs it
+    network: bool = False
+    secrets: tuple[str, ...] = ()  # the names of variables
 
     @property
     def spec(self) -> SkillSpec:
@@ -76,16 +79,20 @@ def parse_skill(text: str, folder: Path) -> Skill:
     if not parts:
         raise SkillError("It must start with a name and a description between two lines of ---.")
     fields = _read_fields(parts[1])
+    kind = cast(Kind, _text(fields, "kind").lower() or "instructions")
+    needs = fields if kind == "script" else {}  # other agents' skills use these names freely
     skill = Skill(
         name=normal_name(_text(fields, "name") or folder.name),
         description=headline(" ".join(_text(fields, "description").split()), LONGEST_DESCRIPTION),
-        kind=cast(Kind, _text(fields, "kind").lower() or "instructions"),
+        kind=kind,
         body=parts[2].strip(),
         folder=folder,
         run=_text(fields, "run"),
         sandbox=_switch(fields, "sandbox"),
         examples=_examples(fields.get("examples", "")),
         by_hand=_switch(fields, "disable-model-invocation", "false"),
+        network=_switch(needs, "network", "false"),
+        secrets=_names(needs.get("secrets", "")),
     )
     _check(skill)
     return skill
@@ -106,6 +113,8 @@ def _check(skill: Skill) -> None:
         raise SkillError(f"Its kind is {skill.kind!r}. Use one of: {', '.join(get_args(Kind))}.")
     if skill.kind == "script" and not skill.run:
         raise SkillError("It is a script with no command. Give one as run, under metadata.")
+    if problem := unfit_secrets(skill.secrets):
+        raise SkillError(problem)
     if skill.kind != "script" and not skill.body:
         raise SkillError("It has no instructions. Write them after the second line of ---.")
 
@@ -162,6 +171,12 @@ def _switch(fields: dict[str, object], name: str, usual: str = "true") -> bool:
     if value not in _SWITCHES:
         raise SkillError(f"Its {name} must be true or false.")
     return _SWITCHES[value]
+
+
+def _names(value: object) -> tuple[str, ...]:
+    """A list, or text with commas or spaces between."""
+    items = value if isinstance(value, list) else [value]
+    return tuple(dict.fromkeys(" ".join(map(str, items)).replace(",", " ").split()))
 
 
 def _examples(value: object) -> tuple[Example, ...]:

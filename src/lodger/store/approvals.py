@@ -31,13 +31,23 @@ class StoredApproval(Struct, frozen=True):
     approval: Approval
     state: ApprovalState
     rules: RulePairs
+    wider: RulePairs = ()
+
+
+class _Choices(Struct, frozen=True):
+    """The `rules` column of a question that offers "wider". Any other holds just the pairs."""
+
+    always: RulePairs
+    wider: RulePairs
 
 
 class Approvals:
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db, self._clock = db, clock
 
-    def add(self, approval: Approval, digest: str, always: RulePairs) -> None:
+    def add(
+        self, approval: Approval, digest: str, always: RulePairs, wider: RulePairs = ()
+    ) -> None:
         self._db.run(
             insert(approvals).values(
                 id=approval.id,
@@ -45,7 +55,7 @@ class Approvals:
                 turn_id=approval.turn_id,
                 digest=digest,
                 body=to_json(approval),
-                rules=to_json(always),
+                rules=to_json(_Choices(always, wider) if wider else always),
                 state="pending",
                 expires=approval.expires,
             )
@@ -55,8 +65,10 @@ class Approvals:
         row = self._db.first(select(approvals).where(approvals.c.id == storable(approval_id)))
         if row is None:
             return None
-        always = msgspec.json.decode(row.rules, type=RulePairs)
-        return StoredApproval(msgspec.json.decode(row.body, type=Approval), row.state, always)
+        stored = msgspec.json.decode(row.rules, type=RulePairs | _Choices)
+        choices = stored if isinstance(stored, _Choices) else _Choices(stored, ())
+        approval = msgspec.json.decode(row.body, type=Approval)
+        return StoredApproval(approval, row.state, choices.always, choices.wider)
 
     def unused(self, turn_id: int, digest: str) -> Approval | None:
         """The question that a turn had asked about this very call before a restart."""
@@ -96,14 +108,20 @@ class Rules:
             stored = kind if job is None else f"{_JOB}{job}:{kind}"
             self._db.run(insert(rules).values(kind=stored, target=target, created=self._clock()))
 
+    def grant(self, pair: tuple[str, str]) -> Rule:
+        self.add([pair])
+        return next(r for r in self.all() if (r.kind, r.target, r.job) == (*pair, None))
+
     def drop_job(self, schedule_id: int) -> None:
         """For a schedule that is removed, or gets a new task."""
         self._db.run(delete(rules).where(rules.c.kind.startswith(f"{_JOB}{schedule_id}:")))
 
-    def revoke(self, rule_id: int) -> None:
-        if rule_id not in {rule.id for rule in self.all()}:
+    def revoke(self, rule_id: int) -> Rule:
+        rule = next((rule for rule in self.all() if rule.id == rule_id), None)
+        if rule is None:
             raise NotFoundError(f"There is no rule {rule_id}. `lodger rules list` shows them.")
         self._db.run(delete(rules).where(rules.c.id == rule_id))
+        return rule
 
 
 def _rule(rule_id: int, kind: str, target: str, created: float) -> Rule:

@@ -13,6 +13,7 @@ from lodger.core.tools import Offer, Tool
 from lodger.skills.library import SkillLibrary
 from lodger.skills.skill import Skill
 from lodger.tools.closed import closed_paths
+from lodger.tools.credentials import DeclaredSecrets
 from lodger.tools.dispatch import Dispatcher, skill_line
 from lodger.tools.finding import FIND_TOOLS, finder, found_names
 from lodger.tools.mcp.hub import McpHub
@@ -22,6 +23,7 @@ from lodger.tools.paths import Paths
 from lodger.tools.python_tools import PythonTools
 from lodger.tools.reading import Reading
 from lodger.tools.shell import Shell
+from lodger.tools.shell.scripts import Scripts
 from lodger.tools.subagent import spawn_subagent
 from lodger.tools.writing import Writing
 
@@ -47,13 +49,14 @@ class ToolCatalogue:
         shell = Shell(settings, redact, self.skills)
         self.sandbox = shell.sandbox
         self._redact = redact
-        self._dispatcher = Dispatcher(self.skills, shell, reading.read_file)
+        self._secrets = DeclaredSecrets(settings, redact)
+        self._dispatcher = Dispatcher(self.skills, Scripts(shell, self._secrets), reading.read_file)
         self._built_in: list[Tool] = [
             *(reading.read_file, writing.write_file, writing.edit_file, reading.list_dir),
             *(moving.move_file, moving.delete_file),
             *(shell.exec, *extra, spawn_subagent, reading.send_file),
         ]
-        self._python = PythonTools(settings.home / "tools", settings.exec_timeout)
+        self._python = PythonTools(settings.home / "tools", settings.exec_timeout, self._secrets)
         self._mcp = McpHub(settings, redact)
         self._dispatch: tuple[list[Skill], Tool] | None = None
         self._clashes: list[str] = []
@@ -73,6 +76,8 @@ class ToolCatalogue:
             specs = [tool.spec for tool in findable.values()]
             listed.append(finder(specs, unnamed, [label for label, _ in hidden]))
             listed += _recently_found(history, findable)
+        # Before any call: a value may turn up in another tool's result.
+        self._secrets.mask([*self._python.secrets, *(n for s in every_skill for n in s.secrets)])
         self._report()
         return Offer(
             {tool.spec.name: tool for tool in listed} | findable,

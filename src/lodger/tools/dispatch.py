@@ -3,20 +3,20 @@
 import difflib
 import os
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from msgspec import Struct, structs
 
 from lodger.core.errors import ToolError
 from lodger.core.tools import HARMLESS, Action, Tool, ToolContext, ToolOutput
 from lodger.skills.library import SkillLibrary
-from lodger.skills.script import script_command
 from lodger.skills.skill import SKILL_FILE, Skill, normal_name
 from lodger.store.terms import key_terms
 from lodger.tools.paths import LONGEST_PATH, WEB_ADDRESS, not_a_file
 from lodger.tools.reading import MORE
-from lodger.tools.shell import Shell
+from lodger.tools.shell.scripts import Scripts
 from lodger.tools.typed import TypedTool
 
 _DESCRIPTION = "Run a skill:"
@@ -30,9 +30,9 @@ class DispatchArgs(Struct):
 
 
 class Dispatcher:
-    def __init__(self, skills: SkillLibrary, shell: Shell, read_file: Tool) -> None:
+    def __init__(self, skills: SkillLibrary, scripts: Scripts, read_file: Tool) -> None:
         self._skills = skills
-        self._shell = shell
+        self._scripts = scripts
         self._read_file = read_file
 
     def tool(self, listed: Sequence[Skill]) -> Tool:
@@ -48,19 +48,14 @@ class Dispatcher:
             raise ToolError(f"Only the user can run {skill.name}, by typing /{skill.name}.")
         args = call.args.strip()
         if skill.kind == "script":
-            return _as_reply(self._script(skill, args), _asks_more(skill, args, context))
+            return _as_reply(
+                self._scripts.action(skill, args, context), _asks_more(skill, args, context)
+            )
         if skill.kind == "prompt":
             # A model with native tools can call the skill beside whatever else is asked.
             goes_on = context.careful and _asks_more(skill, args, context)
             return _as_reply(self._prompt(skill, args, context, goes_on), goes_on)
         return _instructions(skill, args)
-
-    def _script(self, skill: Skill, args: str) -> Action:
-        try:
-            command = script_command(skill, args)
-        except OSError as error:
-            raise ToolError(f"Can't read {error.filename}: {error.strerror}.") from None
-        return self._shell.action(command, not skill.sandbox, {"SKILL_DIR": str(skill.folder)})
 
     def _prompt(self, skill: Skill, args: str, context: ToolContext, goes_on: bool) -> Action:
         """Given only a file's name or an address, a model would make the contents up."""
@@ -115,13 +110,14 @@ def _asks_more(skill: Skill, args: str, context: ToolContext) -> bool:
 
 
 def _as_reply(action: Action, goes_on: bool) -> Action:
-    async def run() -> ToolOutput:
-        output = await action.run()
+    async def reply(run: Callable[[], Awaitable[ToolOutput]]) -> ToolOutput:
+        output = await run()
         return (
             output if output.failed else structs.replace(output, final=not goes_on, relayed=goes_on)
         )
 
-    return replace(action, run=run)
+    look = action.look and partial(reply, action.look)
+    return replace(action, run=partial(reply, action.run), look=look)
 
 
 def _instructions(skill: Skill, args: str) -> Action:

@@ -11,8 +11,10 @@ from urllib.parse import unquote
 
 from lodger.config import Settings
 from lodger.core.errors import ToolError
+from lodger.core.grants import FOLDER, Rule
 from lodger.core.text import storable
 from lodger.core.tools import ToolContext
+from lodger.tools.closed import unfit_folder
 
 LONGEST_PATH = 4096
 UNTRUSTED_FOLDERS = ("uploads", ".results/untrusted")
@@ -23,6 +25,7 @@ _HOME_VARIABLE = "$LODGER_HOME/"  # lets a skill's text name the home wherever i
 
 class Paths:
     def __init__(self, settings: Settings) -> None:
+        self._settings = settings
         self.home = settings.home
         self.workspace = settings.workspace
 
@@ -45,6 +48,13 @@ class Paths:
         if outside and not os.path.lexists(path) and (near := self.near_misses(path, cutoff=1)):
             raise ToolError(f"{path} does not exist. Did you mean {' or '.join(near)}?")
         return path
+
+    def grantable(self, path: Path) -> Rule | None:
+        """The folder that a question about the path may offer. Never the owner's whole home."""
+        folder = path if os.path.isdir(path) else path.parent
+        own = Path(os.path.realpath(self._settings.env.get("HOME") or os.path.expanduser("~")))
+        is_unfit = own.is_relative_to(folder) or unfit_folder(self._settings, folder)
+        return None if is_unfit else (FOLDER, str(folder))
 
     def show(self, path: Path) -> str:
         inside = path.is_relative_to(self.workspace)

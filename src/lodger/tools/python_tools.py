@@ -1,11 +1,12 @@
 """The owner's own tools: functions marked with `lodger.tool`, in the home's `tools/*.py`."""
 
 import asyncio
+import hashlib
 import inspect
 import re
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import redirect_stdout
 from pathlib import Path
 from types import ModuleType
@@ -15,9 +16,12 @@ import msgspec
 from msgspec import Struct, structs
 
 from lodger.core.errors import ToolError
+from lodger.core.grants import declaration
+from lodger.core.secrets import unfit_secrets
 from lodger.core.text import decode_text, storable
 from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.core.user_tool import MARK, Declaration
+from lodger.tools.credentials import DeclaredSecrets, without_short
 from lodger.tools.external import call_summary
 from lodger.tools.threads import in_background
 from lodger.tools.typed import TypedTool
@@ -28,9 +32,11 @@ Stamps = dict[Path, tuple[int, int]]
 
 
 class PythonTools:
-    def __init__(self, folder: Path, timeout: float) -> None:
+    def __init__(self, folder: Path, timeout: float, secrets: DeclaredSecrets) -> None:
         self.problems: list[str] = []
+        self.secrets: list[str] = []  # the names that the tools declare
         self._folder = folder
+        self._secrets = secrets
         self._timeout = timeout
         self._stamps: Stamps = {}
         self._tools: list[Tool] = []
@@ -40,14 +46,15 @@ class PythonTools:
         files = sorted(f for f in self._folder.glob("[!._]*.py") if f.is_file())
         stamps = {file: (file.stat().st_ctime_ns, file.stat().st_size) for file in files}
         if stamps != self._stamps:
-            self._stamps, self._tools, self.problems = stamps, [], []
+            self._stamps, self._tools, self.problems, self.secrets = stamps, [], [], []
             for file in files:
                 self._load(file)
         return self._tools
 
     def _load(self, file: Path) -> None:
         try:
-            module = _run_file(file)
+            source = file.read_bytes()
+            module = _run_file(file, source)
         except (Exception, SystemExit) as error:
             self.problems.append(f"Skipped the tools in {file}: {_describe(error, str(file))}")
             return
@@ -56,7 +63,9 @@ class PythonTools:
             self.problems.append(f"{file} has no tools. Mark a function with @lodger.tool.")
         for function in dict.fromkeys(marked):
             try:
-                self._tools.append(_as_tool(function, self._timeout))
+                version = hashlib.sha256(source).hexdigest()
+                self._tools.append(_as_tool(function, version, self._timeout, self._secrets))
+                self.secrets += _mark(function).secrets
             except (TypeError, ValueError, NameError) as error:
                 self.problems.append(f"Skipped the tool {function.__name__} in {file}: {error}")
 
@@ -65,40 +74,60 @@ def _mark(value: object) -> Any:
     return getattr(value, MARK, None) if callable(value) else None
 
 
-def _run_file(file: Path) -> ModuleType:
+def _run_file(file: Path, source: bytes) -> ModuleType:
     """From the source, since cached bytecode can miss an edit made within the same second."""
     module = ModuleType(f"lodger_tools_{file.stem}")
     module.__file__ = str(file)
     sys.modules[module.__name__] = module  # dataclasses and type hints look it up
     with redirect_stdout(sys.stderr):
-        exec(compile(decode_text(file.read_bytes()), file, "exec"), vars(module))
+        exec(compile(decode_text(source), file, "exec"), vars(module))
     return module
 
 
-def _as_tool(function: Callable[..., Any], timeout: float) -> Tool:
+def _as_tool(
+    function: Callable[..., Any], version: str, timeout: float, vault: DeclaredSecrets
+) -> Tool:
     name, declared = function.__name__, _mark(function)
     description = " ".join((inspect.getdoc(function) or "").partition("\n\n")[0].split())
     if not _NAME.fullmatch(name):
         raise ValueError("Its name must be up to 64 ASCII letters, digits and underscores.")
     if not description:
         raise ValueError("It has no docstring. Add one that tells the model what it does.")
+    if problem := unfit_secrets(declared.secrets):
+        raise ValueError(problem)
+    takes_secrets = declared.secrets and "secrets" in inspect.signature(function).parameters
+    supplied = ("secrets",) if takes_secrets else ()
+    effects: tuple[Effect, ...] = HARMLESS if declared.read_only else (Effect("external", name),)
+    needs = ""
+    if declared.network or declared.secrets:
+        target = declaration(f"the tool {name}", declared.network, declared.secrets, version)
+        effects, needs = (Effect("declared", target), *effects), f"\nas {target}"
 
     def prepare(args: Struct, context: ToolContext) -> Action:
         given = {k: v for k, v in structs.asdict(args).items() if v is not msgspec.UNSET}
+        secrets = vault.values(f"The tool {name}", declared.secrets)
 
         async def run() -> ToolOutput:
-            return ToolOutput(await _call(function, given, timeout))
+            handed = {parameter: dict(secrets) for parameter in supplied}
+            try:
+                text = await _call(function, given | handed, timeout)
+            except ToolError as error:
+                raise ToolError(without_short(str(error), secrets)) from None
+            return ToolOutput(without_short(text, secrets))
 
-        effects = HARMLESS if declared.read_only else (Effect("external", name),)
-        return Action(call_summary(name, given), effects, run, declared.untrusted)
+        untrusted = declared.untrusted or declared.network
+        return Action(call_summary(name, given) + needs, effects, run, untrusted)
 
-    return TypedTool(name, description, _arguments_of(function), prepare, declared.examples)
+    arguments = _arguments_of(function, supplied)
+    return TypedTool(name, description, arguments, prepare, declared.examples)
 
 
-def _arguments_of(function: Callable[..., Any]) -> type[Struct]:
+def _arguments_of(function: Callable[..., Any], supplied: Collection[str]) -> type[Struct]:
     hints = get_type_hints(function, include_extras=True)
     fields: list[Any] = []
     for name, parameter in inspect.signature(function).parameters.items():
+        if name in supplied:
+            continue
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise TypeError(f"Its parameter {name} must be one that can be passed by name.")
         if name not in hints:

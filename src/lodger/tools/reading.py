@@ -84,7 +84,8 @@ class Reading:
         free = not path.is_relative_to(self._paths.home) and self._skills.holds(path)
         effects = HARMLESS if free else (Effect("read", str(path)),)
         untrusted = verb != "send" and (self._paths.is_untrusted(path) or is_mail(path))
-        return Action(f"{verb} {path}", effects, lambda: in_background(explained), untrusted)
+        wider = None if free else self._paths.grantable(path)
+        return Action(f"{verb} {path}", effects, lambda: in_background(explained), untrusted, wider)
 
     def _read(self, path: Path, offset: int, room: int, source: bool) -> ToolOutput:
         name = self._paths.show(path)

@@ -20,6 +20,12 @@ _SCRATCH = ("/tmp", "/var/tmp")
 _SHARED_MEMORY = Path("/dev/shm")
 # A container lays its own figures over these, and `free` and `uptime` should report them.
 _FIGURES = ("/proc/meminfo", "/proc/uptime", "/proc/loadavg", "/proc/cpuinfo")
+# All that a narrow view shows of the machine: what programs need in order to start.
+_PROGRAM_FOLDERS = ("usr", "bin", "sbin", "lib", "lib32", "lib64", "libx32", "nix", "sys")
+_PROGRAM_SETTINGS = (
+    *("alternatives", "ld.so.cache", "localtime", "os-release"),
+    *("passwd", "group", "nsswitch.conf"),
+)
 _PROBE_SECONDS = 10
 _APPARMOR_SWITCH = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 _APPARMOR_FIX = (
@@ -29,6 +35,15 @@ _APPARMOR_FIX = (
 )
 
 Mount = tuple[Path, tuple[str, ...]]
+
+
+class View(NamedTuple):
+    """What a command sees and may do, beyond the usual."""
+
+    readable: Sequence[Path] = ()
+    read_only: bool = False  # the workspace too
+    narrow: bool = False  # the machine's other files are hidden, apart from its programs
+    network: bool = False
 
 
 class Wrapping(NamedTuple):
@@ -66,7 +81,7 @@ class Sandbox:
         return f"bubblewrap does not work here ({failure}). {_fix(failure)}" if failure else None
 
     @contextmanager
-    def wrap(self, readable: Iterable[Path], read_only: bool = False) -> Iterator[Wrapping]:
+    def wrap(self, view: View) -> Iterator[Wrapping]:
         assert self._program
         assert self._filter
         reader, writer = os.pipe()
@@ -76,13 +91,14 @@ class Sandbox:
             with Overseer(self.bounds, self._scratch()) as overseer:
                 passed = ("--seccomp", str(reader), "--info-fd", str(overseer.info))
                 start = ("--chdir", str(self._settings.workspace), "--", *self._preamble())
-                argv = [self._program, *_ISOLATION, *self._mounts(readable, read_only)]
+                network = ("--share-net",) if view.network else ()
+                argv = [self._program, *_ISOLATION, *network, *self._mounts(view)]
                 yield Wrapping([*argv, *passed, *start], (reader, overseer.info), overseer)
         finally:
             os.close(reader)
 
     def _failure(self, command: str) -> str:
-        with self.wrap(()) as wrapping:
+        with self.wrap(View()) as wrapping:
             tried = subprocess.run(
                 [*wrapping.prefix, "/bin/sh", "-c", command],
                 stdin=subprocess.DEVNULL,
@@ -106,20 +122,24 @@ class Sandbox:
         folders = (*_existing(*_SCRATCH), _SHARED_MEMORY)
         return [path for path in folders if path != self._settings.workspace]
 
-    def _mounts(self, readable: Iterable[Path], read_only: bool) -> list[str]:
+    def _mounts(self, view: View) -> list[str]:
         """Outer folders come first, so that whatever lies deeper decides. At a tie, the last."""
         workspace = self._settings.workspace
         closed = [p for p in (self._settings.home, *closed_paths(self._settings)) if p.exists()]
-        private = [
-            path
-            for path in _existing("/run", *owner_homes(self._settings))
-            if not path.is_relative_to(workspace)
-        ]
-        bind = "--ro-bind" if read_only else "--bind"
+        readable = [path for path in view.readable if path not in self._scratch()]
+        if view.narrow:
+            readable += [Path("/etc", name) for name in _PROGRAM_SETTINGS]
+        if view.network:  # it is often a link into /run
+            readable.append(Path(os.path.realpath("/etc/resolv.conf")))
+        hidden = _existing("/run", *owner_homes(self._settings))
+        hidden += beyond_programs() if view.narrow else []
+        shown = (workspace, *readable)
+        private = [p for p in dict.fromkeys(hidden) if not any(map(p.is_relative_to, shown))]
+        bind = "--ro-bind" if view.read_only else "--bind"
         size = ("--size", str(self.bounds.memory)) if self._can_size else ()
         mounts: list[Mount] = [
             (Path("/"), ("--ro-bind", "/")),
-            *((path, ("--tmpfs",)) for path in private),
+            *map(_hiding, private),
             *((path, (*size, "--tmpfs")) for path in self._scratch()),
             *((path, (bind, str(path))) for path in (workspace, *_pins(closed, workspace))),
             (Path("/dev"), ("--dev",)),
@@ -127,13 +147,24 @@ class Sandbox:
             *((Path(name), ("--ro-bind", name)) for name in _FIGURES if os.path.ismount(name)),
             (Path("/run/utmp"), ("--ro-bind-try", "/run/utmp")),
             *((path, ("--ro-bind-try", str(path))) for path in readable),
-            *((p, ("--tmpfs",) if p.is_dir() else ("--ro-bind", "/dev/null")) for p in closed),
+            *map(_hiding, closed),
         ]
         mounts.sort(key=lambda mount: len(mount[0].parts))
         words = [word for path, how in mounts for word in (*how, str(path))]
         # Or a write to a hidden folder would seem to work, and be lost.
-        sealed = {Path("/dev"), *private, *filter(Path.is_dir, closed)} - {*_existing(*_SCRATCH)}
+        sealed = {Path("/dev"), *filter(Path.is_dir, (*private, *closed))} - {*_existing(*_SCRATCH)}
         return words + [word for path in sorted(sealed) for word in ("--remount-ro", str(path))]
+
+
+def beyond_programs() -> list[Path]:
+    """What a narrow view hides."""
+    kept = (*_PROGRAM_FOLDERS, "dev", "proc", "tmp")
+    tops = [p for p in Path("/").iterdir() if p.name not in kept and not p.is_symlink()]
+    return [*tops, *_existing("/usr/local/etc")]
+
+
+def _hiding(path: Path) -> Mount:
+    return path, ("--tmpfs",) if path.is_dir() else ("--ro-bind", "/dev/null")
 
 
 def _fix(failure: str) -> str:

@@ -71,11 +71,11 @@ class CallRecorder:
                 beyond.append(("the change to {}, outside the workspace", effect.target))
             elif effect.kind == "skill":
                 beyond.append(("the change to the skill {}", effect.target))
-            elif effect.kind == "exec":
+            elif effect.kind in ("exec", "program"):
                 beyond.append((UNSANDBOXED, headline(effect.target, 80)))
             elif effect.kind == "external":
                 beyond.append(("whatever the tool {} did or sent outside the workspace", call.name))
-            anywhere |= effect.kind in ("sandboxed", "exec", "external")
+            anywhere |= effect.kind in ("sandboxed", "exec", "program", "external")
         if anywhere and not self._keeps_copies:
             return None, [*beyond, ("any change to files, since {} is 0", "LODGER_UNDO_MIB")]
         if anywhere:

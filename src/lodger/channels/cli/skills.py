@@ -46,6 +46,8 @@ def _row(skill: Skill) -> dict[str, object]:
         "name": skill.name,
         "description": skill.description,
         "kind": skill.kind,
+        "network": skill.network,
+        "secrets": skill.secrets,
         "bundled": skill.folder.parent == BUNDLED,
         "path": click.format_filename(skill.folder),
     }

@@ -15,8 +15,13 @@ from lodger.core.text import printable, storable
 from lodger.service.service import Service
 
 ACKNOWLEDGE_SECONDS = 5
-LABELS: dict[Answer, str] = {"once": "Approve", "always": "Always", "no": "Deny"}
-OUTCOMES: dict[Answer, str] = {"once": "Approved.", "always": "Always allowed.", "no": "Denied."}
+LABELS: dict[Answer, str] = {"once": "Approve", "always": "Always", "wider": "Wider", "no": "Deny"}
+OUTCOMES: dict[Answer, str] = {
+    "once": "Approved.",
+    "always": "Always allowed.",
+    "wider": "Wider grant made.",
+    "no": "Denied.",
+}
 
 
 def question(approval: Approval) -> list[Span]:
@@ -25,6 +30,10 @@ def question(approval: Approval) -> list[Span]:
         Span(storable(printable(f"Allow {approval.tool}?")), (BOLD,)),
         Span(storable(printable(f" {approval.reason}\n"))),
         Span(storable(printable(approval.summary)), (PRE,)),
+        *(
+            Span(storable(printable(f"\n{LABELS[answer]}: {granted}")))
+            for answer, granted in approval.grants.items()
+        ),
     ]
 
 
@@ -32,7 +41,7 @@ def keyboard(approval: Approval, always: bool) -> Json:
     row = [
         {"text": label, "callback_data": f"{answer}:{approval.id}"}
         for answer, label in LABELS.items()
-        if always or answer != "always"
+        if {"always": always, "wider": approval.wider}.get(answer, True)
     ]
     return {"inline_keyboard": [row]}
 

@@ -1,4 +1,4 @@
-"""The index's SQLite file. It only mirrors the workspace, so any doubt rebuilds it."""
+"""The index's SQLite file. It only mirrors other files, so any doubt rebuilds it."""
 
 import fcntl
 import os

@@ -1,25 +1,28 @@
-"""Searches the workspace by words and meaning, from an index that keeps itself current."""
+"""Searches files by words and meaning, from an index that keeps itself current."""
 
 from __future__ import annotations
 
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Protocol
 
 from lodger.config import Settings
+from lodger.tools.closed import open_folders
 from lodger.tools.search.cache import Cache
 from lodger.tools.search.passages import Passage, with_path
-from lodger.tools.search.refresh import refresh
+from lodger.tools.search.refresh import forget_beyond, refresh
 from lodger.tools.search.scan import scan
+from lodger.tools.search.scope import Scope
 from lodger.tools.search.words import best_by_words, term_shares
 
 if TYPE_CHECKING:
     from lodger.meaning.encoder import Vectors
     from lodger.tools.search.vectors import PassageVectors
 
-__all__ = ["FileIndex", "Passage"]
+__all__ = ["FileIndex", "Passage", "keep_only"]
 
 READING_SECONDS = 20  # within one search
 EMBEDDING_SECONDS = 1.7  # the same; the batch that is under way comes on top
@@ -47,16 +50,20 @@ class FileIndex:
         self._settings = settings
         self._meaning = meaning
         self._cache = Cache(settings.home)
+        self._latest = Scope()  # what catching up covers
         self._vectors: PassageVectors | None = None
 
-    def search(self, query: str, limit: int = 4, trusted_only: bool = False) -> list[Passage]:
+    def search(
+        self, query: str, limit: int = 4, trusted_only: bool = False, granted: Sequence[Path] = ()
+    ) -> list[Passage]:
         """Best first. Weak matches are included, for the caller to judge by their scores."""
         most = max(_CANDIDATES, limit)
+        scope = self._latest = Scope(open_folders(self._settings, granted), trusted_only)
 
         def by_words(db: Connection) -> tuple[dict[str, float], list[int]]:
-            self._refresh(db, READING_SECONDS)
+            self._refresh(db, scope, READING_SECONDS)
             shares = term_shares(db, query)
-            return shares, best_by_words(db, list(shares), most, trusted_only)
+            return shares, best_by_words(db, list(shares), most, scope)
 
         shares, rows = self._cache.use(by_words)
         cosines, self.is_behind = dict.fromkeys(rows, 0.0), bool(self.unread)
@@ -64,23 +71,21 @@ class FileIndex:
             deadline = time.monotonic() + EMBEDDING_SECONDS
             wanted = self._meaning.vectors([query])[0]
             self.is_behind |= self._embed(vectors, rows, deadline)
-            cosines |= self._cache.use(
-                lambda db: vectors.cosines(db, wanted, rows, most, trusted_only)
-            )
+            cosines |= self._cache.use(lambda db: vectors.cosines(db, wanted, rows, most, scope))
         found = self._cache.use(lambda db: _passages(db, shares, cosines))
         allowed = (each for each in found if not (trusted_only and each.untrusted))
         matches = (each for each in allowed if each.words or each.meaning > 0)
         return sorted(matches, key=lambda each: (-each.score, -each.meaning))[:limit]
 
-    def names(self) -> list[str]:
-        """Every trusted file, with text or without, shallowest first."""
-        trusted = (path for path, file in scan(self._settings).items() if not file.untrusted)
-        return sorted(trusted, key=lambda path: (path.count("/"), path))
+    def names(self, granted: Sequence[Path] = ()) -> list[str]:
+        """Every trusted file, with text or without: the workspace's first, shallowest first."""
+        trusted = (path for path, f in scan(self._settings, granted).items() if not f.untrusted)
+        return sorted(trusted, key=lambda path: (path[0] == "/", path.count("/"), path))
 
     def catch_up(self, seconds: float) -> bool:
         """Reads and embeds for about that long. True if more is left."""
         deadline = time.monotonic() + seconds
-        if self._cache.use(lambda db: self._refresh(db, seconds)):
+        if self._cache.use(lambda db: self._refresh(db, self._latest, seconds)):
             return True
         vectors = self._usable_vectors()
         self.is_behind = vectors is not None and self._embed(vectors, (), deadline)
@@ -90,8 +95,8 @@ class FileIndex:
         """Frees the memory. No file stays open between calls."""
         self._vectors = None
 
-    def _refresh(self, db: Connection, seconds: float) -> int:
-        self.unread = unread = refresh(db, self._settings, seconds)
+    def _refresh(self, db: Connection, scope: Scope, seconds: float) -> int:
+        self.unread = unread = refresh(db, self._settings, scope, seconds)
         return unread
 
     def _usable_vectors(self) -> PassageVectors | None:
@@ -112,6 +117,11 @@ class FileIndex:
             if time.monotonic() > deadline:
                 break
         return bool(batch)
+
+
+def keep_only(settings: Settings, granted: Sequence[Path]) -> None:
+    """Takes the text of any other granted folder out of the index."""
+    Cache(settings.home).use(partial(forget_beyond, scope=Scope(granted)))
 
 
 def _passages(

@@ -14,7 +14,7 @@ _PATH_MARKS = re.compile(r"[/_-]+")
 
 @dataclass(frozen=True)
 class Passage:
-    path: str  # within the workspace
+    path: str  # within the workspace, or absolute in a granted folder
     line: int
     text: str
     untrusted: bool
@@ -48,8 +48,14 @@ def split(text: str) -> Iterator[tuple[int, str]]:
         yield first, "\n".join(lines)
 
 
+def telling_part(path: str) -> str:
+    """The start of an absolute path says nothing of the file."""
+    return "/".join(path.split("/")[-3:]) if path.startswith("/") else path
+
+
 def with_path(path: str, text: str) -> str:
     """What the embedding model reads."""
+    path = telling_part(path)
     return f"{_PATH_MARKS.sub(' ', path.rpartition('.')[0] or path)}: {text}"
 
 

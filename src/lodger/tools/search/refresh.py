@@ -1,4 +1,4 @@
-"""Brings the stored passages in line with the workspace."""
+"""Brings the stored passages in line with the workspace and the granted folders."""
 
 import time
 from itertools import islice
@@ -10,8 +10,9 @@ from lodger.core.errors import ToolError
 from lodger.core.text import storable
 from lodger.store.terms import stored_terms
 from lodger.tools.documents import file_text
-from lodger.tools.search.passages import split
+from lodger.tools.search.passages import split, telling_part
 from lodger.tools.search.scan import Found, scan
+from lodger.tools.search.scope import Scope
 
 LARGEST_FILE = 20_000_000  # bytes
 MOST_CHARACTERS = 200_000  # of a file
@@ -20,12 +21,12 @@ MOST_PASSAGES = 200_000  # past this, a file gets only its first passage
 _FILES_A_COMMIT = 500
 
 
-def refresh(db: Connection, settings: Settings, seconds: float) -> int:
+def refresh(db: Connection, settings: Settings, scope: Scope, seconds: float) -> int:
     """Reads changed files, newest first, for about `seconds`. Returns how many are left."""
     began = time.time()
-    found = scan(settings)
+    found = scan(settings, scope.folders)
     known = dict(db.execute("SELECT path, stamp FROM files"))
-    gone = known.keys() - found.keys()
+    gone = list(filter(scope.holds, known.keys() - found.keys()))
     changed = [path for path, file in found.items() if known.get(path) != file.stamp]
     if not gone and not changed:
         return 0
@@ -47,10 +48,21 @@ def refresh(db: Connection, settings: Settings, seconds: float) -> int:
             db.commit()
     # Better unfound than found with text that it no longer has.
     removed += sum(_forget(db, path) for path in changed if known.get(path) is not None)
-    if removed:  # FTS5 keeps deleted terms until it merges
-        db.execute("INSERT INTO words (words) VALUES ('optimize')")
+    if removed:
+        _merge(db)
     db.commit()
     return len(changed)
+
+
+def forget_beyond(db: Connection, scope: Scope) -> None:
+    paths = [path for (path,) in db.execute("SELECT path FROM files") if not scope.holds(path)]
+    if sum(_forget(db, path) for path in paths):
+        _merge(db)
+
+
+def _merge(db: Connection) -> None:
+    """FTS5 keeps deleted terms until it merges."""
+    db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
 def _is_settled(file: Found, now: float) -> bool:
@@ -93,7 +105,7 @@ def _store(
             "INSERT INTO passages (line, untrusted, modified, path, text) VALUES (?, ?, ?, ?, ?)",
             (*facts, path, text),
         ).lastrowid
-        terms = " ".join(stored_terms(f"{path}\n{text}"))
+        terms = " ".join(stored_terms(f"{telling_part(path)}\n{text}"))
         db.execute("INSERT INTO words (rowid, terms) VALUES (?, ?)", (row, terms))
         added += 1
     db.executemany("DELETE FROM passages WHERE id = ?", [(row,) for row in old.values()])

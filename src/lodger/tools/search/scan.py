@@ -1,8 +1,9 @@
-"""Lists the workspace's files that may be searched, each with a stamp that changes when it does."""
+"""Lists the files that may be searched, each with a stamp that changes when it does."""
 
 import os
 import re
 from collections import deque
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -10,11 +11,11 @@ from typing import NamedTuple
 
 from lodger.config import Settings
 from lodger.safe_files import scan_folder
-from lodger.tools.closed import closed_paths
+from lodger.tools.closed import closed_paths, open_folders
 from lodger.tools.documents import is_mail
 from lodger.tools.paths import Paths
 
-MOST_ENTRIES = 50_000  # files and folders
+MOST_ENTRIES = 50_000  # files and folders, of the workspace and of each granted folder
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")  # no tool could be given such a name
 
 
@@ -26,12 +27,19 @@ class Found(NamedTuple):
     untrusted: bool
 
 
-def scan(settings: Settings) -> dict[str, Found]:
-    """By path within the workspace, shallowest first."""
-    paths = Paths(settings)
-    closed = {str(path).casefold() for path in (settings.home, *closed_paths(settings))}
+def scan(settings: Settings, granted: Iterable[Path] = ()) -> dict[str, Found]:
+    """By path within the workspace, shallowest first; then granted files, by absolute path."""
+    found = _scan(settings, "")
+    for folder in open_folders(settings, granted):
+        found |= _scan(settings, f"{folder}/")
+    return found
+
+
+def _scan(settings: Settings, root: str) -> dict[str, Found]:
+    paths, own = Paths(settings), (settings.home, settings.workspace)
+    closed = {str(path).casefold() for path in (*own, *closed_paths(settings))}
     found: dict[str, Found] = {}
-    folders, room = deque([""]), MOST_ENTRIES
+    folders, room = deque([root]), MOST_ENTRIES
     while folders and room:
         prefix = folders.popleft()
         folder = settings.workspace / prefix

@@ -28,7 +28,8 @@ def search_tool(index: FileIndex) -> Tool:
             raise ToolError("The query is empty. Give a few words to look for.")
 
         def search() -> ToolOutput:
-            passages = strong_matches(index.search(args.query, MOST_SHOWN))
+            found = index.search(args.query, MOST_SHOWN, granted=context.grants.folders)
+            passages = strong_matches(found)
             note = f"\n[{index.unread} files are not indexed yet. Search again for those.]"
             return _output(passages, context.room, note if index.unread else "")
 

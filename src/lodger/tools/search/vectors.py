@@ -10,6 +10,7 @@ import numpy as np
 
 if TYPE_CHECKING:
     from lodger.meaning.encoder import Vectors
+    from lodger.tools.search.scope import Scope
 
 Waiting = tuple[int, str, str]  # a passage's row, path and text
 
@@ -45,7 +46,7 @@ class PassageVectors:
                 )
 
     def cosines(
-        self, db: Connection, query: Vectors, also: Sequence[int], most: int, trusted_only: bool
+        self, db: Connection, query: Vectors, also: Sequence[int], most: int, scope: Scope
     ) -> dict[int, float]:
         """By row, for the `most` nearest passages and those in `also`."""
         self._load(db, len(query))
@@ -55,9 +56,8 @@ class PassageVectors:
             lengths = np.sqrt(np.einsum("ij,ij->i", block, block)).clip(min=1)
             cosines[at : at + _BLOCK] = np.einsum("ij,j->i", block, query) / lengths
         order = np.argsort(-cosines)
-        if trusted_only:
-            untrusted = [row for (row,) in db.execute("SELECT id FROM passages WHERE untrusted")]
-            order = order[~np.isin(self._rows[order], untrusted)]
+        if unseen := scope.unseen_rows(db):
+            order = order[~np.isin(self._rows[order], unseen)]
         chosen = [*order[:most], *np.flatnonzero(np.isin(self._rows, also))]
         return {int(self._rows[at]): min(float(cosines[at]), 1) for at in chosen}
 

@@ -4,6 +4,7 @@ import math
 from sqlite3 import Connection
 
 from lodger.store.terms import query_terms
+from lodger.tools.search.scope import Scope
 
 MOST_TERMS = 32
 
@@ -19,13 +20,14 @@ def term_shares(db: Connection, query: str) -> dict[str, float]:
     return {term: weight / whole for term, weight in rarity.items()}
 
 
-def best_by_words(db: Connection, terms: list[str], most: int, trusted_only: bool) -> list[int]:
+def best_by_words(db: Connection, terms: list[str], most: int, scope: Scope) -> list[int]:
     if not terms:
         return []
+    unseen, values = scope.unseen()
     # The + keeps SQLite from handing the condition to FTS5.
-    trusted = "AND +rowid NOT IN (SELECT id FROM passages WHERE untrusted)" if trusted_only else ""
     rows = db.execute(
-        f"SELECT rowid FROM words WHERE words MATCH ? {trusted} ORDER BY bm25(words) LIMIT ?",
-        (" OR ".join(f'"{term}"' for term in terms), most),
+        f"SELECT rowid FROM words WHERE words MATCH ? AND +rowid NOT IN ({unseen}) "
+        "ORDER BY bm25(words) LIMIT ?",
+        (" OR ".join(f'"{term}"' for term in terms), *values, most),
     )
     return [row for (row,) in rows]

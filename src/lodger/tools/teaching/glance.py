@@ -1,19 +1,21 @@
 """Looks around before a small model sees a message: files, reminders and facts that bear on it."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from lodger.core.errors import ToolError
 from lodger.core.messages import Seen, Thing, ToolCall
 from lodger.core.moves import Glance, Move
 from lodger.core.record import headline
 from lodger.core.secrets import Redactor
+from lodger.core.tools import Offer
 from lodger.meaning.meaning import Meaning
 from lodger.schedules.planner import Planner
 from lodger.schedules.recurrence import in_words
@@ -48,29 +50,28 @@ class Surroundings:
     redact: Redactor
 
     async def glance(
-        self, tools: Collection[str], uploads: Sequence[str], said: str, likeliest: Move
+        self, offer: Offer, uploads: Sequence[str], said: str, likeliest: Move
     ) -> Glance:
-        """A job or a subagent sees only what its own tools could show it."""
-        look = partial(self._glance, tools, uploads, said[:LONGEST_READ], likeliest)
+        """A job or a subagent sees only what its own tools and grants could show it."""
+        look = partial(self._glance, offer, uploads, said[:LONGEST_READ], likeliest)
         return await beside_store(self.planner.store, look)
 
-    def _glance(
-        self, tools: Collection[str], uploads: Sequence[str], said: str, likeliest: Move
-    ) -> Glance:
+    def _glance(self, offer: Offer, uploads: Sequence[str], said: str, likeliest: Move) -> Glance:
+        tools, granted = offer.tools, offer.grants.folders
         # Reading costs seconds, and a reminder about a bill needs no look at the bill.
         topics = {slot.topic for slot in likeliest.slots}
         search = not likeliest.tool or likeliest.does == "finds" or bool(topics & {FILES, PATHS})
         now = in_words(self.planner.store.clock(), self.planner.settings.zone)
-        listed = self.index.names() if "read_file" in tools else []
+        listed = self.index.names(granted) if "read_file" in tools else []
         names = [name for name in listed if self.redact(name) == name]
-        files, calls = self._files(said, names, uploads, search)
+        files, calls = self._files(said, names, uploads, search, granted)
         written = list(dict.fromkeys(_PATH.findall(said)))[:MOST_CHOICES]
         paths = dict.fromkeys([*(thing.value for thing in files), *written])
         found = {
             FILES: files,
             PATHS: [Thing(path, path) for path in list(paths)[:MOST_CHOICES]],
             "Written": [Thing(path, path) for path in written],
-            "Folders": [Thing(path, path) for path in _folders(said, names)],
+            "Folders": [Thing(path, path) for path in _folders(said, names, granted)],
             "Reminders": self._reminders(said) if "schedule" in tools else [],
             "Facts": self._facts(said),
             "Now": [Thing(now, now, now)] if likeliest.verb == "clock" else [],
@@ -79,11 +80,16 @@ class Surroundings:
         return Glance(seen, tuple(call for call in calls if call.name in tools))
 
     def _files(
-        self, said: str, names: Sequence[str], uploads: Sequence[str], search: bool
+        self,
+        said: str,
+        names: Sequence[str],
+        uploads: Sequence[str],
+        search: bool,
+        granted: Sequence[Path],
     ) -> tuple[list[Thing], list[ToolCall]]:
         written = {path: _meant(path, names) for path in _PATH.findall(said)[:MOST_SHOWN]}
         named = [*uploads, *filter(None, written.values())]
-        passages = self._passages(said) if names and search else []
+        passages = self._passages(said, granted) if names and search else []
         scores = self._by_name(said, names) if search else {}
         for passage in {each.path: each for each in reversed(passages)}.values():
             scores[passage.path] = scores.get(passage.path, 0) + passage.score
@@ -101,9 +107,9 @@ class Surroundings:
         opened = list(dict.fromkeys([*named, *relevant]))[:MOST_OPENED]
         return things, [ToolCall("", "read_file", {"path": path}, "glance") for path in opened]
 
-    def _passages(self, said: str) -> list[Passage]:
+    def _passages(self, said: str, granted: Sequence[Path]) -> list[Passage]:
         with suppress(ToolError):  # without its index, the model can still name a file
-            return self.index.search(said, MOST_SHOWN, trusted_only=True)
+            return self.index.search(said, MOST_SHOWN, trusted_only=True, granted=granted)
         return []
 
     def _by_name(self, said: str, names: Sequence[str]) -> dict[str, float]:
@@ -149,10 +155,11 @@ def _groups(said: str, names: Sequence[str]) -> list[str]:
     return list(groups)[:MOST_SHOWN]
 
 
-def _folders(said: str, names: Sequence[str]) -> list[str]:
+def _folders(said: str, names: Sequence[str], granted: Sequence[Path]) -> list[str]:
     """Those that the message speaks of; failing that, the nearest."""
     words = set(re.findall(r"[\w-]+", fold(said)))
-    known = dict.fromkeys(folder for name in names for folder in PurePosixPath(name).parents)
+    parents = dict.fromkeys(folder for name in names for folder in PurePosixPath(name).parents)
+    known = [f for f in parents if not f.is_absolute() or any(map(f.is_relative_to, granted))]
     spoken = [str(folder) for folder in known if fold(folder.name) in words]
     spelt = re.findall(r"(?<!\S)[\w~.-]*/[\w./-]*[\w/]", said)
     return list(dict.fromkeys([*spelt, *spoken] or [".", *map(str, known)]))[:MOST_CHOICES]
@@ -162,6 +169,6 @@ def _meant(path: str, names: Sequence[str]) -> str | None:
     """The file of that path or name, in any letter case."""
     if path in names:
         return path
-    wanted = fold(path.removeprefix("./"))
+    wanted = fold(os.path.expanduser(path).removeprefix("./"))
     same = [name for name in names if wanted in (fold(name), fold(PurePosixPath(name).name))]
     return same[0] if same else None

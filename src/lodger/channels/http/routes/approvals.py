@@ -5,13 +5,22 @@ from msgspec import Struct
 from lodger.app import App
 from lodger.channels.http.routing import Id, Routes
 from lodger.core.events import Answer, Approval
+from lodger.core.grants import FOLDER, Grantable
+from lodger.service.approvals import add_rule, unindex_revoked
 from lodger.store.approvals import Rule
+from lodger.tools.threads import in_background
 
 routes = Routes()
 
 
 class Verdict(Struct):
     answer: Answer
+
+
+class NewRule(Struct):
+    kind: Grantable
+    target: str
+    untrusted: bool = False
 
 
 @routes("GET /api/approvals")
@@ -28,11 +37,18 @@ async def answer_approval(app: App, approval_id: str, body: Verdict) -> Approval
 
 @routes("GET /api/rules")
 async def list_rules(app: App) -> list[Rule]:
-    """What an answer of `always` has allowed."""
+    """The standing rules. One with a `job` holds for that schedule alone."""
     return app.store.rules.all()
+
+
+@routes("POST /api/rules", status=201)
+async def grant_rule(app: App, body: NewRule) -> Rule:
+    """Grant a folder (`read`) or a command's prefix (`exec`), with `untrusted` despite taint."""
+    return add_rule(app.store, app.settings, body.kind, body.target, body.untrusted)
 
 
 @routes("DELETE /api/rules/{ruleId}")
 async def revoke_rule(app: App, rule_id: Id) -> None:
     """Ask again from now on."""
-    app.store.rules.revoke(rule_id)
+    if app.store.rules.revoke(rule_id).kind == FOLDER:
+        await in_background(unindex_revoked(app.store, app.settings))

@@ -7,7 +7,12 @@ import { icon } from "../icons.js";
 import { refreshSoon } from "../overview.js";
 import { block } from "./tool-call.js";
 
-export function approvalCard({ id, tool, args, summary, reason, expires }, onAnswered) {
+const STANDING = { always: "Always allow", wider: "Allow wider" };
+
+export function approvalCard(approval, onAnswered) {
+  const { id, tool, args, summary, reason, expires } = approval;
+  const offered = Object.entries(STANDING).filter(([name]) => approval[name]);
+
   async function answer(answer) {
     buttons.disabled = true;
     try {
@@ -23,7 +28,7 @@ export function approvalCard({ id, tool, args, summary, reason, expires }, onAns
     "fieldset.actions",
     {},
     h("button.button.primary", { onclick: () => answer("once") }, "Approve"),
-    h("button.button", { onclick: () => answer("always") }, "Always allow"),
+    offered.map(([name, label]) => h("button.button", { onclick: () => answer(name) }, label)),
     h("button.button", { onclick: () => answer("no") }, "Deny"),
     h("small.muted", {}, `Expires ${moment(expires)}`),
   );
@@ -38,6 +43,9 @@ export function approvalCard({ id, tool, args, summary, reason, expires }, onAns
       {},
       h("summary", {}, "Exact arguments"),
       block("", JSON.stringify(args, null, 2)).at(-1),
+    ),
+    offered.map(([name, label]) =>
+      h("p", {}, h("strong", {}, `${label}: `), literal(approval[name])),
     ),
     buttons,
   );

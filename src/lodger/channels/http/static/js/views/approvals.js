@@ -1,7 +1,9 @@
 import { api, path } from "../api.js";
 import { approvalCard } from "../chat/approval.js";
+import { field, openForm } from "../dialog.js";
 import { h, iconButton } from "../dom.js";
 import { chatLink, literal, moment } from "../format.js";
+import { icon } from "../icons.js";
 import { onOverview } from "../overview.js";
 import { loaded, panel, row, rows } from "./panel.js";
 
@@ -13,9 +15,9 @@ function show(signal) {
     approvalCard(approval, reload),
     h("a.small", { href: chatLink(approval.sessionId) }, "Open its conversation"),
   ];
-  const rule = ({ id, kind, target, created }) => {
+  const rule = ({ id, kind, target, created, job }) => {
     const revoke = () => api("DELETE", path`api/rules/${id}`).then(reload);
-    const details = `${kind} · since ${moment(created)}`;
+    const details = `${kind}${job ? ` · job ${job} only` : ""} · since ${moment(created)}`;
     return row(
       h("code", {}, literal(target || kind)),
       details,
@@ -30,7 +32,24 @@ function show(signal) {
     () => api("GET", "api/rules"),
     (all) => rows(all, rule, "None. “Always allow” makes one."),
   );
+  const grant = (kind, title, label, hint) => {
+    const control = field(label, h("input", { name: "target", required: true }), hint);
+    const save = ({ target }) => api("POST", "api/rules", { kind, target }).then(reload);
+    const onclick = () => openForm(title, control, "Grant", save);
+    return h("button.button", { onclick }, icon("plus"), title);
+  };
+  const toolbar = h(
+    "div.toolbar",
+    {},
+    grant("read", "Grant a folder", "Folder", "Its full path. All in it can be read and searched."),
+    grant(
+      "exec",
+      "Grant a command",
+      "First words",
+      "Such as “systemctl status”. It runs outside the sandbox, with any further arguments.",
+    ),
+  );
   onOverview(reload, signal);
   const intro = "Questions from every channel wait here. The first answer counts.";
-  return panel(intro, waiting, h("h2", {}, "Standing rules"), rules);
+  return panel(intro, waiting, h("h2", {}, "Standing rules"), toolbar, rules);
 }
