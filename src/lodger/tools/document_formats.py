@@ -138,12 +138,12 @@ def _mail(file: BinaryIO, opens_attachments: bool = True) -> Iterator[str]:
     yield decoding.heading(message)
     if attachments:
         yield f"Attachments: {', '.join(each.name for each in attachments)}\n"
-    yield f"\n{text}\n"
+    if text:
+        yield f"\n{text}\n"
     for name, part in attachments if opens_attachments else ():
-        data, kind = decoding.payload(part), part.get_content_type()
-        if not kind.startswith(("image/", "audio/", "video/")):
+        if part.get_content_maintype() not in ("image", "audio", "video"):
             yield f"\n[Attachment: {name}]\n"
-            yield from _attached(name, data, part.get_content_charset())
+            yield from _attached(name, decoding.take_payload(part), part.get_content_charset())
 
 
 def _attached(name: str, data: bytes, charset: str | None) -> Iterator[str]:

@@ -3,6 +3,7 @@
 It reads with the standard library's older policy, which takes the broken headers of real mail.
 """
 
+import binascii
 import codecs
 import re
 from collections.abc import Iterator
@@ -11,6 +12,7 @@ from email import message_from_bytes
 from email.errors import HeaderParseError
 from email.header import decode_header
 from email.message import Message
+from email.policy import Compat32
 from email.utils import getaddresses
 from typing import NamedTuple, cast
 
@@ -38,6 +40,12 @@ class Attachment(NamedTuple):
     part: Message
 
 
+class _Bounded(Compat32):
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:LONGEST_HEADER]
+
+
 def one_line(text: str, width: int) -> str:
     line = " ".join(_UNSEEN.sub(" ", storable(text)).split())
     return line if len(line) <= width else line[: width - 1] + "…"
@@ -46,7 +54,7 @@ def one_line(text: str, width: int) -> str:
 def parse(data: bytes) -> Message:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # saved by an editor
         data = decode_text(data).encode()
-    return message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip())
+    return message_from_bytes(data.removeprefix(codecs.BOM_UTF8).lstrip(), policy=_Bounded())
 
 
 def raw_header(message: Message, name: str) -> str:
@@ -88,15 +96,21 @@ def text_of(data: bytes, charset: str | None) -> str:
     return decode_text(data)
 
 
-def payload(part: Message) -> bytes:
-    if "Content-Transfer-Encoding" in part:  # the library takes it only without spaces
-        encoding = raw_header(part, "Content-Transfer-Encoding").strip()
-        part.replace_header("Content-Transfer-Encoding", encoding)
-        if encoding.lower() == "base64" and isinstance(coded := part.get_payload(), str):
-            coded = re.sub(r"[^A-Za-z0-9+/=]", "", coded)
-            part.set_payload(coded[:-1] if len(coded) % 4 == 1 else coded)  # if it was cut short
+def take_payload(part: Message) -> bytes:
+    """Once for a part. The library gives up on a stray space, and on a mail that is cut short."""
+    encoding = raw_header(part, "Content-Transfer-Encoding").strip().lower()
+    if encoding in ("base64", "quoted-printable"):
+        del part["Content-Transfer-Encoding"]
     data = part.get_payload(decode=True)
-    return data if isinstance(data, bytes) else b""
+    if not isinstance(data, bytes):
+        return b""
+    if encoding == "quoted-printable":
+        return binascii.a2b_qp(re.sub(rb"=[ \t]*(?:\r\n?|\n)", b"=\n", data))
+    if encoding == "base64":
+        runs = re.sub(rb"[^A-Za-z0-9+/=]", b"", data).split(b"=")  # some programs pad each line
+        whole = (run[:-1] if len(run) % 4 == 1 else run for run in runs if run)
+        return b"".join(binascii.a2b_base64(run + b"==") for run in whole)
+    return data
 
 
 def contents(message: Message) -> tuple[str, list[Attachment]]:
@@ -170,7 +184,7 @@ def _file_name(part: Message) -> str:
 
 
 def _text(part: Message) -> str:
-    text = text_of(payload(part), part.get_content_charset())
+    text = text_of(take_payload(part), part.get_content_charset())
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     if part.get_content_subtype() == "html":
         from lodger.tools.mail.html import html_text
