@@ -86,7 +86,7 @@ class App:
         from lodger.tools.teaching.repertoire import lessons, moves_for
 
         around = Surroundings(self.index, self.planner, self.recall, self.meaning, self.redact)
-        return Repertoire(moves_for(offer), lessons(), partial(around.glance, offer.tools, uploads))
+        return Repertoire(moves_for(offer), lessons(), partial(around.glance, offer, uploads))
 
     @cached_property
     def catalogue(self) -> ToolCatalogue:
