@@ -47,7 +47,7 @@ _LIMIT = re.compile(r"(.*every.*|.*days.*) (?:until|till|for(?: the next)?(?= \d
 def parse_when(words: str, now: float, zone: ZoneInfo) -> Timing:
     if len(words) > MAX_WHEN_CHARS:
         raise TooLargeError(f"The time is over {MAX_WHEN_CHARS} characters. Use a few words.")
-    text, named = _without_zone(" ".join(words.lower().split()).strip("'\"`"), now, zone)
+    text, named = without_zone(" ".join(words.lower().split()).strip("'\"`"), now, zone)
     try:
         timing = _timing(text, datetime.fromtimestamp(now, ZoneInfo(named) if named else zone))
     except CronSimError as error:
@@ -66,7 +66,7 @@ def parse_when(words: str, now: float, zone: ZoneInfo) -> Timing:
     return structs.replace(timing, zone=named)
 
 
-def _without_zone(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
+def without_zone(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
     own = datetime.fromtimestamp(now, zone).strftime(" %Z").lower()
     match = _ZONE.search(text)
     if match is None or text.endswith(own):
@@ -132,7 +132,7 @@ def _single(phrase: Phrase, now: datetime) -> float:
         raise UnclearTimeError("The time is unclear: when today?")
     moments = [
         _at(day, offset, now)
-        for day in _possible_days(phrase, today)
+        for day in possible_days(phrase, today)
         for offset in _readings(phrase, usual, day == today)
     ]
     return next((moment for moment in moments if moment > now.timestamp()), moments[-1])
@@ -147,7 +147,7 @@ def _readings(phrase: Phrase, usual: timedelta, is_today: bool) -> list[timedelt
     return [usual, usual + HALF_DAY] if open_hour and is_today and usual < HALF_DAY else [usual]
 
 
-def _possible_days(phrase: Phrase, today: date) -> list[date]:
+def possible_days(phrase: Phrase, today: date) -> list[date]:
     if phrase.days_ahead is not None:
         days = [today + DAY * phrase.days_ahead]
     elif phrase.days:
@@ -284,13 +284,13 @@ def _times_of_day(phrase: Phrase) -> list[timedelta]:
         raise UnclearTimeError("The time is unclear: say am or pm for each time.")
     return [
         timedelta(
-            hours=_hour(clock, phrase), minutes=clock.minute + clock.shift, seconds=clock.second
+            hours=hour_of(clock, phrase), minutes=clock.minute + clock.shift, seconds=clock.second
         )
         for clock in phrase.clocks
     ]
 
 
-def _hour(clock: ClockTime, phrase: Phrase) -> int:
+def hour_of(clock: ClockTime, phrase: Phrase) -> int:
     """From 0 on; past 23 for the small hours of a night."""
     hour, part = clock.hour, "".join(phrase.day_parts)
     if clock.half == "24":
