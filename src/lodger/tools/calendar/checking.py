@@ -17,7 +17,7 @@ async def check_calendars(settings: Settings) -> str:
     failures = [shelf.failure for shelf in shelves if shelf.failure]
     if fatal := [s.failure for s in shelves if s.failure and not (s.is_new and s is target)]:
         raise UsageError(" ".join(map(str, fatal)))
-    names = ", ".join(shelf.name + " (not created yet)" * shelf.is_new for shelf in shelves)
+    names = ", ".join(shelf.name + " (no events yet)" * shelf.is_new for shelf in shelves)
     line = f"{names}; {f'new events go to {target.name}' if target else 'read-only'}"
     notes = [str(problem) for problem in reading.problems if problem not in failures]
     return " ".join([f"{line}.", *notes]) if notes else line

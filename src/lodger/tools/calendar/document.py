@@ -13,7 +13,7 @@ from msgspec import Struct
 from lodger.core.errors import LodgerError
 from lodger.core.text import decode_text, detect_encoding
 
-MOST_BYTES = 20_000_000
+MOST_BYTES, MOST_BLOCKS = 20_000_000, 100_000
 EMPTY = b"BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//lodger//EN\r\nEND:VCALENDAR\r\n"
 
 Events = tuple[str, ...]  # the unfolded text of an event, and of its overrides
@@ -106,7 +106,10 @@ class Document:
 
     def _scan(self) -> None:
         by_uid: dict[str, _Series] = {}
-        for kind, start, end in self._blocks():
+        for number, (kind, start, end) in enumerate(self._blocks()):
+            if number == MOST_BLOCKS:
+                self.is_cut = True
+                break
             text = self._text(start, end)
             if kind == b"VCALENDAR" or not self._parts:
                 self._parts.append((Part(), []))

@@ -8,7 +8,14 @@ from typing import Any
 import icalendar
 
 from lodger.tools.calendar.document import CalendarError
-from lodger.tools.calendar.expanding import default_zone, is_series, learn_zones, listed, parsed
+from lodger.tools.calendar.expanding import (
+    default_zone,
+    has_broken_line,
+    is_series,
+    learn_zones,
+    listed,
+    parsed,
+)
 from lodger.tools.calendar.jobs import Add, Answer, Edit, moment_of
 
 ZONE_YEARS = 15  # that a written VTIMEZONE covers
@@ -47,7 +54,7 @@ def edited(job: Edit) -> Answer:
     events, repeats = calendar.subcomponents, is_series(calendar)
     if not job.start and (job.whole or not repeats):
         return Answer()
-    if any(name is None for event in events for name, _ in event.errors):
+    if has_broken_line(calendar):
         raise CalendarError("That event has a broken line. Change it in your calendar app.")
     masters = [event for event in events if "RECURRENCE-ID" not in event]
     master = max(masters or events, key=lambda event: event.get("SEQUENCE", 0))

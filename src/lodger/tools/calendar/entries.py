@@ -27,21 +27,34 @@ class Entry(Struct, frozen=True):
 
 def entry_line(entry: Entry, day: date | None = None) -> str:
     """With the date too, unless it is on `day`."""
+    return _line(entry, _time_words(entry, day, day))
+
+
+def dated_line(entry: Entry, now: datetime) -> str:
+    """With the date, and with the year if that is another."""
+    return _line(entry, dated_time(entry, now))
+
+
+def dated_time(entry: Entry, now: datetime) -> str:
+    return _time_words(entry, None, now.date())
+
+
+def _line(entry: Entry, when: str) -> str:
     place = f" ({entry.location})" if entry.location else ""
-    return f"{time_words(entry, day)} {entry.title}{place}{' [declined]' * entry.declined}"
+    return f"{when}{':' * entry.all_day} {entry.title}{place}{' [declined]' * entry.declined}"
 
 
-def time_words(entry: Entry, day: date | None = None) -> str:
+def _time_words(entry: Entry, day: date | None, today: date | None) -> str:
     start, end = entry.start, entry.end
     first = start.date()
     last = max(first, end.date() - timedelta(days=end.time() == time()))
-    opening = "" if first == day else f"{day_words(first, day)} "
+    opening = "" if first == day else f"{day_words(first, today)} "
     if entry.all_day and last == first:
-        return f"{opening}all day:" if opening else "All day:"
+        return f"{opening}all day" if opening else "All day"
     if entry.all_day:
-        return f"{day_words(first, day or last)} to {day_words(last, day)}:"
+        return f"{day_words(first, today or last)} to {day_words(last, today)}"
     if last != first:
-        return f"{opening}{start:%H:%M} to {day_words(end.date(), day)} {end:%H:%M}"
+        return f"{opening}{start:%H:%M} to {day_words(end.date(), today)} {end:%H:%M}"
     is_instant = start.timestamp() == end.timestamp()
     return f"{opening}{start:%H:%M}" + ("" if is_instant else f"–{end:%H:%M}")
 

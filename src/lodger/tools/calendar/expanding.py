@@ -17,7 +17,8 @@ from lodger.tools.calendar.jobs import Answer, Expand, Fault, Occurrence
 SERIES_SECONDS, ALL_SECONDS = 1.0, 20.0  # of CPU time
 HURRIED_SECONDS, PATIENCE = 0.1, 3  # for a series, once that many have used up theirs
 MOST_A_DAY = 24  # occurrences of one series
-LONGEST_TEXT = 1000
+MOST_OCCURRENCES = 20_000
+LONGEST_TEXT, MOST_GUESTS = 400, 200
 TOO_OFTEN = "repeats too often to be worked out"
 _TIMING = {"DTSTART", "DTEND", "DURATION", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID"}
 
@@ -49,14 +50,16 @@ def expand(job: Expand) -> Answer:
         for number, events in enumerate(part.series):
             faults: list[str] = []
             try:
-                if time.process_time() > ALL_SECONDS:
-                    raise CalendarError("was not read, since the calendar takes too long")
+                if time.process_time() > ALL_SECONDS or len(answer.occurrences) > MOST_OCCURRENCES:
+                    raise CalendarError("was not read, since there is too much for so many days")
                 with bounded(SERIES_SECONDS if overruns < PATIENCE else HURRIED_SECONDS):
                     calendar = parsed(part, events)
                     found = _occurrences(calendar, start, end)
                     answer.occurrences += [_plain(each, calendar, at, number) for each in found]
                 if found and any(map(_has_unknown_zone, calendar.subcomponents)):
                     faults.append("is in an unknown time zone, so its time may be wrong")
+                elif has_broken_line(calendar) and (found or is_series(calendar)):
+                    faults.append("has a line that can't be read, so it may be wrong")
             except (TooCostly, MemoryError):
                 overruns += 1
                 faults.append("takes too long to work out")
@@ -102,6 +105,10 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
+def has_broken_line(calendar: Any) -> bool:
+    return any(name is None for event in calendar.subcomponents for name, _ in event.errors)
+
+
 def is_series(calendar: Any) -> bool:
     events = calendar.subcomponents
     return any("RRULE" in event or "RDATE" in event for event in events) or (
@@ -135,8 +142,8 @@ def _plain(event: Any, calendar: Any, part: int, series: int) -> Occurrence:
         is_override=any(each is not None and each.dt in ids for each in overrides),
         guests=len(guests),
         declined_by=[
-            str(guest).lower().removeprefix("mailto:")
-            for guest in guests
+            str(guest).lower().removeprefix("mailto:")[:100]
+            for guest in guests[:MOST_GUESTS]
             if str(guest.params.get("PARTSTAT")).upper() == "DECLINED"
         ],
     )

@@ -37,8 +37,10 @@ class File:
 
     def _shelf(self) -> Shelf:
         path = Path(os.path.realpath(self.path))
-        if (data := self._read(path)) is None:
-            missing = CalendarError(f"{self.path} does not exist. Check the path, or add an event.")
+        data = self._read(path)
+        if data is None or not data.strip():  # a wrong path or a failed export is no empty day
+            state = "does not exist" if data is None else "is empty"
+            missing = CalendarError(f"{self.path} {state}. Check the file, or add an event.")
             return Shelf(self.path.name, str(path), self, failure=missing, is_new=True)
         if not (document := Document(data)).is_calendar:
             raise CalendarError(f"{self.path} is no calendar. Export one as iCalendar (.ics).")
