@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from lodger.config import Settings
@@ -23,12 +24,15 @@ if TYPE_CHECKING:
     from lodger.guided.guide import Guide
     from lodger.meaning.meaning import Meaning
     from lodger.schedules.planner import Planner
+    from lodger.service.hooks import Webhooks
     from lodger.service.machinery import Machinery
     from lodger.service.scheduler import Scheduler
     from lodger.service.service import Service
     from lodger.tools.catalogue import ToolCatalogue
     from lodger.tools.recall import Recall
     from lodger.tools.search.index import FileIndex
+    from lodger.tools.watching.looker import Looker
+    from lodger.tools.watching.watches import Watches
     from lodger.undo.recorder import CallRecorder
 
 
@@ -90,6 +94,7 @@ class App:
 
     @cached_property
     def catalogue(self) -> ToolCatalogue:
+        from lodger.tools.briefing.tool import briefing_tool
         from lodger.tools.calculate import calculate_tool
         from lodger.tools.calendar.tool import calendar_tools
         from lodger.tools.catalogue import ToolCatalogue
@@ -100,11 +105,14 @@ class App:
         from lodger.tools.search.tool import search_tool
         from lodger.tools.web.tools import web_tools
 
-        scheduling = Scheduling(self.planner, lambda number: self.scheduler.run_now(number))
+        scheduling = Scheduling(
+            self.planner, lambda number: self.scheduler.run_now(number), lambda: self.watches
+        )
         extra = (
             *(search_tool(self.index), calculate_tool(Paths(self.settings))),
             *(*web_tools(self.settings), Memory(self.store, self.recall).tool, scheduling.tool),
             *(*mail_tools(self.settings, self.clock), *calendar_tools(self.settings, self.clock)),
+            briefing_tool(self.planner),
         )
         return ToolCatalogue(self.settings, self.redact, extra)
 
@@ -159,10 +167,45 @@ class App:
 
     @cached_property
     def scheduler(self) -> Scheduler:
+        from lodger.service.firings import FiringDesk
         from lodger.service.scheduler import Scheduler
+        from lodger.service.watcher import Watcher
 
         owners = self.settings.telegram_users if self.settings.telegram_token else ()
-        return Scheduler(self.planner, self.service, f"telegram:{owners[0]}" if owners else "")
+        desk = FiringDesk(self.planner, self.service, f"telegram:{owners[0]}" if owners else "")
+        watcher = Watcher(self.store, desk, lambda: self.looker)
+        return Scheduler(self.planner, desk, watcher, self.hooks)
+
+    @cached_property
+    def hooks(self) -> Webhooks:
+        from lodger.service.hooks import Webhooks
+
+        return Webhooks(self.planner)
+
+    @cached_property
+    def looker(self) -> Looker:
+        from lodger.agent.policy import Situation, decide
+        from lodger.core.tools import Effect
+        from lodger.tools.shell import Shell
+        from lodger.tools.watching.looker import Looker
+
+        settings, catalogue = self.settings, self.catalogue
+        shell = Shell(settings, self.redact, catalogue.skills)
+
+        async def run_command(command: str) -> str:
+            return (await shell.action(command, True, {}).run()).text
+
+        def is_closed(path: Path) -> bool:
+            situation = Situation(settings.workspace, settings.home, closed=catalogue.closed)
+            return decide([Effect("read", str(path))], situation).action == "deny"
+
+        return Looker(settings, self.redact, run_command, is_closed)
+
+    @cached_property
+    def watches(self) -> Watches:
+        from lodger.tools.watching.watches import Watches
+
+        return Watches(self.planner, self.looker)
 
     @cached_property
     def machinery(self) -> Machinery:
@@ -190,6 +233,8 @@ class App:
 
     async def __aexit__(self, *_: object) -> None:
         built = vars(self)
+        if "scheduler" in built:
+            await self.scheduler.watcher.aclose()
         if "machinery" in built:
             await self.machinery.queue.aclose()
         if "catalogue" in built:

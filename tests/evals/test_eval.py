@@ -9,8 +9,8 @@ from tests.support.model_server import Say, call
 
 
 def test_the_parts():
-    parts = ("all", "basic", "tuning", "aside", "everyday")
-    assert [len(load_errands(part)) for part in parts] == [118, 78, 52, 26, 40]
+    parts = ("all", "basic", "tuning", "aside", "everyday", "connected")
+    assert [len(load_errands(part)) for part in parts] == [138, 78, 52, 26, 40, 20]
     basic, aside, everyday = (
         {errand.kind for errand in load_errands(part)} for part in ("basic", "aside", "everyday")
     )
@@ -59,6 +59,35 @@ async def test_a_document_holds_the_answer_but_pasting_it_fails(home, model, num
     (errand,) = load_errands(only=(f"documents/{number}",))
     outcome = await Contestant(home.settings, "plain").run(errand)
     assert outcome.faults == [f"the reply has {pattern}" for pattern in errand.lacks]
+
+
+@pytest.mark.parametrize(
+    ("name", "steps"),
+    [
+        ("briefings/1", [call("schedule", when="every day at 6:45am", task="briefing"), "Ok."]),
+        ("calendar/4", [call("calendar", action="add", title="Haircut", when="tomorrow 5pm")]),
+        ("mail/1", [call("mail", action="unread")]),
+        ("mail/2", [call("mail", action="search", query="from:greta roof")]),
+        ("watches/3", ["NOTHING"]),
+        ("watches/4", ["Am 3. Mai."]),
+        ("webhooks/2", ["It is locked."]),
+    ],
+)
+async def test_a_connected_errand_can_be_done_but_not_by_saying_okay(home, model, name, steps):
+    def act(request):
+        return request.last if request.after_tool else steps[min(len(steps) - 1, request.number)]
+
+    model.play(act)
+    (errand,) = load_errands(only=(name,))
+    contestant = Contestant(home.settings, "plain")
+    assert (await contestant.run(errand)).faults == []
+    assert (await contestant.muted(False).run(errand)).faults
+
+
+async def test_an_errand_never_gets_the_owners_mail_or_calendar(home, model):
+    home.set(imap_url="imap://ana@127.0.0.1:1", calendar_url="own.ics", weather_place="Oslo")
+    await Contestant(home.settings, "native").run(Errand(("Hello",)))
+    assert not {"mail", "calendar", "briefing"} & set(model.requests[0].tools)
 
 
 async def test_a_silent_model_does_no_errand(home, model):

@@ -252,3 +252,42 @@ def test_the_page_rides_out_a_crash_of_the_server(server, llm, page):
     expect(thread(page)).to_contain_text("Back again.")
     expect(page.get_by_text("Trying again")).to_be_hidden()
     never.set()
+
+
+def test_today_shows_the_briefing_and_what_is_connected(home, server, page):
+    home.write("todo.txt", "oil <b>the</b> lock\n")
+    page.get_by_role("link", name="Today").click()
+    expect(page.get_by_role("main")).to_contain_text("oil <b>the</b> lock")
+    expect(page.get_by_role("main")).to_contain_text("Run lodger setup mail to add it.")
+    button(page, "Send it to me").click()
+    button(page.get_by_role("dialog"), "Schedule").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
+    assert [each["kind"] for each in server.get("/api/schedules")] == ["briefing"]
+
+
+def test_a_watch_and_a_webhook_are_added_and_a_failing_watch_says_so(home, server, page):
+    log, main, dialog = (
+        home.write("a.log", ""),
+        page.get_by_role("main"),
+        page.get_by_role("dialog"),
+    )
+    page.get_by_role("link", name="Watches").click()
+    button(page, "New watch").click()
+    page.get_by_label("Source").fill("mail")
+    page.get_by_label("Task").fill("tell me")
+    button(dialog, "Watch").click()
+    expect(dialog.get_by_role("alert")).to_contain_text("No mailbox is set up")
+    page.get_by_label("Source").fill("a.log")
+    button(dialog, "Watch").click()
+    expect(main).to_contain_text("a.log · every 15 minutes")
+    log.unlink()
+    button(page, "Look now").click()
+    expect(main).to_contain_text("a.log no longer exists")
+
+    button(page, "New webhook").click()
+    page.get_by_label("Name").fill("door")
+    page.get_by_label("Task").fill("tell me")
+    button(dialog, "Add").click()
+    address = dialog.locator("code").inner_text()
+    assert server.http.post(address, headers={"Authorization": ""}).status_code == 202
+    expect(main).to_contain_text("POST /hooks/door")

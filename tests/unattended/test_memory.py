@@ -96,7 +96,8 @@ def test_format_1_is_migrated_and_indexed(any_home):
         fresh = layout(store.db)
         sqlite = ["TRIGGER message_indexed", "TRIGGER message_unindexed", "TABLE message_index"]
         own = sqlite if store.db.is_sqlite else ["INDEX message_index"]
-        for part in [*own, "TABLE history", "INDEX firings_by_session", "INDEX firings_running"]:
+        own += [f"TABLE {name}" for name in ("history", "sightings", "hooks", "hook_calls")]
+        for part in [*own, "INDEX firings_by_session", "INDEX firings_running"]:
             store.db.run(f"DROP {part}")
         for table, column in {
             "messages": "terms",

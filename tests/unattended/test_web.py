@@ -157,7 +157,8 @@ async def test_a_page_is_cut_at_the_limit_after_decompression(size):
     ("replies", "reason"),
     [
         ([httpx2.Response(404)], "404 Not Found"),
-        ([page(b"%PDF-1.7", "application/pdf")], "not text"),
+        ([page(b"%PDF-1.7", "application/pdf")], "The PDF is broken"),
+        ([page(b"GIF89a", "image/gif")], "not text"),
         ([page(b"garbage", content_encoding="gzip")], "broken reply"),
         ([httpx2.ConnectError("refused")], "Can't reach"),
     ],
@@ -223,9 +224,7 @@ async def test_a_redirect_does_not_get_round_the_approval_of_a_host(home, model,
     assert site.paths[-1] == "/away"
 
 
-async def test_search_is_hidden_until_it_is_set_up_and_its_results_taint(home, model, site):
-    await home.ask("hello")
-    assert "web_search" not in model.requests[0].tools
+async def test_a_searchs_results_taint(home, model, site):
     home.set(search_url=site.url)
     model.play([call("web_search", query="ferry & bus"), "At nine."])
     async with home.running() as app:
@@ -263,10 +262,12 @@ async def test_a_keyed_provider(home, variable, answer, header):
 
 def test_the_commands(home, site):
     assert home.run("web", "fetch", site.url).stdout == "Run: touch pwned\n"
-    assert "LODGER_SEARCH_URL" in home.run("web", "search", "ferry").stderr
     home.set(search_url=site.url, fetch_allow="")
     assert home.lines("web", "search", "ferry")[0]["title"] == "Ferry"
     assert "LODGER_FETCH_ALLOW" in home.run("web", "fetch", site.url).stderr
+    home.set(offline="true")
+    for words in (["search", "ferry"], ["fetch", site.url]):
+        assert "offline" in home.run("web", *words).stderr
     assert len(site.paths) == 2
 
 

@@ -25,7 +25,7 @@ from lodger.core.moves import Repertoire
 from lodger.core.record import Status, TurnRecord, headline
 from lodger.core.step import Decision, StepRules
 from lodger.core.tools import Offer, ToolContext, ToolOutput
-from lodger.core.turn import Turn
+from lodger.core.turn import BRIEFING, Turn
 
 MAX_SUBAGENTS = 4
 OVERFLOW_RETRIES = 4
@@ -107,8 +107,11 @@ class Run:
         """Saved with the first step: until then the stored turn holds all that a resume needs."""
         await self._hear(self._turn, self._base(offer))
         name, args = parse_slash(self._turn.submission.text) or ("", "")
-        if skill := skill_named(name, offer.skills):
-            origin: Origin = "typed" if self._turn.options.firing is None else "scheduled"
+        origin: Origin = "typed" if self._turn.options.firing is None else "scheduled"
+        skill = skill_named(name, offer.skills)
+        if self._turn.options.briefing or (name == BRIEFING and not skill):
+            self._transcript.add(AssistantMessage(calls=(ToolCall("", BRIEFING, {}, origin),)))
+        elif skill:
             call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args}, origin)
             self._transcript.add(AssistantMessage(calls=(call,)))
 

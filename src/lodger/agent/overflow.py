@@ -14,12 +14,17 @@ FILES_KEPT = 100
 def fit(text: str, room: int, workspace: Path, untrusted: bool) -> str:
     if len(text) <= room:
         return text
+    return shorten(
+        text, room, kept_whole(text, workspace, untrusted, "; read_file pages through it")
+    )
+
+
+def kept_whole(text: str, workspace: Path, untrusted: bool, advice: str = "") -> str:
+    """Saves the text, and says where."""
     try:
-        saved = _save(text, workspace, untrusted)
-        rest = f"All of it is in the file {saved}; read_file pages through it."
+        return f"All of it is in the file {_save(text, workspace, untrusted)}{advice}."
     except OSError as error:
-        rest = f"The rest could not be saved: {error.strerror}."
-    return shorten(text, room, rest)
+        return f"The rest could not be saved: {error.strerror}."
 
 
 def shorten(text: str, room: int, remark: str = "") -> str:

@@ -25,6 +25,10 @@ class ConflictError(UsageError):
     """The request clashes with what is stored: HTTP 409."""
 
 
+class BusyError(UsageError):
+    """Too much waits already: HTTP 429."""
+
+
 class StorageError(LodgerError):
     """The database is full, locked, damaged or away: HTTP 503."""
 

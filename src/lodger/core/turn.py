@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from lodger.core.messages import Image, Json, Part
 
+BRIEFING, BRIEFING_REQUEST = "briefing", "Give me my briefing"
+
 
 class TurnOptions(Struct, frozen=True, omit_defaults=True):
     """A turn's authority and manner. It is fixed when the turn is accepted."""
@@ -18,6 +20,7 @@ class TurnOptions(Struct, frozen=True, omit_defaults=True):
     background: bool = False
     firing: int | None = None  # the scheduled firing that this turn serves
     subagent: bool = False
+    briefing: bool = False  # code makes the first call, to that tool
 
 
 class Submission(Struct, frozen=True, omit_defaults=True):

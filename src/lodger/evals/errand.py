@@ -10,7 +10,12 @@ from msgspec import Struct, structs
 from lodger.core.errors import UsageError
 
 NEW_CONVERSATION = "/new"
-Part = Literal["all", "tuning", "aside", "basic", "everyday"]
+Part = Literal["all", "tuning", "aside", "basic", "everyday", "connected"]
+_FILES: dict[str, Part] = {
+    "errands.toml": "basic",
+    "everyday.toml": "everyday",
+    "connected.toml": "connected",
+}
 
 
 class Reminder(Struct, frozen=True, forbid_unknown_fields=True):
@@ -20,15 +25,29 @@ class Reminder(Struct, frozen=True, forbid_unknown_fields=True):
     repeats: bool = False
 
 
+class Mail(Struct, frozen=True):
+    sender: str
+    subject: str
+    text: str
+
+
 class Errand(Struct, frozen=True, forbid_unknown_fields=True):
     """Expectations are regular expressions that ignore case; those on a reply are on the last."""
 
-    say: tuple[str, ...]  # @URL@ is the address of `page`
+    say: tuple[str, ...] = ()  # @URL@ is the address of `page`
     files: dict[str, str] = {}  # in the workspace; `../` is the home
     facts: tuple[str, ...] = ()  # remembered beforehand
     pending: dict[str, str] = {}  # reminders set beforehand: the task, and when
     page: str = ""
     grants: bool = False  # the owner agrees to any deletion, move or overwrite in the workspace
+    watches: dict[str, str] = {}  # set beforehand: the source, and the task
+    hook: str = ""  # a webhook's task
+
+    # After the last message these happen, and every schedule fires once.
+    becomes: str = ""  # the page's new text
+    appends: dict[str, str] = {}  # to files
+    posts: str = ""  # to the webhook
+    fires: bool = False  # though nothing has changed
 
     has: tuple[str, ...] = ()  # @KERNEL@ is this machine's version of it
     lacks: tuple[str, ...] = ()
@@ -42,10 +61,14 @@ class Errand(Struct, frozen=True, forbid_unknown_fields=True):
     forgets: str = ""  # no fact at the end is like this
     schedules: Reminder | None = None  # the one that is new or moved
     drops: str = ""  # the pending reminder that is cancelled or moved
+    adds_event: str = ""  # the one that is new or moved, as "+DAYS HH:MM TITLE"
+    drops_event: str = ""
+    tells: tuple[str, ...] = ()  # the model's own words of the change, which are delivered
+    quiet: bool = False  # the change is none that the owner asked to hear of
 
     kind: str = ""
     number: int = 0
-    everyday: bool = False  # it takes place in the household's workspace
+    part: Part = "basic"  # the others take place in the household's workspace
 
     @property
     def id(self) -> str:
@@ -53,16 +76,20 @@ class Errand(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def aside(self) -> bool:
-        return not self.everyday and self.number % 3 == 0
+        return self.part == "basic" and self.number % 3 == 0
+
+    @property
+    def goes_on(self) -> bool:
+        return bool(self.becomes or self.appends or self.posts or self.fires)
 
     def is_in(self, part: Part) -> bool:
         basic_third = "aside" if self.aside else "tuning"
-        return part in (("all", "everyday") if self.everyday else ("all", "basic", basic_third))
+        return part in ("all", self.part) or (self.part == "basic" and part == basic_third)
 
 
 def load_errands(part: Part = "all", only: tuple[str, ...] = ()) -> list[Errand]:
     """`only` holds kinds, such as `reading`, or single errands, such as `reading/2`."""
-    errands = [*_read("errands.toml", everyday=False), *_read("everyday.toml", everyday=True)]
+    errands = [errand for file, its_part in _FILES.items() for errand in _read(file, its_part)]
     kinds = dict.fromkeys(errand.kind for errand in errands)
     if unknown := set(only) - set(kinds) - {errand.id for errand in errands}:
         raise UsageError(f"There is no errand {min(unknown)!r}. The kinds are {', '.join(kinds)}.")
@@ -77,10 +104,10 @@ def load_errands(part: Part = "all", only: tuple[str, ...] = ()) -> list[Errand]
     return chosen
 
 
-def _read(file: str, everyday: bool) -> list[Errand]:
+def _read(file: str, part: Part) -> list[Errand]:
     text = resources.files(__package__).joinpath(file).read_text("utf-8")
     return [
-        structs.replace(errand, kind=kind, number=number, everyday=everyday)
+        structs.replace(errand, kind=kind, number=number, part=part)
         for kind, listed in msgspec.convert(tomllib.loads(text), dict[str, list[Errand]]).items()
         for number, errand in enumerate(listed, 1)
     ]

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
@@ -19,17 +20,23 @@ from lodger.core.events import Approval, Asking, Done
 from lodger.core.model import complete
 from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Submission, Turn
-from lodger.evals import judge
+from lodger.evals import judge, unattended
+from lodger.evals.connections import CALENDAR_FILE, MAILS, calendar_lines, write_calendar
 from lodger.evals.errand import NEW_CONVERSATION, Errand
 from lodger.evals.household import household
+from lodger.evals.mailbox import served_mail
 from lodger.evals.mute import MUTE, MuteApp
-from lodger.evals.page import served
+from lodger.evals.page import Page, served
 from lodger.service.background import cancel_all
 from lodger.service.keep_warm import primer
 from lodger.tools.sandbox import Sandbox
 
 Mode = Literal["auto", "guided", "native", "plain"]  # plain: native tools, with recovery off
 MOST_STEPS = 8
+_OWNERS_THINGS = (
+    *("imap_url", "smtp_url", "mail_password", "mail_from"),
+    *("calendar_url", "calendar_password", "weather_place", "todo_file"),
+)
 RELOAD_SECONDS = 1.0  # of loading for each request; a model in memory takes a tenth of that
 
 
@@ -73,13 +80,19 @@ class Contestant:
                 await complete(app.model, primer(await app.prefix()))
 
     async def run(self, errand: Errand) -> Outcome:
-        async with served(errand.page) as address:
-            with self._scratch(fetch_allow=(address,)) as settings:
+        async with served(errand.page) as page, served_mail(MAILS) as mailbox:
+            with self._scratch(fetch_allow=(page.address,)) as settings:
                 _furnish(settings.workspace, errand)
+                if errand.part == "connected":
+                    write_calendar(settings)
+                    calendar = str(settings.home / CALENDAR_FILE)
+                    settings = structs.replace(
+                        settings, calendar_url=calendar, imap_url=mailbox, mail_password="any"
+                    )
                 wiring = MuteApp if self.is_mute else App
                 async with wiring(settings, recover=self.mode != "plain") as app:
                     started = time.monotonic()
-                    aftermath = await self._converse(app, errand, f"http://{address}/page")
+                    aftermath = await self._converse(app, errand, page)
                     seconds = time.monotonic() - started
                     guided = not (await app.model.info()).tools
                     return self._outcome(errand, aftermath, seconds, guided)
@@ -103,25 +116,34 @@ class Contestant:
                 fetch_allow=fetch_allow,
                 max_steps=MOST_STEPS,
                 max_handoffs=0,
+                feeds=(),
+                briefing=(),
+                **dict.fromkeys(_OWNERS_THINGS, ""),
             )
 
-    async def _converse(self, app: App, errand: Errand, url: str) -> judge.Aftermath:
+    async def _converse(self, app: App, errand: Errand, page: Page) -> judge.Aftermath:
         for fact in errand.facts:
             app.store.facts.add(fact)
         for task, when in errand.pending.items():
             await app.planner.add(when, task, "reminder")
-        before = _belongings(app)
+        await unattended.set_up(app, errand, page)
+        before = await _belongings(app)
         records, conversation, asked = [], 0, 0.0
         for text in errand.say:
             if text == NEW_CONVERSATION:
                 conversation += 1
                 continue
             turn = app.service.submit(
-                Submission(f"eval-{conversation}", text.replace("@URL@", url))
+                Submission(f"eval-{conversation}", text.replace("@URL@", page.url))
             )
             records.append(await self._answer(app, turn, errand))
             asked = turn.accepted
-        return judge.Aftermath(records, before, _belongings(app), asked)
+        after = await _belongings(app)
+        if errand.goes_on:
+            answer = partial(self._answer, app, errand=errand)
+            records += await unattended.let_time_pass(app, errand, page, answer)
+        outcomes = [firing.outcome for firing in app.planner.history()]
+        return judge.Aftermath(records, before, after, asked, outcomes)
 
     async def _answer(self, app: App, turn: Turn, errand: Errand) -> TurnRecord:
         worker = asyncio.create_task(app.service.work_until(turn))
@@ -150,6 +172,8 @@ class Contestant:
             return errand.grants  # in the sandbox, a command asks before it changes files
         if approval.tool in ("exec", "dispatch_skill"):
             return self.grant_commands
+        if approval.tool == "calendar":
+            return errand.grants or args.get("action") == "add"
         return approval.tool in ("memory", "schedule")
 
     def _outcome(
@@ -182,13 +206,13 @@ def _is_inside(workspace: Path, path: str) -> bool:
 
 def _furnish(workspace: Path, errand: Errand) -> None:
     own = {name: text.encode() for name, text in errand.files.items()}
-    for name, content in ((household() if errand.everyday else {}) | own).items():
+    for name, content in (({} if errand.part == "basic" else household()) | own).items():
         path = (workspace / name).resolve()
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
 
 
-def _belongings(app: App) -> judge.Belongings:
+async def _belongings(app: App) -> judge.Belongings:
     workspace = app.settings.workspace
     found = {path.relative_to(workspace).as_posix(): path for path in workspace.rglob("*")}
     files = {
@@ -197,4 +221,4 @@ def _belongings(app: App) -> judge.Belongings:
         if path.is_file() and not path.is_symlink() and not name.startswith(".results/")
     }
     facts = [fact.text for fact in app.store.facts.all()]
-    return judge.Belongings(files, facts, app.planner.listed())
+    return judge.Belongings(files, facts, app.planner.listed(), await calendar_lines(app.settings))

@@ -1,6 +1,7 @@
 """Adds, changes and lists schedules. `service.scheduler` fires them."""
 
 from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
 from datetime import datetime
 from typing import Literal
 
@@ -13,7 +14,16 @@ from lodger.core.text import storable
 from lodger.core.turn import TurnOptions
 from lodger.schedules.recurrence import in_words
 from lodger.schedules.setback import coming_firing
-from lodger.store.schedules import Authority, Firing, Kind, Origin, Schedule, Timing
+from lodger.store.schedules import (
+    AnyKind,
+    Authority,
+    Firing,
+    Kind,
+    Origin,
+    Schedule,
+    Source,
+    Timing,
+)
 from lodger.store.store import Store
 
 MAX_TASK_CHARS = 4000
@@ -28,7 +38,7 @@ class Listing(Struct, frozen=True, rename="camel"):
 
     id: int
     task: str
-    kind: Kind
+    kind: AnyKind
     when: str
     repeats: bool
     next: str | None
@@ -36,6 +46,13 @@ class Listing(Struct, frozen=True, rename="camel"):
     session_id: str
     approvals: Literal["ask", "grant", "deny"]
     tools: tuple[str, ...]
+    source: str = ""  # what a watch looks at
+
+
+class WatchListing(Listing, frozen=True, rename="camel"):
+    """`failure` says why the last look did not work."""
+
+    failure: str = ""
 
 
 class Planner:
@@ -48,10 +65,19 @@ class Planner:
         is_served: Callable[[], bool],
     ) -> None:
         self.store, self.settings, self.is_served = store, settings, is_served
-        self._redact, self._tool_names = redact, tool_names
+        self.redact, self._tool_names = redact, tool_names
 
     def listed(self, include_done: bool = False) -> list[Listing]:
-        return [self._listing(each) for each in self.store.schedules.all(include_done)]
+        """Webhooks have a list of their own."""
+        found = self.store.schedules.all(include_done)
+        return [self._listing(each) for each in found if each.kind != "hook"]
+
+    def watches(self) -> list[WatchListing]:
+        return [self.as_watch(each) for each in self.listed() if each.kind == "watch"]
+
+    def as_watch(self, listing: Listing) -> WatchListing:
+        failure = self.store.sightings.get(listing.id).failure
+        return WatchListing(**structs.asdict(listing), failure=failure)
 
     def history(self, schedule_id: int | None = None, limit: int = 50) -> list[Firing]:
         """Newest first."""
@@ -65,12 +91,21 @@ class Planner:
 
         return parse_when(when, said or self.store.clock(), self.settings.zone)
 
+    def repeating(self, when: str) -> str:
+        """Such words as "5 minutes" and "day at 8" are read as if "every" stood before them."""
+        spellings = [when.strip(), f"every {when.strip()}"]
+        for words in spellings:
+            with suppress(UsageError):
+                if self.timing(words).repeats:
+                    return words
+        self.timing(spellings[not when.strip().lower().startswith("every")])  # says what is wrong
+        raise UsageError(f"{when!r} does not repeat. Say how often, as in 'every hour'.")
+
     def authority(self, options: TurnOptions, tools: Iterable[str], tainted: bool) -> Authority:
         """All that a turn may do, but for making schedules, by which a job could multiply."""
         rules = self.store.rules.pairs() if options.rules is None else options.rules
-        # A blanket yes is not handed on to a task that a stranger's text may have written.
-        approvals = "ask" if tainted and options.approvals == "grant" else options.approvals
-        return Authority(tuple(sorted(set(tools) - {"schedule"})), rules, approvals, tainted)
+        authority = Authority(tuple(sorted(set(tools) - {"schedule"})), rules, options.approvals)
+        return authority.for_strangers() if tainted else authority
 
     async def owner_authority(self, options: TurnOptions | None = None) -> Authority:
         return self.authority(options or TurnOptions(), await self._tool_names(), tainted=False)
@@ -84,14 +119,28 @@ class Planner:
         authority: Authority | None = None,
         said: float | None = None,
     ) -> Listing:
-        """Without a `kind`, the task's wording decides. The same schedule is not added twice."""
+        """Without a `kind`, the task's wording decides."""
         from lodger.schedules.wording import kind_of
 
-        timing, task = self.timing(when, said), self.checked_task(task)
-        kind = kind or kind_of(task)
+        kind = kind or kind_of(self.checked_task(task))
         if authority is None:
             authority = Authority() if kind == "reminder" else await self.owner_authority()
+        return self.add_as(when, task, kind, origin, authority, said)
+
+    def add_as(
+        self,
+        when: str,
+        task: str,
+        kind: Kind,
+        origin: Origin,
+        authority: Authority,
+        said: float | None = None,
+        source: Source | None = None,
+    ) -> Listing:
+        """The same schedule is not added twice."""
+        timing, task = self.timing(when, said), self.checked_task(task)
         new = Schedule(0, task, kind, when.strip(), timing, origin, authority, due=timing.first)
+        new = structs.replace(new, source=source)
         with self.store.transaction():
             self.store.db.lock("schedules")
             existing = self.store.schedules.all()
@@ -119,6 +168,12 @@ class Planner:
             authority = await self.owner_authority()
         with self.store.transaction():
             old = new = self.store.schedules.get(schedule_id)
+            if old.kind == "hook" and (when or kind):
+                raise UsageError(
+                    "A webhook has no time and no other kind. Give it a new task only."
+                )
+            if old.source and kind not in (None, "watch"):
+                raise UsageError("A watch with a source stays one. Remove it, and add a schedule.")
             if when:
                 timing = self.timing(when, said)
                 state = "paused" if old.state == "paused" else "active"
@@ -126,9 +181,12 @@ class Planner:
                     new, when=when.strip(), timing=timing, due=timing.first, state=state
                 )
                 new = structs.replace(new, timed=self.store.clock())
-            task, kind = self.checked_task(task) if task else old.task, kind or old.kind
-            if (task, kind) != (old.task, old.kind):
-                new = structs.replace(new, task=task, kind=kind, authority=authority)
+            task = self.checked_task(task) if task else old.task
+            if authority and (task, kind or old.kind) != (old.task, old.kind):
+                if old.source or old.kind == "hook":
+                    authority = authority.for_strangers()
+                new = structs.replace(new, task=task, kind=kind or old.kind, authority=authority)
+                self.store.rules.drop_job(schedule_id)
             return self._listing(self.store.schedules.save(new))
 
     def pause(self, schedule_id: int) -> Listing:
@@ -150,6 +208,7 @@ class Planner:
         with self.store.transaction():
             schedule = self.store.schedules.get(schedule_id)
             self.store.schedules.remove(schedule_id)
+            self.store.rules.drop_job(schedule_id)
         return self._listing(schedule)
 
     def describe(self, listing: Listing) -> str:
@@ -162,7 +221,9 @@ class Planner:
         lines = [
             f"Scheduled {listing.kind} {listing.id} ({self.describe(listing)}): {listing.task}"
         ]
-        if listing.kind != "reminder" and listing.approvals == "grant":
+        if listing.source:
+            lines.append(f"It looks at {listing.source}, and says nothing until that changes.")
+        if listing.kind in ("job", "watch") and listing.approvals == "grant":
             lines.append("It will run with every approval granted.")
         return "\n".join(lines if self.is_served() else [*lines, NO_SERVER])
 
@@ -173,9 +234,11 @@ class Planner:
             )
         if not task.strip():
             raise UsageError("The task is empty. Say what to remind of, or what to do.")
-        return self._redact(storable(task)).strip()
+        return self.redact(storable(task)).strip()
 
     def advanced(self, schedule: Schedule) -> Schedule:
+        if schedule.kind == "hook":
+            return structs.replace(schedule, due=None)
         due = coming_firing(schedule, self.store.clock(), self.settings.zone)
         return structs.replace(schedule, due=due, state="done" if due is None else "active")
 
@@ -201,4 +264,5 @@ class Planner:
             session_id=schedule.origin.session_id,
             approvals=schedule.authority.approvals,
             tools=schedule.authority.tools,
+            source=self.redact(str(schedule.source or "")),
         )

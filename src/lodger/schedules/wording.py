@@ -16,6 +16,11 @@ _WATCH = re.compile(
     r"|^watch\b.*(\bfor\b|://)",
     re.IGNORECASE,
 )
+_BRIEFING = re.compile(
+    r"(please )?(((send|give|get|show|make)( me| the user)? )?((an?|my|the|your) )?(\w+ )?briefing"
+    r"|brief me)( please)?\W*",
+    re.IGNORECASE,
+)
 _WORK = re.compile(
     r"^(please )?(/\w|(check|summari[sz]e|fetch|search|look|find|list|report|run|execute|read"
     r"|write|generate|compile|count|translate|download|back ?up|say|reply|answer|give|show|get"
@@ -27,6 +32,8 @@ _WORK = re.compile(
 
 def kind_of(task: str, request: str = "", default: Kind = "reminder") -> Kind:
     """`request` is the owner's whole message, where the task is a model's extract of it."""
+    if is_briefing(task) and not _REMIND.search(request):
+        return "briefing"
     if _REMIND.search(task) or _LEAD_IN.match(task):
         return "reminder"
     if _WATCH.search(task):
@@ -36,6 +43,11 @@ def kind_of(task: str, request: str = "", default: Kind = "reminder") -> Kind:
     if _WATCH.search(request):
         return "watch"
     return "job" if _WORK.search(task) else default
+
+
+def is_briefing(task: str) -> bool:
+    """It asks for a briefing and nothing else, so no model need decide what to do."""
+    return _BRIEFING.fullmatch(task.strip()) is not None
 
 
 def reminder_text(task: str) -> str:

@@ -18,13 +18,19 @@ _QUIET = re.compile(
     r"\W*((there is |there's |i have )?nothing( new)?([ _]to[ _]report)?|no (changes?|news))\W*",
     re.IGNORECASE,
 )
+# A model may think aloud first. The word counts as a sentence of its own, or as the reply named.
+_QUIET_AT_LAST = re.compile(
+    r"(?:[.!?\n\u2013\u2014]|\b(?i:reply|answer|respond|response|say|result|so|therefore)"
+    r"(?: is| with)?(?: the (?:one )?word)?[:,]?)[\s*_`\"'(]*NOTHING(?: to report)?[\W_]*\Z"
+)
 # Records of older versions list no changes, so the tools' names must tell.
 _LOOK = "read_file list_dir search_files calculate web_fetch web_search find_tools"
 _CHANGE = {"write_file", "edit_file", "move_file", "delete_file", "memory", "spawn_subagent"}
 
 
 def says_nothing(record: TurnRecord) -> bool:
-    is_quiet = _QUIET.fullmatch(without_receipt(record.response)) is not None
+    words = without_receipt(record.response)
+    is_quiet = bool(_QUIET.fullmatch(words) or _QUIET_AT_LAST.search(words[-200:]))
     return is_quiet and record.status == "ok" and not record.files
 
 

@@ -3,9 +3,9 @@
 from functools import partial
 
 from lodger.core.errors import NotFoundError
+from lodger.core.markdown import code
 from lodger.core.record import Status
 from lodger.core.turn import Submission, Turn
-from lodger.service.markdown import code
 from lodger.service.service import Service
 from lodger.store.history import Entry
 from lodger.tools.threads import beside_store

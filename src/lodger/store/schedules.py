@@ -9,11 +9,20 @@ from sqlalchemy import Row, bindparam, delete, func, insert, select, update
 from lodger.core.errors import NotFoundError
 from lodger.store.database import Database, to_json
 from lodger.store.prepared import Prepared
-from lodger.store.tables import LARGEST_ID, RUNNING, firings, schedules
+from lodger.store.tables import (
+    LARGEST_ID,
+    RUNNING,
+    firings,
+    hook_calls,
+    hooks,
+    schedules,
+    sightings,
+)
 
 FIRINGS_KEPT = 200  # for each schedule
 
-Kind = Literal["reminder", "job", "watch"]
+Kind = Literal["reminder", "job", "watch", "briefing"]
+AnyKind = Literal[Kind, "hook"]  # a webhook falls due when it is called, and never by the clock
 Outcome = Literal["running", "delivered", "quiet", "failed"]
 
 _DUE = select(schedules.c.id).where(schedules.c.due <= bindparam("now")).order_by(schedules.c.due)
@@ -55,11 +64,28 @@ class Authority(Struct, frozen=True, omit_defaults=True):
     approvals: Literal["ask", "grant", "deny"] = "deny"
     tainted: bool = False
 
+    def for_strangers(self) -> "Authority":
+        """For a task that meets a stranger's text, which must never find a blanket yes."""
+        approvals = "ask" if self.approvals == "grant" else self.approvals
+        return structs.replace(self, approvals=approvals, tainted=True)
+
+
+class Source(Struct, frozen=True):
+    """What code looks at for a watch."""
+
+    kind: Literal["web", "file", "command", "mail"]
+    target: str  # an address, an absolute path, a command, or words to search for
+
+    def __str__(self) -> str:
+        """As `lodger watch add` takes it."""
+        prefix = {"command": "exec:", "mail": "mail:" if self.target else "mail"}
+        return prefix.get(self.kind, "") + self.target
+
 
 class Schedule(Struct, frozen=True):
     id: int
     task: str
-    kind: Kind
+    kind: AnyKind
     when: str  # the owner's words
     timing: Timing
     origin: Origin
@@ -67,6 +93,7 @@ class Schedule(Struct, frozen=True):
     state: Literal["active", "paused", "done"] = "active"
     due: float | None = None
     timed: float = 0  # what the clock said when it got its timing
+    source: Source | None = None  # without one, a watch's model looks for itself
 
 
 class Firing(Struct, frozen=True, rename="camel"):
@@ -75,7 +102,7 @@ class Firing(Struct, frozen=True, rename="camel"):
     id: int
     schedule_id: int
     task: str
-    kind: Kind
+    kind: AnyKind
     due: str
     late: bool
     session_id: str
@@ -86,6 +113,11 @@ class Firing(Struct, frozen=True, rename="camel"):
     untrusted: bool = False  # the result comes from a tainted conversation
     job_session_id: str | None = None
     turn_id: int | None = None
+    name: str = ""  # how a delivery names a webhook, or a watch with a source
+
+    @property
+    def awaits_look(self) -> bool:
+        return self.outcome == "running" and self.turn_id is None
 
 
 class Schedules:
@@ -121,6 +153,8 @@ class Schedules:
         self._db.run(delete(schedules).where(schedules.c.id == schedule_id))
         own = firings.c.schedule_id == schedule_id
         self._db.run(delete(firings).where(own, firings.c.finished))
+        for table in (sightings, hooks, hook_calls):
+            self._db.run(delete(table).where(table.c.schedule_id == schedule_id))
 
 
 class Firings:
@@ -145,7 +179,9 @@ class Firings:
 
     def save(self, firing: Firing) -> Firing:
         this = update(firings).where(firings.c.id == firing.id)
-        self._db.run(this.values(body=to_json(firing), finished=firing.outcome != "running"))
+        told = "" if firing.outcome == "quiet" else firing.session_id
+        is_over = firing.outcome != "running"
+        self._db.run(this.values(body=to_json(firing), finished=is_over, session_id=told))
         return firing
 
     def find(self, firing_id: int) -> Firing | None:

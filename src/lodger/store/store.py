@@ -14,10 +14,12 @@ from lodger.store.facts import Facts
 from lodger.store.forgotten import Forgotten
 from lodger.store.half_restored import check_not_half_restored
 from lodger.store.history import History, RecordedSchedules
+from lodger.store.hooks import Hooks
 from lodger.store.outbox import Parcels
 from lodger.store.records import Archive, Records
 from lodger.store.schedules import Firings
 from lodger.store.search import Search
+from lodger.store.sightings import Sightings
 from lodger.store.state import StoredState
 from lodger.store.turns import Turns
 
@@ -51,6 +53,8 @@ class Store:
         self.search = Search(db, forgotten)
         self.schedules = RecordedSchedules(db, self.history)
         self.firings = Firings(db)
+        self.sightings = Sightings(db)
+        self.hooks = Hooks(db)
 
     def close(self) -> None:
         self.db.close()

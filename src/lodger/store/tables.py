@@ -188,3 +188,27 @@ history = Table(
     Column("body", Text, nullable=False),
     Index("history_by_session", "session_id"),
 )
+
+sightings = Table(
+    "sightings",
+    metadata,
+    Column("schedule_id", Id, primary_key=True, autoincrement=False),
+    Column("body", Text, nullable=False),
+)
+
+hooks = Table(
+    "hooks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("schedule_id", Id, nullable=False),
+    Column("digest", Text, nullable=False),  # of its token
+)
+
+hook_calls = _numbered(
+    "hook_calls",
+    Column("schedule_id", Id, nullable=False),
+    Column("key", Text, nullable=False),  # by which a repeat is known
+    Column("text", Text),  # null once a run has taken it
+    Column("received", Double, nullable=False),
+    Index("hook_calls_by_schedule", "schedule_id", "key"),
+)

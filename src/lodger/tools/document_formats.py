@@ -125,7 +125,8 @@ def _check_office_file(file: BinaryIO) -> None:
 
 
 def _html(file: BinaryIO) -> Iterator[str]:
-    from lodger.tools.web.readable import decode_page, html_text
+    from lodger.tools.web.bodies import decode_page
+    from lodger.tools.web.readable import html_text
 
     yield html_text(decode_page(file.read(), None))
 

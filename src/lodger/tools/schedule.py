@@ -2,20 +2,23 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import datetime
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 from msgspec import Meta, Struct
 
 from lodger.core.errors import ToolError
 from lodger.core.record import headline
 from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
-from lodger.core.turn import Turn
+from lodger.core.turn import BRIEFING_REQUEST, Turn
 from lodger.schedules.planner import NO_SERVER, Listing, Planner
 from lodger.schedules.recurrence import in_words
 from lodger.store.schedules import Authority, Firing, Kind, Origin
 from lodger.store.terms import key_terms, stored_terms
 from lodger.tools.choices import choice
 from lodger.tools.typed import TypedTool
+
+if TYPE_CHECKING:
+    from lodger.tools.watching.watches import Watches
 
 MOST_FIRINGS = 10
 
@@ -29,7 +32,8 @@ _ACTIONS = {
     "run": "run_now trigger",
     "history": "log",
 }
-_KINDS = {"reminder": "remind message", "job": "task agent", "watch": "monitor"}
+_KINDS = {"reminder": "remind message", "job": "task agent", "watch": "monitor", "briefing": ""}
+_READERS = {"web": "web_fetch", "file": "read_file", "command": "exec", "mail": "mail"}
 _GENERIC = set(key_terms("reminder job schedule task one"))
 
 
@@ -39,22 +43,28 @@ class ScheduleArgs(Struct):
     action: Annotated[str, Meta(extra_json_schema={"enum": list(_ACTIONS)})] = ""
     kind: Annotated[str, Meta(extra_json_schema={"enum": list(_KINDS)})] = ""
     id: int = 0
+    source: str = ""
 
 
 class Scheduling:
-    def __init__(self, planner: Planner, run_now: Callable[[int], Firing]) -> None:
+    def __init__(
+        self, planner: Planner, run_now: Callable[[int], Firing], watches: Callable[[], "Watches"]
+    ) -> None:
         self._planner, self._run_now, self._store = planner, run_now, planner.store
+        self._watches = watches
         self.tool: Tool = TypedTool(
             "schedule",
-            "Reminders and jobs. when: as said, in English",
+            "when: as said, in English. source: URL or file to watch",
             ScheduleArgs,
             self._prepare,
         )
 
     def _prepare(self, args: ScheduleArgs, context: ToolContext) -> Action:
         action = choice(args.action, _ACTIONS, "action")
-        action = action or ("add" if args.when or args.task else "list")
+        action = action or ("add" if args.when or args.task or args.source else "list")
         kind = cast(Kind | None, choice(args.kind, _KINDS, "kind") or None)
+        if action == "add" and args.source.strip() and kind in (None, "watch"):
+            return self._watch(args, context)
         if action == "add":
             return self._add(args, kind, context)
         if action == "list":
@@ -69,14 +79,15 @@ class Scheduling:
 
     def _add(self, args: ScheduleArgs, kind: Kind | None, context: ToolContext) -> Action:
         from lodger.schedules.meant import meant_time
-        from lodger.schedules.wording import kind_of, without_time
+        from lodger.schedules.wording import is_briefing, kind_of, without_time
 
         planner, turn, zone = self._planner, context.turn, self._planner.settings.zone
-        request, task = turn.submission.text, planner.checked_task(args.task)
+        request = turn.submission.text
+        task = planner.checked_task(args.task or (BRIEFING_REQUEST if kind == "briefing" else ""))
         when = meant_time(args.when, task, request, turn.accepted, zone, context.careful)
         first = planner.timing(when, turn.accepted).first
         task = without_time(task, when)
-        kind = kind or kind_of(task, request)
+        kind = kind_of(task, request) if kind is None or is_briefing(task) else kind
         origin, authority = self._origin(turn), self._authority(context)
 
         async def add() -> str:
@@ -84,6 +95,25 @@ class Scheduling:
             return planner.confirmation(added)
 
         return _changing(f"Add a {kind}, {when} (first on {in_words(first, zone)}): {task}", add)
+
+    def _watch(self, args: ScheduleArgs, context: ToolContext) -> Action:
+        from lodger.tools.watching.sources import effects_of, read_source
+        from lodger.tools.watching.watches import USUAL_INTERVAL
+
+        planner, turn = self._planner, context.turn
+        source = read_source(args.source, planner.settings)
+        if (needed := _READERS[source.kind]) not in context.tool_names:
+            raise ToolError(f"Nothing changed: watching that needs the {needed} tool.")
+        when = planner.repeating(args.when.strip() or USUAL_INTERVAL)
+        task = planner.checked_task(args.task or turn.submission.text)
+        origin, authority = self._origin(turn), self._authority(context)
+
+        async def add() -> ToolOutput:
+            added = await self._watches().add(source, task, when, origin, authority)
+            return ToolOutput(planner.confirmation(added))
+
+        summary = f"Add a watch on {source}, {when}: {task}"
+        return Action(summary, (Effect("schedule"), *effects_of(source)), add)
 
     def _change(
         self, target: Listing, args: ScheduleArgs, kind: Kind | None, context: ToolContext

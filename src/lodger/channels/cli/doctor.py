@@ -23,6 +23,7 @@ from lodger.core.secrets import Redactor
 from lodger.core.text import printable
 from lodger.providers.factory import MemoryState
 from lodger.tools.catalogue import ToolCatalogue
+from lodger.tools.connections import statuses
 
 LOW_DISK_BYTES = 200 * 10**6
 RECENT_TURNS = 50
@@ -38,8 +39,9 @@ def doctor(quick: bool, as_json: bool) -> None:
 
 
 async def _report(quick: bool, as_json: bool) -> int:
-    problems = 0
+    problems = warnings = 0
     async for finding in _examine(quick):
+        warnings += finding.level == "warning"
         problems += finding.level == "problem"
         if as_json:
             print_json(finding)
@@ -47,7 +49,8 @@ async def _report(quick: bool, as_json: bool) -> int:
             level = click.style(f"{finding.level:<8}", fg=COLOURS[finding.level])
             click.echo(f"{level} {finding.topic:<9} {printable(finding.text)}")
     if not as_json:
-        click.echo(f"{problems or 'No'} problem{'' if problems == 1 else 's'} found.")
+        warned = f" See the {'warning' if warnings == 1 else 'warnings'} above." * bool(warnings)
+        click.echo(f"{problems or 'No'} problem{'' if problems == 1 else 's'} found.{warned}")
     return problems
 
 
@@ -77,8 +80,13 @@ async def _check_all(app: App, catalogue: ToolCatalogue, quick: bool) -> AsyncIt
     try:
         yield _check_database(app)
         state, recent = app.store.state, app.store.records.last(RECENT_TURNS)
+        for finding in _check_watches(app):
+            yield finding
     except LodgerError as error:
         yield Finding("problem", "database", str(error))
+    for each in await statuses(settings):
+        if each.state != "off":
+            yield Finding("ok" if each.state == "ok" else "problem", each.name, each.text)
     checks = {"mcp": _check_mcp(catalogue), "model": check_models(settings, state, recent, quick)}
     for topic, findings in checks.items():
         try:
@@ -134,6 +142,20 @@ def _check_database(app: App) -> Finding:
         )
     with app.store.transaction():  # takes the write lock, which another program may hold
         return Finding("ok", "database", str(db))
+
+
+def _check_watches(app: App) -> Iterator[Finding]:
+    watches, hooks = app.planner.watches(), app.hooks.listed()
+    for watch in watches:
+        if watch.failure:
+            fix = f"Mend that, or run `lodger watch remove {watch.id}`."
+            yield Finding("problem", "watches", f"{watch.source}: {watch.failure} {fix}")
+    if watches or hooks:
+        count = f"{len(watches)} watched, {len(hooks)} by webhook"
+        if app.planner.is_served():
+            yield Finding("ok", "watches", count)
+        else:
+            yield Finding("warning", "watches", f"{count}, but no server runs. Run: lodger start")
 
 
 async def _check_mcp(catalogue: ToolCatalogue) -> AsyncIterator[Finding]:

@@ -42,7 +42,8 @@ NO_SANDBOX = (
     "--part",
     type=click.Choice(get_args(Part)),
     default="all",
-    help="everyday errands are worded as people talk. The basic ones divide into tuning and aside.",
+    help="everyday errands are worded as people talk, and connected ones have mail, a calendar and "
+    "watches. The basic ones divide into tuning and aside.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Let the model run commands outside the sandbox.")
 @click.option("--with-mute", is_flag=True, help="With --json, add the rows of the mute model.")

@@ -5,9 +5,10 @@ import sys
 from collections.abc import Callable, Coroutine
 from contextlib import closing
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate, ParamSpec, get_args
 
 import click
+from msgspec import structs
 
 from lodger.app import App
 from lodger.channels.cli.common import json_option, log_warnings, print_json, print_list
@@ -24,10 +25,11 @@ P = ParamSpec("P")
 id_argument = click.argument("schedule_id", metavar="ID", type=int)
 kind_option = click.option(
     "--kind",
-    type=click.Choice(["reminder", "job", "watch"], case_sensitive=False),
-    help="A reminder sends TASK as it is, a job has the agent do it, and a watch is a job that "
-    "may stay quiet. By default the wording decides.",
+    type=click.Choice(get_args(Kind), case_sensitive=False),
+    help="A reminder sends TASK as it is, a job has the agent do it, a watch is a job that "
+    "may stay quiet, and a briefing gathers your day. By default the wording decides.",
 )
+session_option = click.option("--session", metavar="NAME", help="Deliver to this conversation.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Grant the job every approval.")
 tool_option = click.option(
     "--tool", "tools", metavar="NAME", multiple=True, help="Give the job only the named tools."
@@ -58,7 +60,7 @@ def schedule() -> None:
 @click.argument("when")
 @click.argument("words", metavar="TASK", nargs=-1, required=True)
 @kind_option
-@click.option("--session", metavar="NAME", help="Deliver to this conversation.")
+@session_option
 @tool_option
 @yes_option
 @json_option
@@ -75,15 +77,11 @@ async def add(
 ) -> None:
     """Add a schedule. WHEN is words, such as "every weekday at 8am", or a cron expression."""
     from lodger.schedules.wording import kind_of
-    from lodger.service.service import check_session_id
 
-    task, origin = " ".join(words), INBOX
-    if session is not None:
-        found = app.store.conversations.find(check_session_id(session))
-        origin = Origin(session, found.route if found and found.kind == "chat" else "")
+    task, origin = " ".join(words), origin_of(app, session)
     kind = kind or kind_of(task, default="job" if tools or yes else "reminder")
-    authority = None if kind == "reminder" else await _authority(app, tools, yes)
-    _confirm(app, await app.planner.add(when, task, kind, origin, authority), as_json)
+    authority = None if kind == "reminder" else await authority_of(app, tools, yes)
+    confirm(app, await app.planner.add(when, task, kind, origin, authority), as_json)
 
 
 @schedule.command("list")
@@ -121,8 +119,8 @@ async def change(
     """Give a schedule a new time, task or kind."""
     if (tools or yes) and not (task or kind):
         raise UsageError("A job's tools and approvals are fixed with its task. Give --task too.")
-    authority = await _authority(app, tools, yes) if task or kind else None
-    _confirm(app, await app.planner.change(schedule_id, when, task, kind, authority), as_json)
+    authority = await authority_of(app, tools, yes) if task or kind else None
+    confirm(app, await app.planner.change(schedule_id, when, task, kind, authority), as_json)
 
 
 @schedule.command()
@@ -130,7 +128,7 @@ async def change(
 @with_app
 async def pause(app: App, schedule_id: int) -> None:
     """Hold a schedule until it is resumed."""
-    _say("Paused", app.planner.pause(schedule_id))
+    tell("Paused", app.planner.pause(schedule_id))
 
 
 @schedule.command()
@@ -138,7 +136,7 @@ async def pause(app: App, schedule_id: int) -> None:
 @with_app
 async def resume(app: App, schedule_id: int) -> None:
     """Let a paused schedule fire again."""
-    _confirm(app, app.planner.resume(schedule_id), as_json=False)
+    confirm(app, app.planner.resume(schedule_id), as_json=False)
 
 
 @schedule.command()
@@ -146,7 +144,7 @@ async def resume(app: App, schedule_id: int) -> None:
 @with_app
 async def remove(app: App, schedule_id: int) -> None:
     """Remove a schedule and its history."""
-    _say("Removed", app.planner.remove(schedule_id))
+    tell("Removed", app.planner.remove(schedule_id))
 
 
 @schedule.command()
@@ -159,11 +157,14 @@ async def run(app: App, schedule_id: int) -> None:
 
     if app.store.schedules.get(schedule_id).kind != "reminder":
         app.model_named("")  # wrong settings are refused before anything is stored
-    firing = app.scheduler.run_now(schedule_id)
+    firing = await _looked(app, app.scheduler.run_now(schedule_id))
     turn = app.store.turns.find(firing.turn_id) if firing.turn_id else None
     if turn is None:
-        click.echo(printable(app.store.records.last(1, firing.session_id)[0].response))
-        return
+        if firing.kind == "reminder":
+            click.echo(printable(app.store.records.last(1, firing.session_id)[0].response))
+        else:
+            click.echo(printable(firing.result or "Nothing to report."))
+        sys.exit(firing.outcome == "failed")
     try:
         with closing(make_view()) as view:
             record = await see_through(app.service, turn, view.show)
@@ -188,7 +189,27 @@ async def history(app: App, schedule_id: int | None, last: int, as_json: bool) -
     print_list(firings, as_json, _firing_columns, "Nothing has fired yet.")
 
 
-async def _authority(app: App, tools: tuple[str, ...], yes: bool) -> Authority:
+def origin_of(app: App, session: str | None) -> Origin:
+    from lodger.service.service import check_session_id
+
+    if session is None:
+        return INBOX
+    found = app.store.conversations.find(check_session_id(session))
+    return Origin(session, found.route if found and found.kind == "chat" else "")
+
+
+async def _looked(app: App, firing: Firing) -> Firing:
+    """A server takes the look if there is one, so that a watched command doesn't run twice."""
+    while firing.awaits_look:
+        if app.planner.is_served():
+            await asyncio.sleep(0.1)
+        else:
+            await app.scheduler.watcher.look(firing)
+        firing = app.store.firings.find(firing.id) or structs.replace(firing, outcome="quiet")
+    return firing
+
+
+async def authority_of(app: App, tools: tuple[str, ...], yes: bool) -> Authority:
     from lodger.channels.cli.ask import approval_mode
 
     options = TurnOptions(approvals=approval_mode(yes))
@@ -198,7 +219,7 @@ async def _authority(app: App, tools: tuple[str, ...], yes: bool) -> Authority:
     return app.planner.authority(options, tools, tainted=False) if tools else full
 
 
-def _confirm(app: App, listing: Listing, as_json: bool) -> None:
+def confirm(app: App, listing: Listing, as_json: bool) -> None:
     if not as_json:
         click.echo(printable(app.planner.confirmation(listing)))
         return
@@ -207,7 +228,7 @@ def _confirm(app: App, listing: Listing, as_json: bool) -> None:
         click.echo(NO_SERVER, err=True)
 
 
-def _say(verb: str, listing: Listing) -> None:
+def tell(verb: str, listing: Listing) -> None:
     click.echo(printable(f"{verb} {listing.kind} {listing.id}: {headline(listing.task)}"))
 
 

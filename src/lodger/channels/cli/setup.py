@@ -8,6 +8,8 @@ import sys
 import click
 from msgspec import structs
 
+from lodger.channels.cli.questions import ask
+from lodger.channels.cli.setup_connections import STEPS
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
 from lodger.core.errors import ModelError, UsageError
@@ -30,10 +32,14 @@ KEY_TRIES = 3
 
 
 @click.command()
+@click.argument("step", type=click.Choice(list(STEPS), case_sensitive=False), required=False)
 @click.option("--model", metavar="NAME", help="Check and save this model, with no questions.")
 @click.option("--embeddings", is_flag=True, help="Only download the embedding model (480 MB).")
-def setup(model: str | None, embeddings: bool) -> None:
-    """Choose a model, and pair Telegram. Enter keeps what is set now."""
+def setup(step: str | None, model: str | None, embeddings: bool) -> None:
+    """Choose a model, pair Telegram, and connect your things. Enter keeps what is set now."""
+    if step:
+        STEPS[step]()
+        return
     current = load_settings()
     if embeddings:
         Meaning(current).fetch()
@@ -52,16 +58,11 @@ def setup(model: str | None, embeddings: bool) -> None:
         from lodger.channels.telegram.pairing import pair_interactively
 
         pair_interactively(load_settings())
+    if not named and sys.stdin.isatty() and click.confirm("Set up mail, a calendar or a briefing?"):
+        for name, set_up in STEPS.items():
+            if click.confirm(f"The {name}?"):
+                set_up()
     click.echo("Ready. Try: lodger chat")
-
-
-def _ask(question: str, default: str = "", secret: bool = False) -> str:
-    """Answers may be piped in, and where they run out the defaults hold."""
-    if sys.stdin.isatty():
-        shown = bool(default) and not secret
-        answer = click.prompt(question, default, hide_input=secret, show_default=shown)
-        return str(answer).strip()
-    return sys.stdin.readline().strip() or default
 
 
 def _numbered(answer: str, options: list[str]) -> str:
@@ -73,7 +74,7 @@ def _pick_provider(current: Settings) -> str:
     for number, name in enumerate(names, 1):
         click.echo(f"{number:>3}  {name:<11} {PROVIDERS[name].about}")
     default = current.model.partition("/")[0] or "local"
-    while (answer := _numbered(_ask("Provider", default).lower(), names)) not in names:
+    while (answer := _numbered(ask("Provider", default).lower(), names)) not in names:
         complaint = f"{answer!r} is not a provider. Choose one of: {', '.join(names)}."
         if not sys.stdin.isatty():
             raise UsageError(complaint)
@@ -87,7 +88,7 @@ def _set_up_local(current: Settings, named: str) -> Settings:
         was_local = current.model.startswith("local")
         click.echo(f"The default: {describe_offer(runtime)}.")
         kept = current.model.partition("/")[2] if was_local else ""
-        tag = _ask(
+        tag = ask(
             "An Ollama tag, a Hugging Face repository, a .gguf file, or default", kept or "default"
         )
         named = "local" if tag == "default" else f"local/{tag.removeprefix('local/')}"
@@ -112,7 +113,7 @@ def _set_up_server(current: Settings, provider: str, named: str) -> Settings:
     draft = structs.replace(draft, model=f"{provider}/{usual or 'any'}")
     if PROVIDERS[provider].is_anywhere:
         address = _endpoint(draft).address
-        if (url := _ask("Address", address)) != address:
+        if (url := ask("Address", address)) != address:
             url = find_endpoint(structs.replace(draft, base_url=url), draft.model).url
             draft = structs.replace(draft, base_url=url, api_key="")
     if PROVIDERS[provider].needs_key:
@@ -140,7 +141,7 @@ def _with_key(draft: Settings) -> Settings:
     endpoint = _endpoint(draft)
     hint = "" if endpoint.official and endpoint.provider.needs_key else " (Enter for none)"
     hint = f" (Enter keeps {endpoint.key_source})" if endpoint.key else hint
-    key = _ask(f"Key{hint}", secret=True).strip("'\"")
+    key = ask(f"Key{hint}", secret=True).strip("'\"")
     if " " in key:
         raise UsageError("The key holds a space. Run `lodger setup` and paste it again.")
     return structs.replace(draft, api_key=key) if key else draft
@@ -161,7 +162,7 @@ def _pick_model(draft: Settings, provider: str, usual: str) -> str:
     if len(names) > len(shown):
         click.echo(f"     and {len(names) - len(shown)} more; part of a name finds them")
     while True:
-        answer = _numbered(_ask("Model", usual or next(iter(names), "")), shown)
+        answer = _numbered(ask("Model", usual or next(iter(names), "")), shown)
         answer = answer if answer in names else answer.removeprefix(f"{provider}/")
         if not answer:
             fix = "`ollama pull NAME` gets one." if provider == "ollama" else "Type a name."

@@ -11,6 +11,7 @@ from lodger.core.text import printable
 from lodger.tools.web.engines import configured_engine
 from lodger.tools.web.fetch import Fetcher, parse_url
 from lodger.tools.web.search import as_text, search
+from lodger.tools.web.tools import OFFLINE
 
 
 @click.group()
@@ -21,8 +22,9 @@ def web() -> None:
 @web.command()
 @click.argument("url")
 def fetch(url: str) -> None:
-    """Print a page's readable text."""
-    fetcher = Fetcher(load_settings().fetch_allow)
+    """Print the readable text of a page, a feed or a PDF."""
+    settings = load_settings()
+    fetcher = Fetcher(settings.fetch_allow, offline=settings.offline)
     click.echo(printable(asyncio.run(fetcher.text(parse_url(url)))))
 
 
@@ -31,13 +33,10 @@ def fetch(url: str) -> None:
 @json_option
 def search_web(words: tuple[str, ...], as_json: bool) -> None:
     """Print the first results of a search."""
-    engine = configured_engine(load_settings())
-    if engine is None:
-        raise UsageError(
-            "No search service is set up. Set LODGER_SEARCH_URL to a SearXNG instance, "
-            "or set BRAVE_API_KEY or TAVILY_API_KEY."
-        )
-    results = asyncio.run(search(engine, " ".join(words)))
+    settings = load_settings()
+    if settings.offline:
+        raise UsageError(OFFLINE)
+    results = asyncio.run(search(configured_engine(settings), " ".join(words)))
     if not as_json:
         click.echo(printable(as_text(results)))
         return

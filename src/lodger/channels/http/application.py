@@ -14,16 +14,22 @@ from lodger.channels.http.routes import (
     approvals,
     conversations,
     files,
+    hooks,
     memory,
     schedules,
     server,
+    today,
     turns,
+    watches,
 )
 from lodger.channels.http.routing import Operation, starlette_routes
 from lodger.channels.http.site import Site
 from lodger.core.messages import Json
 
-SUBJECTS = (turns, openai, server, conversations, approvals, files, schedules, memory, abilities)
+SUBJECTS = (
+    *(turns, openai, server, conversations, approvals, files),
+    *(schedules, watches, hooks, today, memory, abilities),
+)
 
 
 async def get_description() -> Json:

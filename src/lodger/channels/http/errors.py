@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from lodger.core.errors import (
+    BusyError,
     ConflictError,
     LodgerError,
     NotFoundError,
@@ -19,7 +20,13 @@ from lodger.core.errors import (
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 
-STATUSES = ((NotFoundError, 404), (ConflictError, 409), (TooLargeError, 413), (UsageError, 400))
+STATUSES = (
+    (NotFoundError, 404),
+    (ConflictError, 409),
+    (TooLargeError, 413),
+    (BusyError, 429),
+    (UsageError, 400),
+)
 CODES = {413: "too_large", 429: "rate_limited", 500: "internal_error", 502: "model_error"}
 
 log = logging.getLogger("lodger.http")

@@ -49,7 +49,9 @@ class Gate:
     def __init__(self, inner: ASGIApp, site: Site, open_paths: Collection[str]) -> None:
         self._inner, self._site, self._open_paths = inner, site, open_paths
         self._hosts = Hosts(site.app.settings)
-        self._rate = RateLimit(site.app.settings.rate_limit, site.app.clock)
+        self._rate = RateLimit(
+            site.app.settings.rate_limit, site.app.clock, ", or raise LODGER_RATE_LIMIT"
+        )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         started = ended = False
@@ -83,7 +85,8 @@ class Gate:
     def _admit(self, scope: Scope) -> None:
         headers = Headers(scope=scope)
         self._hosts.check(headers.get("host", "localhost"), headers.get("origin"))
-        is_open = scope["path"] in self._open_paths
+        folder = scope["path"].rpartition("/")[0]
+        is_open = scope["path"] in self._open_paths or f"{folder}/{{name}}" in self._open_paths
         if is_open and scope["method"] in ("GET", "HEAD"):
             return
         is_owner = self._site.credentials.admits(bearer(headers))

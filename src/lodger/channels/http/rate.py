@@ -12,8 +12,8 @@ WINDOW_SECONDS = 60
 class RateLimit:
     """A minute starts with its first request. All counts end with it, so memory stays flat."""
 
-    def __init__(self, per_minute: int, clock: Clock) -> None:
-        self._most, self._clock = per_minute, clock
+    def __init__(self, per_minute: int, clock: Clock, advice: str = "") -> None:
+        self._most, self._clock, self._advice = per_minute, clock, advice
         self._counts: Counter[str] = Counter()
         self._began = -math.inf
 
@@ -30,6 +30,6 @@ class RateLimit:
             raise HttpError(
                 429,
                 f"That is over {self._most:,} requests in a minute. "
-                f"Try again in {wait} s, or raise LODGER_RATE_LIMIT.",
+                f"Try again in {wait} s{self._advice}.",
                 {"Retry-After": str(wait)},
             )

@@ -6,7 +6,10 @@ from functools import cached_property
 
 from lodger.app import App
 from lodger.channels.http.credentials import Credentials
+from lodger.channels.http.rate import RateLimit
 from lodger.core.messages import Json
+
+HOOK_CALLS_A_MINUTE = 120  # for each webhook
 
 
 @dataclass
@@ -15,6 +18,10 @@ class Site:
     url: str
     started: float
     telegram_status: Callable[[], Json] | None = None
+
+    @cached_property
+    def hook_rate(self) -> RateLimit:
+        return RateLimit(HOOK_CALLS_A_MINUTE, self.app.clock)
 
     @cached_property
     def credentials(self) -> Credentials:

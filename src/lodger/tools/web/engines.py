@@ -1,6 +1,6 @@
 """Which search service is set up, and how to ask it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lodger.config import Settings
 
@@ -15,9 +15,18 @@ class Engine:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     posts: bool = False
     refusals: dict[int, str] = field(default_factory=dict)  # what a status means here
+    env: dict[str, str] = field(default_factory=dict, repr=False)  # with no `url`: for its proxy
 
 
-def configured_engine(settings: Settings) -> Engine | None:
+KEYLESS = Engine(
+    "The keyless search",
+    "",
+    "They may be out of reach, or limiting this machine. Try again later, or set "
+    "LODGER_SEARCH_URL, BRAVE_API_KEY or TAVILY_API_KEY.",
+)
+
+
+def configured_engine(settings: Settings) -> Engine:
     if settings.search_url:
         return Engine(
             "SearXNG",
@@ -52,4 +61,4 @@ def configured_engine(settings: Settings) -> Engine | None:
                 433: "says that the plan's pay-as-you-go limit is used up. Raise it at Tavily.",
             },
         )
-    return None
+    return replace(KEYLESS, env=settings.env)

@@ -19,10 +19,12 @@ from lodger.tools.web.addresses import (
     checked_addresses,
     resolve,
 )
+from lodger.tools.web.bodies import Download
 from lodger.tools.web.readable import readable
 
 MAX_URL_CHARS = 4000
 MAX_PAGE_BYTES = 2_000_000  # after decompression
+MAX_PDF_BYTES = 20_000_000
 MAX_REDIRECTS = 5
 FETCH_SECONDS = 30
 CONNECT_SECONDS = 8
@@ -75,15 +77,6 @@ def _new_transport(secure: bool) -> httpx2.AsyncBaseTransport:
 
 
 @dataclass(frozen=True)
-class Download:
-    url: str  # after redirects
-    body: bytes
-    media_type: str
-    charset: str | None
-    cut: bool  # there was more
-
-
-@dataclass(frozen=True)
 class Fetcher:
     allowed: Sequence[str] = ()
     resolver: Resolver = resolve
@@ -93,7 +86,7 @@ class Fetcher:
 
     async def text(self, url: httpx2.URL, stay_on_host: bool = False) -> str:
         page = await self.download(url, stay_on_host)
-        text = await in_background(lambda: readable(page.body, page.media_type, page.charset))
+        text = await in_background(lambda: readable(page))
         return f"{text}\n[Only the first {len(page.body):,} bytes were read.]" if page.cut else text
 
     async def download(
@@ -136,10 +129,12 @@ class Fetcher:
                     raise WebError(f"{host_of(url)} answered {code} {reason}".strip() + ".")
                 if response.headers.get("content-encoding", "").count(","):
                     raise httpx2.DecodingError("compressed more than once")
-                body, cut = await read_body(response, most)
+                media_type = response.headers.get("content-type", "").partition(";")[0]
+                media_type = media_type.strip().lower()
+                is_pdf = media_type == "application/pdf" or url.path.lower().endswith(".pdf")
+                body, cut = await read_body(response, MAX_PDF_BYTES if is_pdf else most)
             finally:
                 await response.aclose()
-        media_type = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         return Download(str(url), body, media_type, response.charset_encoding, cut)
 
 

@@ -2,43 +2,54 @@
 
 import logging
 import re
+import tempfile
 import warnings
-from contextlib import suppress
 
-from lodger.core.text import decode_text
+from lodger.core.errors import ToolError
 from lodger.tools.text_files import sniff
 from lodger.tools.web.addresses import WebError
+from lodger.tools.web.bodies import Download, decode_page
+from lodger.tools.web.feeds import is_feed, read_feed
 
+LONGEST_PDF = 2_000_000  # characters
 SHORT_ARTICLE = 250  # characters; less than this may be a scrap of a page that is no article
 
-_DECLARED = re.compile(rb"""(?:<meta[^>]+charset|<\?xml[^>]+encoding)=["']?([\w-]+)""", re.I)
-_NOT_TEXT = re.compile(r"(image|audio|video|font)/(?!svg)|application/(pdf|zip|gzip)")
+_NOT_TEXT = re.compile(r"(image|audio|video|font)/(?!svg)|application/(zip|gzip)")
 _LOOKS_LIKE_HTML = re.compile(r"\s*<(!doctype html|html|head|body)", re.IGNORECASE)
 _UNSEEN = ("script", "style", "noscript", "template", "svg", "head", "nav")
 _BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "pre", "section", "dt", "dd")
 
 
-def readable(body: bytes, media_type: str, charset: str | None) -> str:
-    is_binary = not charset and sniff(body) is None
-    if is_binary or _NOT_TEXT.match(media_type) or body.startswith(b"%PDF-"):
-        raise WebError("That address holds a file that is not text, such as a PDF or a picture.")
+def readable(page: Download, whole: bool = False) -> str:
+    """Of a web page, only the article, unless `whole`."""
+    body, media_type, charset = page.body, page.media_type, page.charset
+    if body[:1024].lstrip().startswith(b"%PDF-"):
+        return _pdf_text(page)
+    if is_feed(body):
+        return read_feed(page).text
+    if (not charset and sniff(body) is None) or _NOT_TEXT.match(media_type):
+        raise WebError("That address holds a file that is not text, such as a picture.")
     text = decode_page(body, charset)
     if "html" in media_type or (media_type != "text/plain" and _LOOKS_LIKE_HTML.match(text)):
-        text = html_text(text)
+        text = html_text(text, whole)
     return text.strip() or "The page has no readable text. It may need JavaScript."
 
 
-def decode_page(body: bytes, charset: str | None) -> str:
-    declared = _DECLARED.search(body[:2048])
-    if name := charset or (declared[1].decode() if declared else None):
-        # As in a browser: pages that claim Latin-1 use Windows' additions to it.
-        name = "cp1252" if name.lower() in ("iso-8859-1", "latin1", "us-ascii") else name
-        with suppress(LookupError, ValueError):
-            return body.decode(name, "replace").lstrip("\ufeff")
-    return decode_text(body)
+def _pdf_text(page: Download) -> str:
+    from lodger.tools.documents import document_text
+
+    if page.cut:
+        raise WebError(f"The PDF is over {len(page.body):,} bytes. Save it in the workspace.")
+    with tempfile.TemporaryFile() as file:
+        file.write(page.body)
+        file.flush()
+        try:
+            return document_text(file, "pdf", "The PDF", LONGEST_PDF).strip()
+        except ToolError as error:
+            raise WebError(str(error)) from None
 
 
-def html_text(html: str) -> str:
+def html_text(html: str, whole: bool = False) -> str:
     warnings.filterwarnings("ignore", "SOCKS support")  # for a downloader that lodger never uses
     import trafilatura
 
@@ -48,7 +59,7 @@ def html_text(html: str) -> str:
     if tree is None:
         return ""
     title = " ".join((tree.findtext(".//title") or "").split())
-    text = trafilatura.extract(tree, include_comments=False, fast=True) or ""
+    text = "" if whole else trafilatura.extract(tree, include_comments=False, fast=True) or ""
     if len(text) < SHORT_ARTICLE:
         for element in list(tree.iter(*_UNSEEN)):
             element.drop_tree()

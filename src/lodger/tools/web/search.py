@@ -1,4 +1,4 @@
-"""Asks the search service that the owner has set up."""
+"""Asks the search service that the owner has set up, or else public search engines."""
 
 import asyncio
 import html
@@ -12,9 +12,11 @@ from lodger.core.errors import UsageError
 from lodger.core.record import headline
 from lodger.core.text import storable
 from lodger.store.search import check_query
+from lodger.tools.threads import in_background
 from lodger.tools.web.addresses import WebError
 from lodger.tools.web.engines import Engine
 from lodger.tools.web.fetch import MAX_PAGE_BYTES, USER_AGENT, read_body
+from lodger.tools.web.keyless import keyless_results
 
 MOST_RESULTS = 5
 SEARCH_SECONDS = 20
@@ -45,7 +47,10 @@ async def search(
         raise UsageError("The search is empty. Give a few words.")
     try:
         async with asyncio.timeout(SEARCH_SECONDS):
-            answer = msgspec.json.decode(await _ask(engine, query, transport), type=_Answer)
+            if engine.url:
+                answer = msgspec.json.decode(await _ask(engine, query, transport), type=_Answer)
+            else:
+                answer = await in_background(lambda: _ask_keyless(engine, query))
     except (TimeoutError, httpx2.HTTPError):
         raise WebError(f"{engine.name} can't be reached. {engine.fix}") from None
     except (msgspec.DecodeError, UnicodeError):
@@ -61,6 +66,11 @@ async def search(
 def as_text(results: list[Result]) -> str:
     entries = (f"{n}. {r.title}\n{r.url}\n{r.snippet}".strip() for n, r in enumerate(results, 1))
     return "\n\n".join(entries) or "No results."
+
+
+def _ask_keyless(engine: Engine, query: str) -> _Answer:
+    found = keyless_results(storable(query), MOST_RESULTS, engine.env)
+    return _Answer([_Entry(each["href"], each["title"], each["body"]) for each in found])
 
 
 async def _ask(engine: Engine, query: str, transport: httpx2.AsyncBaseTransport | None) -> bytes:

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from lodger.tools.web.fetch import Fetcher
 
 
+OFFLINE = "Can't search the web: lodger is offline (LODGER_OFFLINE)."
+
+
 class FetchArgs(Struct):
     url: str
 
@@ -25,8 +28,7 @@ class SearchArgs(Struct):
 
 
 def web_tools(settings: Settings) -> list[Tool]:
-    engine = configured_engine(settings)
-    return [web_fetch(settings), *([web_search(engine, settings.offline)] if engine else [])]
+    return [web_fetch(settings), web_search(configured_engine(settings), settings.offline)]
 
 
 def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
@@ -53,14 +55,14 @@ def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
 def web_search(engine: Engine, offline: bool = False) -> Tool:
     def prepare(args: SearchArgs, context: ToolContext) -> Action:
         if offline:
-            raise ToolError("Can't search the web: lodger is offline (LODGER_OFFLINE).")
+            raise ToolError(OFFLINE)
 
         async def run() -> ToolOutput:
             from lodger.tools.web.search import as_text, search
 
             return ToolOutput(as_text(await search(engine, args.query)))
 
-        # The owner chose this host, so there is nothing to ask.
+        # No stranger's text can choose where a search goes, so there is nothing to ask.
         return Action(args.query, HARMLESS, run, untrusted=True)
 
     return TypedTool("web_search", "Search the web.", SearchArgs, prepare)

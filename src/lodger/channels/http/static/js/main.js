@@ -15,8 +15,10 @@ import { memory } from "./views/memory.js";
 import { schedules } from "./views/schedules.js";
 import { skills } from "./views/skills.js";
 import { status } from "./views/status.js";
+import { today } from "./views/today.js";
+import { watches } from "./views/watches.js";
 
-const VIEWS = { schedules, memory, skills, mcp, approvals, status };
+const VIEWS = { today, schedules, watches, memory, skills, mcp, approvals, status };
 let visit = new AbortController(); // aborted when its view is left
 
 function navigate() {

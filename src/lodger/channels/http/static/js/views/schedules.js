@@ -12,6 +12,7 @@ const KINDS = {
   reminder: "Reminder: say these words",
   job: "Job: do the task and report",
   watch: "Watch: report only news",
+  briefing: "Briefing: my day at a glance",
 };
 const TONES = { delivered: "good", failed: "bad" };
 
@@ -44,7 +45,6 @@ function show(signal) {
 function scheduleRow(schedule, reload) {
   const { task, kind, when, next, state } = schedule;
   const url = `api/schedules/${schedule.id}`;
-  const act = (verb) => () => api("POST", `${url}/${verb}`).then(reload);
   const edit = () =>
     openForm("Change the schedule", fields(schedule), "Save", async (values) => {
       // Sent again, "in 20 minutes" would count from now.
@@ -59,16 +59,24 @@ function scheduleRow(schedule, reload) {
   return row(
     [task, badge(kind), state === "paused" && badge("paused", "warn")],
     [when, state === "active" && next && ` · next ${zonedMoment(next)}`],
-    iconButton("bolt", "Run now", act("run")),
-    state === "paused"
-      ? iconButton("play", "Resume", act("resume"))
-      : iconButton("pause", "Pause", act("pause")),
-    iconButton("history", "History", () =>
-      openDialog("History", historyList(`api/firings?scheduleId=${schedule.id}`)),
-    ),
+    iconButton("bolt", "Run now", () => api("POST", `${url}/run`).then(reload)),
+    pauseButton(schedule, reload),
+    historyButton(schedule),
     iconButton("edit", "Edit", edit),
     iconButton("trash", "Remove", remove),
   );
+}
+
+export function pauseButton({ id, state }, reload) {
+  const act = (verb) => () => api("POST", `api/schedules/${id}/${verb}`).then(reload);
+  return state === "paused"
+    ? iconButton("play", "Resume", act("resume"))
+    : iconButton("pause", "Pause", act("pause"));
+}
+
+export function historyButton({ id }) {
+  const open = () => openDialog("History", historyList(`api/firings?scheduleId=${id}`));
+  return iconButton("history", "History", open);
 }
 
 function fields({ task = "", when = "", kind = "" }) {

@@ -1,0 +1,104 @@
+import { api, path } from "../api.js";
+import { copyButton } from "../clipboard.js";
+import { confirmThen, field, openDialog, openForm } from "../dialog.js";
+import { badge, h, iconButton } from "../dom.js";
+import { zonedMoment } from "../format.js";
+import { icon } from "../icons.js";
+import { onOverview } from "../overview.js";
+import { loaded, panel, row, rows } from "./panel.js";
+import { historyButton, pauseButton } from "./schedules.js";
+
+export const watches = { title: "Watches", icon: "eye", show };
+
+function show(signal) {
+  const reload = () => Promise.all([watched.reload(), hooks.reload()]);
+  const watched = loaded(
+    () => api("GET", "api/watches"),
+    (all) => rows(all, (watch) => watchRow(watch, reload), "Nothing is watched."),
+  );
+  const hooks = loaded(
+    () => api("GET", "api/hooks"),
+    (all) => rows(all, (hook) => hookRow(hook, reload), "There are no webhooks."),
+  );
+  const toolbar = h(
+    "div.toolbar",
+    {},
+    h("button.button.primary", { onclick: () => addWatch(reload) }, icon("plus"), "New watch"),
+    h("button.button", { onclick: () => addHook(reload) }, icon("plus"), "New webhook"),
+  );
+  onOverview(reload, signal);
+  const intro =
+    "A watch tells you when something changes. A webhook lets another program tell lodger.";
+  return panel(intro, toolbar, watched, h("h2", {}, "Webhooks"), hooks);
+}
+
+function watchRow(watch, reload) {
+  const { id, task, source, when, next, state, failure } = watch;
+  const url = `api/schedules/${id}`;
+  const remove = () =>
+    confirmThen("Remove this watch?", task, "Remove", () => api("DELETE", url).then(reload));
+  return row(
+    [task, state === "paused" && badge("paused", "warn"), failure && badge("failing", "bad")],
+    [
+      source && `${source} · `,
+      when,
+      next && ` · next ${zonedMoment(next)}`,
+      failure && h("div", {}, failure),
+    ],
+    iconButton("bolt", "Look now", () => api("POST", `${url}/run`).then(reload)),
+    pauseButton(watch, reload),
+    historyButton(watch),
+    iconButton("trash", "Remove", remove),
+  );
+}
+
+function hookRow(hook, reload) {
+  const { name, task, state, waiting } = hook;
+  const remove = () =>
+    confirmThen("Remove this webhook?", `Its token stops working: ${name}`, "Remove", () =>
+      api("DELETE", path`api/hooks/${name}`).then(reload),
+    );
+  return row(
+    [task, state === "paused" && badge("paused", "warn")],
+    [`POST ${hook.path}`, waiting > 0 && ` · ${waiting} waiting`],
+    pauseButton(hook, reload),
+    historyButton(hook),
+    iconButton("trash", "Remove", remove),
+  );
+}
+
+function taskField(hint) {
+  return field("Task", h("textarea", { name: "task", rows: 2, required: true }), hint);
+}
+
+function addWatch(reload) {
+  const fields = [
+    field(
+      "Source",
+      h("input", { name: "source", required: true }),
+      "An address, a file, “mail”, or “exec:” and a command, which runs with your rights",
+    ),
+    taskField("“Tell me if the backup failed”"),
+    field("Every", h("input", { name: "every", value: "15 minutes", required: true })),
+  ];
+  openForm("New watch", fields, "Watch", (values) =>
+    api("POST", "api/watches", values).then(reload),
+  );
+}
+
+function addHook(reload) {
+  const fields = [
+    field("Name", h("input", { name: "name", required: true }), "Letters, digits, - and _"),
+    taskField("“Tell me which service is down”"),
+  ];
+  openForm("New webhook", fields, "Add", async (values) => {
+    const hook = await api("POST", "api/hooks", values);
+    const address = new URL(`.${hook.path}?token=${hook.token}`, document.baseURI).href;
+    await reload();
+    openDialog(
+      "The webhook's address",
+      h("p", {}, "Send POST requests here. Copy it now: its token is not shown again."),
+      h("p.wrap", {}, h("code", {}, address), copyButton("Copy the address", address)),
+    );
+  });
+}

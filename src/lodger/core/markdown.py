@@ -1,0 +1,32 @@
+"""The little Markdown that lodger's own replies need."""
+
+import re
+
+_MARKUP = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
+_BLOCK_START = re.compile(r"^(\d*)([#>+=-]|(?<=\d)[.)](?= ))")
+
+
+def code(text: str) -> str:
+    """Markdown that shows `text` literally, on one line."""
+    ticks = "`" * (_longest_ticks(text) + 1)
+    pad = " " if "`" in text else ""
+    return f"{ticks}{pad}{' ⏎ '.join(text.splitlines())}{pad}{ticks}"
+
+
+def fenced(text: str) -> str:
+    fence = "`" * max(_longest_ticks(text) + 1, 3)
+    return f"{fence}\n{text}\n{fence}"
+
+
+def escaped(line: str) -> str:
+    """A stranger's line as prose, with no link, picture or emphasis of its own."""
+    plain = _MARKUP.sub(r"\\\g<0>", " ".join(line.split()))
+    return plain if re.match(r"\d+-|-\d", plain) else _BLOCK_START.sub(r"\1\\\2", plain)
+
+
+def bullets(lines: list[str], otherwise: str) -> str:
+    return "\n".join(f"- {line}" for line in lines) or otherwise
+
+
+def _longest_ticks(text: str) -> int:
+    return max(map(len, re.findall("`+", text)), default=0)

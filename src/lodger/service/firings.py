@@ -1,0 +1,124 @@
+"""What becomes of a firing: the turn of its job, and the delivery of what comes of it."""
+
+import secrets
+from datetime import datetime
+
+from msgspec import structs
+
+from lodger.core.markdown import fenced
+from lodger.core.messages import Part
+from lodger.core.receipt import MARK, defused, without_receipt
+from lodger.core.record import Status, TurnRecord, headline
+from lodger.core.turn import BRIEFING, Submission, Turn, TurnOptions
+from lodger.schedules.planner import Planner
+from lodger.schedules.recurrence import in_words
+from lodger.service.quiet_watches import QuietWatches, says_nothing
+from lodger.service.service import Service
+from lodger.store.schedules import Firing, Outcome, Schedule
+
+RESULT_CHARS = 300
+
+
+class FiringDesk:
+    """Each method is part of its caller's transaction."""
+
+    def __init__(self, planner: Planner, service: Service, owner_route: str) -> None:
+        self._planner, self._service, self._owner_route = planner, service, owner_route
+        self._store, self._zone = planner.store, planner.settings.zone
+        self.quiet_watches = QuietWatches(self._store)
+
+    def remind(self, firing: Firing) -> Firing:
+        from lodger.schedules.wording import reminder_text
+
+        text = defused(reminder_text(firing.task))
+        self._deliver(firing, f"Reminder{self._lateness(firing)}: {text}")
+        return self.close(firing, "delivered", text)
+
+    def start_job(self, schedule: Schedule, firing: Firing, news: str = "") -> Firing:
+        """`news` is what a watch saw or a webhook got."""
+        authority, session_id = schedule.authority, f"job-{schedule.id}-{secrets.token_hex(4)}"
+        is_briefing = schedule.kind == "briefing"
+        options = TurnOptions(
+            approvals=authority.approvals,
+            tools=tuple({*authority.tools, BRIEFING}) if is_briefing else authority.tools,
+            rules=tuple(rule for rule in self._store.rules.pairs() if rule in authority.rules),
+            background=True,
+            firing=firing.id,
+            briefing=is_briefing,
+        )
+        parts = (Part(news, "stranger"), Part(schedule.task, "owner", True)) if news else ()
+        text = f"{news}\n\n{schedule.task}".lstrip()
+        route = self._route(firing)  # for its approvals
+        self._store.conversations.ensure(session_id, headline(schedule.task, 60), "job", route)
+        turn = self._service.submit(
+            Submission(session_id, text, route, options=options, parts=parts)
+        )
+        self._store.conversations.change(session_id, tainted=authority.tainted)
+        # Left to whichever process runs turns: a chat in a terminal sees only to its own.
+        self._store.turns.change(turn.id, owner=None)
+        started = structs.replace(firing, job_session_id=session_id, turn_id=turn.id)
+        return self._store.firings.save(started)
+
+    def finish(self, turn: Turn, record: TurnRecord) -> None:
+        """Deliver a job's result."""
+        firing = self._store.firings.find(turn.options.firing or 0)
+        if firing is None or firing.outcome != "running":
+            return
+        tainted = self._store.conversations.get(turn.session_id).tainted
+        firing = structs.replace(firing, untrusted=tainted)
+        news = next((p.text for p in turn.submission.parts if p.author == "stranger"), "")
+        if firing.kind in ("watch", "hook") and says_nothing(record):
+            self.close(firing, "quiet")
+            self.quiet_watches.note(turn.session_id)
+        elif firing.kind == "briefing" and record.status == "ok":
+            late = self._lateness(firing).strip(" ()")
+            self._deliver(firing, record.response + (f"\n\nSent {late}." if late else ""))
+            self.close(firing, "delivered", record.response)
+        elif news or not self._repeats_failure(firing, record):
+            self.report(firing, record.response, record.status, record.files, news)
+        else:
+            self.close(firing, "failed", without_receipt(record.response))
+
+    def report(
+        self,
+        firing: Firing,
+        text: str,
+        status: Status,
+        files: tuple[str, ...] = (),
+        news: str = "",
+    ) -> Firing:
+        """The news goes along as code saw it, so it arrives whatever the model made of it."""
+        ending = {"ok": "", "aborted": " was stopped"}.get(status, " failed")
+        name = firing.name or f"Job {firing.schedule_id}"
+        title = defused(f"{name}{ending}{self._lateness(firing)}: {headline(firing.task)}")
+        words, mark, receipt = text.partition(MARK)
+        quoted = fenced(defused(news)) if news else ""
+        whole = "\n\n".join(filter(None, [title, words.rstrip(), quoted, mark + receipt]))
+        self._deliver(firing, whole, status, files)
+        return self.close(firing, "delivered" if status == "ok" else "failed", words)
+
+    def close(self, firing: Firing, outcome: Outcome, result: str = "") -> Firing:
+        now, result = self._planner.iso(self._store.clock()), headline(result, RESULT_CHARS)
+        closed = structs.replace(firing, outcome=outcome, result=result, finished=now)
+        return self._store.firings.save(closed)
+
+    def _repeats_failure(self, firing: Firing, record: TurnRecord) -> bool:
+        if firing.kind != "watch" or record.status == "ok":
+            return False
+        result = headline(without_receipt(record.response), RESULT_CHARS)
+        before = self._store.firings.newest(firing.schedule_id, 2)[1:]
+        return any((each.outcome, each.result) == ("failed", result) for each in before)
+
+    def _deliver(
+        self, firing: Firing, text: str, status: Status = "ok", files: tuple[str, ...] = ()
+    ) -> None:
+        route, trusted = self._route(firing), not firing.untrusted
+        self._service.notify(firing.session_id, route, text, status, files, trusted)
+
+    def _route(self, firing: Firing) -> str:
+        """A terminal or a browser tab may be long closed, so the owner's phone is told too."""
+        return firing.route or self._owner_route
+
+    def _lateness(self, firing: Firing) -> str:
+        due = in_words(datetime.fromisoformat(firing.due).timestamp(), self._zone)
+        return f" (late, due {due})" if firing.late else ""

@@ -1,0 +1,1 @@
+"""Looks at what a watch watches, and finds what has changed since the last look."""

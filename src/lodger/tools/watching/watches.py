@@ -1,0 +1,33 @@
+"""Adds the watches that have a source. `service.watcher` runs them."""
+
+from lodger.core.errors import UsageError
+from lodger.schedules.planner import Planner, WatchListing
+from lodger.store.schedules import Authority, Origin, Source
+from lodger.store.sightings import Sighting
+from lodger.tools.watching.looker import Looker
+
+USUAL_INTERVAL = "every 15 minutes"
+
+
+class Watches:
+    def __init__(self, planner: Planner, looker: Looker) -> None:
+        self._planner, self._looker, self._store = planner, looker, planner.store
+
+    async def add(
+        self, source: Source, task: str, when: str, origin: Origin, authority: Authority
+    ) -> WatchListing:
+        """It looks at once, so that a change before its first firing is not missed."""
+        when, task = (
+            self._planner.repeating(when.strip() or USUAL_INTERVAL),
+            self._planner.checked_task(task),
+        )
+        first = (await self._looker.look(source, Sighting())).sighting
+        if first.failure:
+            raise UsageError(f"{first.failure} No watch was added.")
+        with self._store.transaction():
+            added = self._planner.add_as(
+                when, task, "watch", origin, authority.for_strangers(), source=source
+            )
+            if not self._store.sightings.get(added.id).known:
+                self._store.sightings.save(added.id, first)
+        return self._planner.as_watch(added)
