@@ -8,7 +8,7 @@ import click
 
 from bench.rig import cpu_seconds, memory_mib, report, rig, timed
 
-MOST_MIB = 80
+MOST_IDLE_MIB, MOST_MIB = 65, 80
 MOST_MS = 15
 IDLE_SECONDS = 5
 TURNS_A_CONVERSATION = 20
@@ -36,7 +36,7 @@ async def measure(turns):
         "median warm turn, ms": round(median, 1),
         "mean CPU a warm turn, ms": round(statistics.mean(cpu) * 1000, 1),
     }
-    return figures, max(fresh, used) <= MOST_MIB and median < MOST_MS
+    return figures, fresh <= MOST_IDLE_MIB and used <= MOST_MIB and median < MOST_MS
 
 
 @click.command(help=__doc__)

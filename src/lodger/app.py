@@ -90,10 +90,14 @@ class App:
         from lodger.tools.teaching.repertoire import lessons, moves_for
 
         around = Surroundings(self.index, self.planner, self.recall, self.meaning, self.redact)
-        return Repertoire(moves_for(offer), lessons(), partial(around.glance, offer, uploads))
+        glance = partial(around.glance, offer, uploads)
+        return Repertoire(
+            moves_for(offer), lessons(), glance, taught=moves_for(offer.whole or offer)
+        )
 
     @cached_property
     def catalogue(self) -> ToolCatalogue:
+        from lodger.tools.briefing.choice import is_set_up
         from lodger.tools.briefing.tool import briefing_tool
         from lodger.tools.calculate import calculate_tool
         from lodger.tools.calendar.tool import calendar_tools
@@ -112,9 +116,11 @@ class App:
             *(search_tool(self.index), calculate_tool(Paths(self.settings))),
             *(*web_tools(self.settings), Memory(self.store, self.recall).tool, scheduling.tool),
             *(*mail_tools(self.settings, self.clock), *calendar_tools(self.settings, self.clock)),
-            briefing_tool(self.planner),
         )
-        return ToolCatalogue(self.settings, self.redact, extra)
+        briefing = briefing_tool(self.planner)
+        if is_set_up(self.settings):
+            return ToolCatalogue(self.settings, self.redact, (*extra, briefing))
+        return ToolCatalogue(self.settings, self.redact, extra, unlisted=[briefing])
 
     @cached_property
     def recorder(self) -> CallRecorder:
@@ -186,14 +192,12 @@ class App:
     def looker(self) -> Looker:
         from lodger.agent.policy import Situation, decide
         from lodger.core.tools import Effect
-        from lodger.tools.shell import Shell
         from lodger.tools.watching.looker import Looker
 
         settings, catalogue = self.settings, self.catalogue
-        shell = Shell(settings, self.redact, catalogue.skills)
 
         async def run_command(command: str) -> str:
-            return (await shell.action(command, True, {}).run()).text
+            return (await catalogue.shell.action(command, True, {}).run()).text
 
         def is_closed(path: Path) -> bool:
             situation = Situation(settings.workspace, settings.home, closed=catalogue.closed)

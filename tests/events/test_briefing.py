@@ -93,8 +93,8 @@ def test_an_entry_is_shown_once_and_stays_text(home, site):
 async def test_the_tool_is_listed_once_set_up_and_only_strangers_words_taint(home, model, site):
     await home.ask("hello")
     assert "briefing" not in model.requests[0].tools
-    plain = await home.ask("/briefing", "plain")
-    assert ("**Server**" in plain.response, plain.trusted) == (True, True)
+    [plain] = home.lines("ask", "/briefing")
+    assert ("**Server**" in plain["response"], plain["trusted"]) == (True, True)
     home.set(feeds=site.put("/feed", rss("One")))
     model.play([call("briefing"), "Hello."])
     record = await home.ask("catch me up", "feeds")

@@ -11,7 +11,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 
 from lodger.core.errors import ToolError
 from lodger.tools.document_formats import LARGEST_UNPACKED
-from lodger.tools.documents import file_text, is_mail
+from lodger.tools.documents import file_text
 from tests.support.workbench import put
 
 OFFICE = "http://schemas.openxmlformats.org"
@@ -155,7 +155,7 @@ async def test_mail_is_decoded_and_untrusted(bench, body, subtype):
     mail["From"], mail["Subject"], mail["X-Spam"] = "Zoë <z@a.example>", "Café", "no"
     mail.set_content(body, subtype, charset="koi8-r", cte="base64")
     mail.add_attachment(b"\0", "application", "pdf", filename="reçu.pdf")
-    assert is_mail(put(bench.workspace / "a.eml", mail.as_bytes()))
+    put(bench.workspace / "a.eml", mail.as_bytes())
     output = await bench.call("read_file", path="a.eml")
     expected = "From: Zoë <z@a.example>\nSubject: Café\nAttachments: reçu.pdf\n\nСчёт"
     expected += "\n\n[Attachment: reçu.pdf]\nIt is a binary file, so it has no text to show."

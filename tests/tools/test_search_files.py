@@ -104,7 +104,7 @@ def test_what_is_hidden_linked_or_closed_is_left_out(tmp_path):
     assert index.names() == ["photo.jpg", "z", "deep/b"]
 
 
-@pytest.mark.parametrize("name", ["uploads/a.txt", "a.eml"])
+@pytest.mark.parametrize("name", ["uploads/a.txt", "a.eml", "a.ICS"])
 async def test_a_strangers_text_is_untrusted(bench, name):
     index = FileIndex(bench.settings, Topics())
     put(bench.workspace / name, "Subject: car\n\nquince car")

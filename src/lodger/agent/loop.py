@@ -18,6 +18,7 @@ from lodger.agent.toolbox import Toolbox
 from lodger.agent.transcript import Transcript
 from lodger.core.errors import ToolError, UsageError
 from lodger.core.events import Progress, Recovered, Retract
+from lodger.core.grants import Grants
 from lodger.core.journal import Journal
 from lodger.core.messages import AssistantMessage, Origin, ToolCall, UserMessage
 from lodger.core.model import Request
@@ -108,10 +109,9 @@ class Run:
         await self._hear(self._turn, self._base(offer))
         name, args = parse_slash(self._turn.submission.text) or ("", "")
         origin: Origin = "typed" if self._turn.options.firing is None else "scheduled"
-        skill = skill_named(name, offer.skills)
-        if self._turn.options.briefing or (name == BRIEFING and not skill):
+        if self._turn.options.briefing:
             self._transcript.add(AssistantMessage(calls=(ToolCall("", BRIEFING, {}, origin),)))
-        elif skill:
+        elif skill := skill_named(name, offer.skills):
             call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args}, origin)
             self._transcript.add(AssistantMessage(calls=(call,)))
 
@@ -216,7 +216,8 @@ class Run:
         return self._offered
 
     def _repertoire(self) -> Repertoire:
-        return self._agent.repertoire(self._offered, self._turn.submission.uploads)
+        offer = replace(self._offered, grants=Grants(frozenset(self._host.rules())))
+        return self._agent.repertoire(offer, self._turn.submission.uploads)
 
     def _base(self, offer: Offer) -> Request:
         options = self._turn.options

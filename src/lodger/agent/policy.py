@@ -98,7 +98,7 @@ def _judge(effect: Effect, situation: Situation) -> Verdict:
         return _judge_file(effect, situation)
     if effect.kind == "fetch":
         return _judge_fetch(effect.target.lower().rstrip("."), situation)
-    if effect.kind in ("none", "delegate"):
+    if effect.kind in ("none", "prelude", "delegate"):
         return ALLOW
     if effect.kind == "program":
         is_covered = Grants(situation.rules).covers(effect.target, situation.tainted)

@@ -98,8 +98,8 @@ def _deed(call: ToolCall, redact: Callable[[str], str]) -> str:
     if call.name == "mail":
         return "send the mail" if call.args.get("action") in ("send", "reply") else "use your mail"
     if call.name == "calendar":
-        looks = call.args.get("action") in (None, "list", "free")
-        return f"{'read' if looks else 'change'} the calendar"
+        changes = call.args.get("action") in ("add", "move", "cancel")
+        return f"{'change' if changes else 'use'} the calendar"
     if verb := _VERBS.get(call.name):
         return f"{verb} {headline(redact(_target(call)), 80) or 'a file'}"
     return f"run {_subject(call, redact)}"

@@ -198,7 +198,7 @@ class Toolbox:
         final = output.final and not output.failed
         if not final and len(text) > room + POINTER_CHARS:
             text = fit(text, room, self._agent.settings.workspace, untrusted)
-        status: CallStatus = "error" if output.failed else "ok"
+        status: CallStatus = "unknown" if output.unknown else "error" if output.failed else "ok"
         flags = untrusted, final, output.files, output.relayed, output.orders
         return ToolResult(call.id, call.name, text, status, *flags)
 

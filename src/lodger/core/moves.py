@@ -75,6 +75,8 @@ class Repertoire:
     lessons: tuple[Lesson, ...] = ()
     glance: Callable[[str, Move], Awaitable[Glance]] | None = None  # given the likeliest move
     manual: str = ""  # in the fixed prefix, in place of the bare verbs
+    # The prefix names these, so that a job with fewer moves finds it in the server's cache.
+    taught: tuple[Move, ...] = ()
 
     @property
     def listed_verbs(self) -> dict[str, str]:

@@ -30,6 +30,7 @@ EffectKind = Literal[
     "event_change",  # an event is moved or cancelled, which undo can't take back
     "skill",  # target: the name of a skill that the agent writes
     "external",  # target: an MCP or Python tool that may change something
+    "prelude",  # a look that runs alone, and whose follow-up is judged by itself
     "delegate",  # a subagent, whose own calls are judged one by one
 ]
 HARMLESS_TO_REPEAT: frozenset[EffectKind] = frozenset({"none", "read", "fetch", "declared"})
@@ -41,6 +42,8 @@ class Effect(Struct, frozen=True):
 
 
 HARMLESS = (Effect("none"),)
+LOOK_FIRST = (Effect("prelude"),)
+UNCHANGED_NOTE = "[This ran with the workspace read-only, so it changed no file.]"
 
 
 class ToolOutput(Struct, frozen=True):
@@ -53,6 +56,7 @@ class ToolOutput(Struct, frozen=True):
     files: tuple[str, ...] = ()
     relayed: bool = False
     orders: bool = False
+    unknown: bool = False  # it may or may not have taken effect, so it must not be repeated
     # The run changed nothing and needs more rights: this is judged and run in its place.
     follow_up: "Action | None" = None
 
@@ -108,6 +112,7 @@ class Offer:
     listed: tuple[ToolSpec, ...]  # those in the prompt, in a stable order
     skills: tuple[SkillSpec, ...]  # every skill, in the prompt or not
     grants: Grants = NO_GRANTS  # set only for guided mode's glance
+    whole: "Offer | None" = None  # of which this is a job's or a subagent's part
 
     @property
     def skills_for_model(self) -> tuple[SkillSpec, ...]:
@@ -122,6 +127,7 @@ class Offer:
             {name: tool for name, tool in self.tools.items() if name in allowed},
             tuple(spec for spec in self.listed if spec.name in allowed),
             self.skills if "dispatch_skill" in allowed else (),
+            whole=self,
         )
 
 

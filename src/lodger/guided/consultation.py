@@ -13,6 +13,7 @@ from lodger.core.step import Decision, Shown, StepLog, StepRules
 TakeStep = Callable[[Model, Request, StepRules, Emit], Awaitable[Decision]]
 
 LONGEST_REPLY = 768  # tokens; a tiny model can ramble until its context is full
+WORD_TOKENS = 3
 ALTERNATIVES = 12
 
 
@@ -51,15 +52,19 @@ class Consultation:
         self, schema: Json, after: Sequence[Message] = (), hinted: bool = True
     ) -> Reply:
         """The model's likeliest JSON, which nobody is shown."""
-        own = self._opening.sampling
-        sampling = Sampling(
-            0, max_tokens=LONGEST_REPLY, think=bool(own.think), top_logprobs=ALTERNATIVES
-        )
-        request = structs.replace(
-            self._opening.followed_by(*(self._in_hand if hinted else self._unhinted), *after),
-            schema=schema,
-            sampling=sampling,
-        )
+        turns = [*(self._in_hand if hinted else self._unhinted), *after]
+        return await self._likeliest(turns, schema, LONGEST_REPLY)
+
+    async def first_word(self, turns: Sequence[Message]) -> Reply:
+        """With its odds. The turns stand in place of the round in hand."""
+        thinks = self._opening.sampling.think
+        return await self._likeliest(turns, None, LONGEST_REPLY if thinks else WORD_TOKENS)
+
+    async def _likeliest(self, turns: Sequence[Message], schema: Json | None, most: int) -> Reply:
+        think = bool(self._opening.sampling.think)
+        sampling = Sampling(0, max_tokens=most, think=think, top_logprobs=ALTERNATIVES)
+        request = self._opening.followed_by(*turns)
+        request = structs.replace(request, schema=schema, sampling=sampling)
         decision = await self._send(request, StepRules(recover=False), self._unseen)
         return decision.log.exchanges[-1].reply or Reply()
 

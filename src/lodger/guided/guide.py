@@ -1,6 +1,7 @@
 """One guided step: code looks, the model chooses a move, code checks it or reports."""
 
 import asyncio
+import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,10 +17,12 @@ from lodger.core.moves import Glance, Repertoire
 from lodger.core.step import Decision, StepRules
 from lodger.guided import script
 from lodger.guided.checks import request_of, task_of
+from lodger.guided.choosing import BACKED
 from lodger.guided.consultation import Consultation, ModelFailedError, TakeStep, tamed
+from lodger.guided.news import QUIET, is_wanted, set_news_apart
 from lodger.guided.ranking import Ranker, Ranking
 from lodger.guided.rounds import Round, rounds_of
-from lodger.guided.step import Step
+from lodger.guided.step import LIKELY, Step
 from lodger.meaning.meaning import Meaning
 from lodger.recovery.wording import work_done
 
@@ -32,8 +35,9 @@ class Guide:
     async def prefix(self, model: Model, request: Request, repertoire: Repertoire) -> Request:
         """What every guided request begins with."""
         context = (await model.info()).context
-        lessons = script.lessons_that_fit(repertoire.lessons, repertoire.moves, context)
-        verbs = [move.verb for move in repertoire.moves][: script.MOST_NAMED]
+        taught = repertoire.taught or repertoire.moves
+        lessons = script.lessons_that_fit(repertoire.lessons, taught, context)
+        verbs = [move.verb for move in taught][: script.MOST_NAMED]
         listed = repertoire.listed_verbs
         system = re.sub(r"[\w-]+", lambda word: listed.get(word[0], word[0]), request.system)
         actions = repertoire.manual or f"Actions: {', '.join(verbs)}."
@@ -64,10 +68,18 @@ class Guide:
         this, glance = rounds[-1], Glance()
         last = request.messages[-1]
         is_new_task = last.orders if isinstance(last, ToolResult) else True
+        news = set_news_apart(this) if request.background else ()
+        is_fresh = bool(news) and not this.news
+        if is_fresh:
+            this.seen, glance = news, Glance(news)
+            parts = await asyncio.to_thread(ranker.rank_parts, this.message.text)
+            if not _asks_for_a_deed(parts, repertoire):
+                request = structs.replace(request, tool_choice="none")
         if repertoire.glance and request.offered and is_new_task:
             first = await asyncio.to_thread(ranker.rank, task_of(rounds), False)
             likeliest = next(m for m in repertoire.moves if m.verb == next(iter(first.odds)))
             glance = await repertoire.glance(task_of(rounds), likeliest)
+            glance = structs.replace(glance, seen=(*glance.seen, *news))
             this.seen = glance.seen
         rankings = await asyncio.to_thread(_rankings, ranker, rounds, bool(request.offered))
         opening = (await self.prefix(model, request, repertoire)).followed_by(
@@ -81,13 +93,15 @@ class Guide:
         unhinted = script.round_turns(this, replace(rankings[-1], hints=()))
         consultation = Consultation(self.take_step, model, opening, in_hand, unhinted, emit)
         guidance = Guidance(seen=glance.seen)
-        if glance.calls:
-            return consultation.decide(AssistantMessage(calls=glance.calls, guidance=guidance))
         expected = rankings[-1].odds
         if request.offered and (this.deeds or (this.glanced and rankings[-1].seeks)):
             parts = await asyncio.to_thread(ranker.rank_parts, task_of(rounds))
             expected = parts if this.deeds else expected | _changes_among(parts, repertoire)
         try:
+            if is_fresh and not await is_wanted(consultation, this):
+                return consultation.decide(AssistantMessage(QUIET))
+            if glance.calls:
+                return consultation.decide(AssistantMessage(calls=glance.calls, guidance=guidance))
             step = Step(consultation, request, rules, repertoire.moves, rounds, rankings[-1])
             decision = await step.take(guidance, expected)
         except ModelFailedError as error:
@@ -102,6 +116,12 @@ class Guide:
         return await self.take_step(
             model, tamed(structs.replace(request, messages=turns)), rules, emit
         )
+
+
+def _asks_for_a_deed(odds: Mapping[str, float], repertoire: Repertoire) -> bool:
+    """Code has done the looking, so most such tasks ask only for words."""
+    least = {"looks": LIKELY, "changes": BACKED, "replaces": BACKED}
+    return any(odds[m.verb] >= least.get(m.does, math.inf) for m in repertoire.moves if m.tool)
 
 
 def _changes_among(odds: Mapping[str, float], repertoire: Repertoire) -> dict[str, float]:

@@ -210,7 +210,8 @@ class Replier:
         else:
             draft.say(text)
             sources = [message.text for message in self.request.messages] + this.findings
-            if (this.deeds or this.glanced) and (figures := invented_figures(text, sources)):
+            has_sources = this.deeds or this.glanced or this.news
+            if has_sources and (figures := invented_figures(text, sources)):
                 self.consultation.emit(Recovered("figure_unsourced"))
                 draft.remark(wording.UNSOURCED.format(", ".join(figures[:3])))
 

@@ -15,6 +15,8 @@ from lodger.core.messages import (
 )
 from lodger.core.moves import Move
 
+NEWS = "New"  # the topic of what a watch saw or a webhook got
+
 
 @dataclass(frozen=True)
 class Deed:
@@ -48,6 +50,10 @@ class Round:
     def ending(self) -> Json:
         """The move that led to the reply."""
         return self.reply.guidance.move if self.reply and self.reply.guidance else {}
+
+    @property
+    def news(self) -> str:
+        return next((seen.things[0].shown for seen in self.seen if seen.topic == NEWS), "")
 
     @property
     def orders(self) -> list[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from lodger.core.patterns import deferred
 from lodger.core.step import Shown
+from lodger.core.tools import UNCHANGED_NOTE
 from lodger.recovery import cues, wording
 from lodger.recovery.kinds import CLAIM_HINTS, KINDS, ORDER_HINTS, Kind
 from lodger.recovery.menu import holds_any
@@ -172,6 +173,7 @@ def _done_by(kind: Kind, scene: Scene, start: int = 0) -> list[ToolCall]:
         call
         for call, result in outcomes(scene.request.messages[start:])
         if result.status in ("ok", "unknown") and _may_do(call, kind)
+        if call.name != "exec" or UNCHANGED_NOTE not in result.text[-300:]
     ]
 
 

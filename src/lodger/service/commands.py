@@ -10,12 +10,12 @@ from lodger import __version__
 from lodger.agent.slash import parse_slash, skill_named
 from lodger.core.errors import UsageError
 from lodger.core.events import Answer
+from lodger.core.markdown import bullets, code
 from lodger.core.providers import check_model_name
 from lodger.core.receipt import defused
 from lodger.core.record import Status, TurnRecord, Usage, dollars
-from lodger.core.turn import Submission, Turn
+from lodger.core.turn import BRIEFING, Submission, Turn
 from lodger.schedules.recurrence import in_words
-from lodger.service.markdown import bullets, code
 from lodger.service.service import Service, check_session_id, new_session_id
 
 SESSIONS_SHOWN = 10
@@ -210,6 +210,13 @@ async def _memory(call: Call) -> str:
     return bullets(lines, "Nothing is remembered yet.")
 
 
+async def _briefing(call: Call) -> Submission:
+    """A skill of that name comes first."""
+    skills = (await call.service.agent.catalogue.offer(())).skills
+    options = structs.replace(call.submission.options, briefing=not skill_named(BRIEFING, skills))
+    return structs.replace(call.submission, options=options)
+
+
 async def _schedules(call: Call) -> str:
     zone = call.service.agent.settings.zone
     lines = [
@@ -220,6 +227,7 @@ async def _schedules(call: Call) -> str:
             else each.state
         )
         for each in call.service.store.schedules.all(include_done=False)
+        if each.kind != "hook"
     ]
     return bullets(lines, "Nothing is scheduled.")
 
@@ -267,6 +275,7 @@ COMMANDS: dict[str, Command] = {
     "sessions": Command("list conversations, or switch to one", _sessions),
     "skills": Command("list the skills", _skills),
     "memory": Command("list what is remembered", _memory),
+    BRIEFING: Command("show your day", _briefing),
     "schedules": Command("list reminders and jobs", _schedules),
     "approvals": Command("list what waits for approval", _approvals),
     "approve": Command("allow a waiting action once", _answering("once")),

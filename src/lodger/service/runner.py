@@ -1,9 +1,9 @@
 """Runs one stored turn with the agent, and stops it when the owner says so."""
 
 import asyncio
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,9 @@ from lodger.agent.loop import Run
 from lodger.agent.setup import Agent, Consent, Host, Question
 from lodger.core.errors import StorageError
 from lodger.core.events import Calling, Done, Emit, Event, Progress, Started, TurnEvent
-from lodger.core.grants import Grants
-from lodger.core.moves import Repertoire
 from lodger.core.ports import Bus
 from lodger.core.record import Status, TurnRecord, headline, timestamp
-from lodger.core.tools import Offer, ToolOutput
+from lodger.core.tools import ToolOutput
 from lodger.core.turn import Turn
 from lodger.service.approvals import ApprovalDesk
 from lodger.service.background import log, surviving
@@ -107,7 +105,7 @@ class Runner:
         if deaths > GUILTY:  # even to read its steps is fatal
             return journal.withdraw(self._bare_record(turn, "intervention_required", SET_ASIDE))
         host = self._host(turn, emit, case)
-        run = Run(self._agent_for(host), turn, journal, host, conversation.model)
+        run = Run(self.agent, turn, journal, host, conversation.model)
         emit(Started(turn.submission.text))
         try:
             if deaths == GUILTY:
@@ -159,15 +157,6 @@ class Runner:
         """An empty file, for which even a full disk has room."""
         return self.agent.settings.home / "run" / f"disk-full-{turn.id}"
 
-    def _agent_for(self, host: Host) -> Agent:
-        """Its glance reaches the folders that this turn was granted."""
-
-        def repertoire(offer: Offer, uploads: Sequence[str]) -> Repertoire:
-            granted = replace(offer, grants=Grants(frozenset(host.rules())))
-            return self.agent.repertoire(granted, uploads)
-
-        return replace(self.agent, repertoire=repertoire)
-
     def _host(self, turn: Turn, emit: Emit, case: Case) -> Host:
         async def ask(question: Question) -> Consent:
             return await self.approvals.ask(turn, question, emit)
@@ -196,7 +185,7 @@ class Runner:
             state = status.state if status else None
             journal = StoredJournal(store, self.outbox, turn, side, state, host.emit)
             model = store.conversations.get(parent.session_id).model
-            record = await Run(self._agent_for(host), turn, journal, host, model).execute()
+            record = await Run(self.agent, turn, journal, host, model).execute()
         return ToolOutput(
             record.response,
             failed=record.status != "ok",

@@ -7,7 +7,7 @@ from msgspec import Struct
 from lodger.core.errors import ToolError
 from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.tools.arithmetic import LONGEST, calculation
-from lodger.tools.documents import is_mail
+from lodger.tools.document_kinds import is_from_strangers
 from lodger.tools.paths import Paths
 from lodger.tools.tables.answers import answer, parse_question
 from lodger.tools.tables.layout import read_tables
@@ -42,7 +42,7 @@ def calculate_tool(paths: Paths) -> Tool:
             f"calculate {args.expression} over {path}",
             (Effect("read", str(path)),),
             lambda: in_background(lambda: over_file(path, args, context.room)),
-            untrusted=paths.is_untrusted(path) or is_mail(path),
+            untrusted=paths.is_untrusted(path) or is_from_strangers(path),
         )
 
     description = "Math, count or sum(column)"

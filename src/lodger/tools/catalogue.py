@@ -40,13 +40,21 @@ Groups = list[tuple[str, list[Tool]]]  # tools that are listed or hidden togethe
 
 
 class ToolCatalogue:
-    def __init__(self, settings: Settings, redact: Redactor, extra: Sequence[Tool] = ()) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        redact: Redactor,
+        extra: Sequence[Tool] = (),
+        unlisted: Sequence[Tool] = (),
+    ) -> None:
+        """An `unlisted` tool can be called, and costs the prompt nothing."""
+        self._unlisted = {tool.spec.name: tool for tool in unlisted}
         self.skills = SkillLibrary(settings.home)
         self.closed = closed_paths(settings)
         paths = Paths(settings)
         reading, writing = Reading(paths, self.skills), Writing(paths)
         moving = Moving(paths, self.closed)
-        shell = Shell(settings, redact, self.skills)
+        self.shell = shell = Shell(settings, redact, self.skills)
         self.sandbox = shell.sandbox
         self._redact = redact
         self._secrets = DeclaredSecrets(settings, redact)
@@ -80,7 +88,7 @@ class ToolCatalogue:
         self._secrets.mask([*self._python.secrets, *(n for s in every_skill for n in s.secrets)])
         self._report()
         return Offer(
-            {tool.spec.name: tool for tool in listed} | findable,
+            self._unlisted | {tool.spec.name: tool for tool in listed} | findable,
             tuple(tool.spec for tool in listed),
             tuple(skill.spec for skill in every_skill),
         )

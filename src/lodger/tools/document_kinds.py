@@ -19,9 +19,9 @@ _OFFICE_BY_SUFFIX: dict[str, Kind] = {
 _OFFICE_STARTS = (b"PK", b"\xd0\xcf\x11\xe0")
 
 
-def is_mail(path: PurePath) -> bool:
-    """Mail is a stranger's text wherever it is kept, so whatever quotes it is untrusted."""
-    return _BY_SUFFIX.get(path.suffix.lower()) == "mail"
+def is_from_strangers(path: PurePath) -> bool:
+    """Mail and invitations are a stranger's text wherever they are kept."""
+    return path.suffix.lower() in (".eml", ".ics")
 
 
 def document_kind(path: PurePath, head: bytes) -> Kind | None:

@@ -14,10 +14,8 @@ from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES, storable
 from lodger.safe_files import open_regular
 from lodger.tools.document_formats import REFUSED, TOO_LARGE
-from lodger.tools.document_kinds import Kind, document_kind, is_mail
+from lodger.tools.document_kinds import Kind, document_kind
 from lodger.tools.text_files import as_text, sniff
-
-__all__ = ["document_kind", "document_text", "file_text", "is_mail"]
 
 MOST_SECONDS = 30
 _UNOPENED = "\n[The attachments are too large or too slow to read.]\n"

@@ -14,7 +14,8 @@ from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolO
 from lodger.safe_files import open_regular
 from lodger.skills.library import SkillLibrary
 from lodger.tools.document_formats import LONGEST_TEXT
-from lodger.tools.documents import document_kind, document_text, is_mail
+from lodger.tools.document_kinds import document_kind, is_from_strangers
+from lodger.tools.documents import document_text
 from lodger.tools.listing import listing
 from lodger.tools.paths import Paths, size_in_words
 from lodger.tools.text_files import as_text, read_end, read_page, sniff
@@ -83,7 +84,7 @@ class Reading:
         # The policy knows the home's own skills; bundled and linked ones lie elsewhere.
         free = not path.is_relative_to(self._paths.home) and self._skills.holds(path)
         effects = HARMLESS if free else (Effect("read", str(path)),)
-        untrusted = verb != "send" and (self._paths.is_untrusted(path) or is_mail(path))
+        untrusted = verb != "send" and (self._paths.is_untrusted(path) or is_from_strangers(path))
         wider = None if free else self._paths.grantable(path)
         return Action(f"{verb} {path}", effects, lambda: in_background(explained), untrusted, wider)
 

@@ -73,6 +73,10 @@ class CallRecorder:
                 beyond.append(("the change to the skill {}", effect.target))
             elif effect.kind in ("exec", "program"):
                 beyond.append((UNSANDBOXED, headline(effect.target, 80)))
+            elif effect.kind == "mail":
+                beyond.append(("the mail to {}", headline(effect.target, 80)))
+            elif effect.kind in ("draft", "event", "event_change"):
+                beyond.append(("the change to your {}", call.name))
             elif effect.kind == "external":
                 beyond.append(("whatever the tool {} did or sent outside the workspace", call.name))
             anywhere |= effect.kind in ("sandboxed", "exec", "program", "external")

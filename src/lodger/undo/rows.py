@@ -56,6 +56,8 @@ class Rows:
     def _apply_schedule(self, edit: ScheduleEdit) -> None:
         """Nothing fires a second time, and repeats that were missed are skipped."""
         old, new = edit.old, edit.new
+        if new is None or (old and old.task != new.task):
+            self._store.rules.drop_job(edit.id)
         if new is None:
             self._store.schedules.remove(edit.id)
             return

@@ -9,7 +9,7 @@ from msgspec import structs
 from lodger.core.errors import ToolError
 from lodger.core.ports import Clock
 from lodger.core.text import storable
-from lodger.core.tools import Action, Effect, ToolOutput
+from lodger.core.tools import LOOK_FIRST, Action, Effect, ToolOutput
 from lodger.schedules.placing import Span, moved_span, new_span
 from lodger.schedules.stretch import read_stretch, squared
 from lodger.tools.calendar.calendars import Calendars, Found
@@ -19,9 +19,6 @@ from lodger.tools.calendar.jobs import Add, Edit, ask
 from lodger.tools.calendar.picking import Wanted, pick
 
 LONGEST_TITLE, LONGEST_NOTES = 150, 2000
-# The look changes nothing, and what follows it is judged by itself. As a mere read, it would run
-# beside other calls, and two changes would race for one event and one crash mark.
-_LOOK_FIRST = (Effect("delegate"),)
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class Changing:
     def cancel(self, title: str, when: str) -> Action:
         wanted = Wanted.of(title, when, self.now)
         summary = f"Find the event to cancel: {one_line(f'{title} {when}')}"
-        return _action(summary, _LOOK_FIRST, lambda: self._propose(wanted, ""))
+        return _action(summary, LOOK_FIRST, lambda: self._propose(wanted, ""))
 
     def move(self, title: str, when: str, to: str, other: str) -> Action:
         when, to = (when, to) if to.strip() else ("", when)
@@ -54,7 +51,7 @@ class Changing:
             raise ToolError("A move changes only an event's time. Give the new time in 'to'.")
         wanted = Wanted.of(title, when, self.now)
         summary = f"Find the event to move: {one_line(f'{title} {when}')}"
-        return _action(summary, _LOOK_FIRST, lambda: self._propose(wanted, to))
+        return _action(summary, LOOK_FIRST, lambda: self._propose(wanted, to))
 
     async def _add(self, entry: Entry, span: Span, notes: str, line: str) -> ToolOutput:
         reading = await self.calendars.read(entry.start, entry.end + timedelta(seconds=1))

@@ -9,7 +9,7 @@ from lodger.config import Settings
 from lodger.core.errors import ToolError
 from lodger.core.ports import Clock
 from lodger.core.text import storable
-from lodger.core.tools import HARMLESS, Action, Effect, ToolContext, ToolOutput
+from lodger.core.tools import HARMLESS, LOOK_FIRST, Action, Effect, ToolContext, ToolOutput
 from lodger.tools.mail import addressing, smtp
 from lodger.tools.mail.account import MailError, Server
 from lodger.tools.mail.arguments import MailArgs
@@ -19,9 +19,7 @@ from lodger.tools.mail.ledger import Ledger, digest
 from lodger.tools.mail.mailbox import Mailbox, letter_of
 from lodger.tools.threads import in_background
 
-LONGEST_TEXT, LONGEST_SUBJECT = 20_000, 300  # characters; the owner must be able to read it all
-# It asks nothing, yet runs alone and counts as a deed, as the follow-up that is judged must.
-_LOOK_FIRST = (Effect("delegate"),)
+LONGEST_TEXT, LONGEST_SUBJECT = 20_000, 300
 
 
 class Sending:
@@ -47,7 +45,7 @@ class Sending:
         async def look() -> ToolOutput:
             return ToolOutput("", follow_up=self._final(*await in_background(self._looked_up)))
 
-        return Action("Look up whom the mail is for", _LOOK_FIRST, look, untrusted=True)
+        return Action("Look up whom the mail is for", LOOK_FIRST, look, untrusted=True)
 
     def _check(self) -> None:
         args = self._args
@@ -133,7 +131,8 @@ class Sending:
         except smtp.UnknownOutcomeError:  # no failure, since a failure invites another try
             return ToolOutput(
                 f"It is unknown whether the mail {_named(mail)} went: {server.host} broke off "
-                "without confirming it. It will not be sent again. Ask whether it arrived."
+                "without confirming it. It will not be sent again. Ask whether it arrived.",
+                unknown=True,
             )
         except MailError as error:
             with suppress(OSError):

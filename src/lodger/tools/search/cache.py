@@ -14,7 +14,7 @@ from lodger.core.errors import ToolError
 T = TypeVar("T")
 
 FILE_NAME = "file-index.db"
-VERSION = 1  # raise it when the schema, the passages or their terms change
+VERSION = 2  # raise it when the schema, the passages or their terms change
 WAIT_SECONDS = 60
 
 # Row numbers are never used twice, since processes keep vectors in memory by them.

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from lodger.config import Settings
 from lodger.safe_files import scan_folder
 from lodger.tools.closed import closed_paths, open_folders
-from lodger.tools.documents import is_mail
+from lodger.tools.document_kinds import is_from_strangers
 from lodger.tools.paths import Paths
 
 MOST_ENTRIES = 50_000  # files and folders, of the workspace and of each granted folder
@@ -52,7 +52,7 @@ def _scan(settings: Settings, root: str) -> dict[str, Found]:
             if info is None:
                 folders.append(f"{prefix}{name}/")
                 continue
-            untrusted = from_strangers or _is_mail(name.rpartition(".")[2])
+            untrusted = from_strangers or _is_foreign(name.rpartition(".")[2])
             stamp = hash((info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns, untrusted))
             found[prefix + name] = Found(
                 stamp, info.st_size, info.st_mtime, info.st_ctime, untrusted
@@ -82,9 +82,9 @@ def _entries(folder: Path, most: int) -> list[tuple[str, os.stat_result | None]]
 
 
 @lru_cache(maxsize=256)
-def _is_mail(extension: str) -> bool:
+def _is_foreign(extension: str) -> bool:
     """Making a Path for each file would double the time of a scan."""
-    return is_mail(Path(f"any.{extension}"))
+    return is_from_strangers(Path(f"any.{extension}"))
 
 
 def _folded(path: Path) -> Path:

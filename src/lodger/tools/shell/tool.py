@@ -12,7 +12,7 @@ from lodger.core.errors import ToolError
 from lodger.core.grants import NO_GRANTS, PREFIX, Grants, likely_prefix
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
-from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.tools import UNCHANGED_NOTE, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.core.words import plain_words
 from lodger.skills.library import SkillLibrary
 from lodger.tools.closed import open_folders
@@ -110,7 +110,7 @@ class Shell:
             output = await self._launcher.run(launch)
             if trials.needs_to_write(command, output):
                 return ToolOutput("", follow_up=_destructive(replace(action, run=run)))
-            return with_note(advised(output), trials.UNCHANGED_NOTE * trials.hides_errors(command))
+            return with_note(advised(output), UNCHANGED_NOTE * trials.hides_errors(command))
 
         return replace(
             action, run=partial(try_read_only, view) if context.careful and view else run
@@ -134,7 +134,7 @@ class Shell:
             if writes or not trials.is_answer(output) or (is_granted and output.failed):
                 return ToolOutput("", follow_up=action)
             narrow = trials.NARROW_NOTE if launch.view and launch.view.narrow else ""
-            return with_note(with_note(output, trials.UNCHANGED_NOTE), narrow)
+            return with_note(with_note(output, UNCHANGED_NOTE), narrow)
 
         return look
 

@@ -12,7 +12,6 @@ from lodger.tools.sandbox import View, beyond_programs
 from lodger.tools.shell.programs import installed
 from lodger.tools.shell.running import SILENT, STOPPED, Launch, in_shell
 
-UNCHANGED_NOTE = "[This ran with the workspace read-only, so it changed no file.]"
 NARROW_NOTE = "[It saw no files but the workspace, granted folders and installed programs.]"
 _WRITE_REFUSED = re.compile(r"read-only file system|readonly database", re.IGNORECASE)
 _HIDES_ERRORS = re.compile(r"2>(?!&1)|&>|>\s*/dev/null\s+2>&1")

@@ -4,12 +4,13 @@ A table's name is the verb. `slots` maps each key that the model writes to where
 come from (see `core.moves.Source`), to the topic of what code has seen, or to both; `?` lets it
 be empty.
 An example is a request and, after `=>`, the slots' values between `|`. One without values
-helps to recognise the move, and is never shown to the model.
+helps to recognise the move, and is never shown to the model. Those under `otherwise` teach
+`cannot`, while the move's tool is not on offer.
 """
 
 import tomllib
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib import resources
 from typing import Any, cast, get_args
 
@@ -19,7 +20,7 @@ from msgspec import structs
 from lodger.core.model import Example, SkillSpec
 from lodger.core.moves import Lesson, Move, Slot, Source
 from lodger.core.tools import Offer
-from lodger.guided.talk import TALK, move_of
+from lodger.guided.talk import CANNOT, TALK, move_of
 from lodger.tools.finding import FIND_TOOLS
 
 _FAMILIES = ("talk", "files", "reminders", "memory", "machine", "mail", "calendar")
@@ -28,7 +29,7 @@ _DISPATCH = "dispatch_skill"
 
 def moves_for(offer: Offer) -> tuple[Move, ...]:
     """Every tool and skill gets one, since only those that suit a message are ever shown."""
-    taught = [move for move in _taught() if not move.tool or move.tool in offer.tools]
+    taught = _taught(frozenset(offer.tools))
     covered = {move.tool for move in taught} | {_DISPATCH, FIND_TOOLS}
     added = [move_of(tool.spec) for name, tool in offer.tools.items() if name not in covered]
     moves: dict[str, Move] = {}
@@ -45,11 +46,17 @@ def lessons() -> tuple[Lesson, ...]:
     return msgspec.convert(_load("lessons")["lesson"], tuple[Lesson, ...])
 
 
-@cache
-def _taught() -> tuple[Move, ...]:
+@lru_cache(maxsize=8)
+def _taught(tools: frozenset[str]) -> tuple[Move, ...]:
     moves = {move.verb: move for move in TALK}
     for verb, table in (pair for family in _FAMILIES for pair in _load(family).items()):
         lines, slots = table.pop("examples").splitlines(), table.pop("slots", {})
+        otherwise = table.pop("otherwise", "").splitlines()
+        if table.get("tool") not in (None, *tools):
+            cannot = moves[CANNOT]
+            examples = (*cannot.examples, *_examples(cannot, otherwise))
+            moves[CANNOT] = structs.replace(cannot, examples=examples)
+            continue
         move = moves.get(verb) or Move(verb, tuple(map(_slot, slots, slots.values())), **table)
         moves[verb] = structs.replace(move, examples=tuple(_examples(move, lines)))
     return tuple(moves.values())
