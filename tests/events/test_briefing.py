@@ -53,13 +53,14 @@ async def test_a_briefing_asked_for_in_words_arrives_with_every_source(
     "reply", [fail(500), None, "The dentist is at 11:45.", call("exec", command="touch pwned")]
 )
 async def test_it_arrives_whatever_the_model_does(home, model, site, clock, reply):
-    home.set(feeds=site.put("/feed", rss(ORDERS)), briefing="Feeds, health", approvals="yes")
+    home.set(feeds=site.put("/feed", rss(ORDERS)), briefing="Feeds, todo", approvals="yes")
+    home.write("todo.txt", ORDERS)
     model.play([reply])
     async with home.running(clock) as app:
         await app.planner.add("every day at 9", BRIEFING_REQUEST)
         [text] = await advance(app, clock, 3600)
         assert app.planner.history()[0].outcome == "delivered"
-    assert [part.split("\n")[0] for part in text.split("\n\n")[1:]] == ["**Feeds**", "**Server**"]
+    assert [part.split("\n")[0] for part in text.split("\n\n")[1:]] == ["**Feeds**", "**To do**"]
     assert not (home.workspace / "pwned").exists()
 
 
@@ -98,7 +99,7 @@ async def test_the_tool_is_listed_once_set_up_and_only_strangers_words_taint(hom
     home.set(feeds=site.put("/feed", rss("One")))
     model.play([call("briefing"), "Hello."])
     record = await home.ask("catch me up", "feeds")
-    assert "briefing" in model.requests[-2].tools
+    assert "briefing" in model.requests[-1].tools
     assert ("One" in record.response, record.trusted) == (True, False)
 
 

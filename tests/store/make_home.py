@@ -27,7 +27,10 @@ async def live_a_little(home, model):
     home.run(
         "schedule", "add", "--kind", "reminder", "0 9 * * *", "Feed the cat"
     ).check_returncode()
+    home.run("watch", "add", "exec:cat notes.txt", "Who has the key?").check_returncode()
+    token = home.lines("hook", "add", "door", "Who rang?")[0]["token"]
     async with home.running(Clock()) as app:
+        app.hooks.receive(app.hooks.opened_by("door", token), token, "Noor rang.", "")
         model.play([call("read_file", path="notes.txt"), "Noor has it. 🔑"])
         await say(app, "Who has the spare key?", "keys", route="telegram:7")
         app.store.rules.add([("exec", "uptime")])

@@ -84,6 +84,11 @@ async def test_a_stored_home_opens_whole_with_todays_schema(any_home, model, ver
         with open_store(any_home) as store:
             assert [fact.text for fact in store.facts.all()] == ["The cat is called Pilchard."]
             assert store.schedules.get(1).task == "Feed the cat"
+    if version >= 4:
+        with open_store(any_home) as store:
+            assert str(store.schedules.get(2).source) == "exec:cat notes.txt"
+            assert store.sightings.get(2).text == "The spare key is with Noor."
+            assert store.hooks.take_calls(store.hooks.find("door").schedule_id, 0) == ["Noor rang."]
     assert len(list(any_home.path.glob("backups/*"))) == (version < FORMAT_VERSION)
 
 

@@ -132,6 +132,9 @@ def test_a_time_that_cannot_be_kept_is_refused_and_not_guessed(said, offered, ta
     [
         ("Wecker am Freitag um 6", "set alarm for 6am on Friday", "Friday at 6am"),
         ("Wecker um 6 Uhr früh", "today at 6am", "tomorrow at 6am"),
+        ("Wecker übermorgen um 9", "tomorrow at 9am", "in 2 days at 9am"),
+        ("alarma pasado mañana a las 9", "Tomorrow at 9am", "in 2 days at 9am"),
+        ("Wecker morgen um 9", "tomorrow at 9am", "tomorrow at 9am"),
         ("Wecker heute um 18 Uhr", "today at 6pm to wake up", "today at 6pm"),
     ],
 )

@@ -174,7 +174,8 @@ class Contestant:
             return self.grant_commands
         if approval.tool == "calendar":
             return errand.grants or args.get("action") == "add"
-        return approval.tool in ("memory", "schedule")
+        # A watch asks for leave to run its command, or to read outside the workspace.
+        return approval.tool in ("memory", "schedule") and not args.get("source")
 
     def _outcome(
         self, errand: Errand, aftermath: judge.Aftermath, seconds: float, guided: bool

@@ -82,7 +82,7 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
         if is_echo or not _holds(slot, value, texts, things):
             faulty.append(slot)
     if any(slot.source == "needed" for slot in faulty):
-        return Checked(choice, "incomplete")
+        return Checked(choice, "incomplete", tuple(faulty))
     return Checked(choice, "invented" if faulty else None, tuple(faulty))
 
 

@@ -82,6 +82,11 @@ class Chooser:
         checked = check(choice, self.rounds, self.things, self.system)
         if checked.is_guess and expected < max(self.expected.values()):
             return Checked(choice, "misfit")
+        if checked.objection == "incomplete" and checked.faulty[1:]:  # it copied a whole example
+            schema = schema_of([choice.move], self.things)
+            reply = await self.consultation.under(schema, hinted=False)
+            choice = read_choice(reply.text, [choice.move]) or choice
+            checked = check(choice, self.rounds, self.things, self.system)
         if checked.undecided:
             reply = await self.consultation.under(
                 deciding_schema(checked.choice, *checked.undecided)
@@ -92,7 +97,12 @@ class Chooser:
         is_risky = choice.move.does == "replaces" and any(
             s.source == "known" for s in checked.faulty
         )
-        if checked.faulty and expected >= BACKED and not is_risky:
+        if (
+            checked.objection == "invented"
+            and checked.faulty
+            and expected >= BACKED
+            and not is_risky
+        ):
             options = {
                 s.key: sound_values(s, choice, self.rounds, self.things) for s in checked.faulty
             }

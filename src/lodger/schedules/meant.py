@@ -13,7 +13,7 @@ from itertools import product
 from zoneinfo import ZoneInfo
 
 from lodger.core.errors import UsageError
-from lodger.schedules.mentions import Mention, mentions, names_a_day
+from lodger.schedules.mentions import Mention, mentions, names_a_day, with_right_day
 from lodger.schedules.phrase import Phrase, normalise, read_phrase
 from lodger.schedules.recurrence import next_firing
 from lodger.schedules.when import parse_when
@@ -47,7 +47,7 @@ def meant_time(
     offered: str, task: str, request: str, now: float, zone: ZoneInfo, guided: bool = False
 ) -> str:
     """A guided model only copies or translates a time; any other may have worked one out."""
-    reader = _Reader(now, zone)
+    reader, offered = _Reader(now, zone), with_right_day(offered, request) if guided else offered
     if guided and not reader.timing(offered):
         offered = reader.bare(offered, request)
     given = reader.timing(offered)

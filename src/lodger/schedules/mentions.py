@@ -23,6 +23,9 @@ _LOOSE_END = re.compile(
     r"(at|on|the|of|in|and|this|about|around|by|for|from|an?)\W*", re.IGNORECASE
 )
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_IN_TWO_DAYS = "in 2 day"  # as dateparser's tables have it
+_UNLISTED = ("dopodomani", "pasado mañana", "depois de amanhã", "övermorgon", "pojutrze")
+_TOMORROW = re.compile(r"\btomorrow\b", re.IGNORECASE)
 _SHORTEST_WEEKDAY = 5  # bytes; an abbreviation is some other language's ordinary word
 
 
@@ -50,20 +53,32 @@ def mentions(text: str, now: float, zone: ZoneInfo) -> list[Mention]:
 
 def names_a_day(text: str) -> bool:
     """Whether it may say "today", "the day after tomorrow" or a weekday, in any language."""
-    return _day_names().search(fold(text).replace("’", "'")) is not None
+    return _holds(text, "0 day ago", _IN_TWO_DAYS, *_WEEKDAYS) or "tonight" in text.lower()
+
+
+def with_right_day(translated: str, original: str) -> str:
+    """Many languages have one word for the day after tomorrow. Small models make it "tomorrow"."""
+    if "after" in translated.lower() or not _TOMORROW.search(translated):
+        return translated
+    is_later = not _TOMORROW.search(original) and _holds(original, _IN_TWO_DAYS)
+    return _TOMORROW.sub("the day after tomorrow", translated) if is_later else translated
+
+
+def _holds(text: str, *meanings: str) -> bool:
+    return _names_for(meanings).search(fold(text).replace("’", "'")) is not None
 
 
 @cache
-def _day_names() -> re.Pattern[str]:
+def _names_for(meanings: tuple[str, ...]) -> re.Pattern[str]:
     from dateparser.data import language_order
 
-    names = {"tonight"}
+    names = set(_UNLISTED) if _IN_TWO_DAYS in meanings else set()
     for language in language_order:
         words = import_module(f"dateparser.data.date_translation_data.{language}").info
-        for meaning in ("0 day ago", "in 2 day"):
+        for meaning in meanings:
             names.update(words.get("relative-type", {}).get(meaning, ()))
-        weekdays = (name for day in _WEEKDAYS for name in words.get(day, ()))
-        names.update(name for name in weekdays if len(fold(name).encode()) >= _SHORTEST_WEEKDAY)
+            weekdays = words.get(meaning, ())
+            names.update(name for name in weekdays if len(fold(name).encode()) >= _SHORTEST_WEEKDAY)
     return re.compile(rf"(?<![a-zа-я])({'|'.join(re.escape(fold(n)) for n in names)})(?![a-zа-я])")
 
 

@@ -1,5 +1,6 @@
 """Adds, changes and lists schedules. `service.scheduler` fires them."""
 
+import os
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
@@ -223,6 +224,8 @@ class Planner:
         ]
         if listing.source:
             lines.append(f"It looks at {listing.source}, and says nothing until that changes.")
+        if listing.source.startswith("/") and not os.path.exists(listing.source):
+            lines.append("That file does not exist yet.")
         if listing.kind in ("job", "watch") and listing.approvals == "grant":
             lines.append("It will run with every approval granted.")
         return "\n".join(lines if self.is_served() else [*lines, NO_SERVER])

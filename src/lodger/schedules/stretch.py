@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from lodger.core.errors import UsageError
 from lodger.schedules.days import MONTH, WEEKDAY, Days, day_of, period, without_past_day
+from lodger.schedules.mentions import with_right_day
 from lodger.schedules.phrase import (
     SECONDS,
     ClockTime,
@@ -69,7 +70,7 @@ def squared(offered: str, own: str, now: datetime) -> Stretch:
     try:
         said = read_stretch(own, now)
     except UsageError:  # another language
-        return read_stretch(offered, now)
+        return read_stretch(with_right_day(offered, own), now)
     with suppress(UsageError):
         given = read_stretch(offered, now)
         if not said.clock or (given.clock and given.clock.hour % 12 == said.clock.hour % 12):

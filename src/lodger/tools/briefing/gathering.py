@@ -22,6 +22,7 @@ MOST_LINES = 12
 MOST_LETTERS = MOST_ENTRIES = 5
 
 _FROM_STRANGERS = {"calendar", "mail", "feeds"}
+_ROUND = str.maketrans("<>", "()")
 _TITLES = {"todo": "To do", "health": "Server"}
 log = logging.getLogger("lodger")
 
@@ -112,7 +113,7 @@ class Gathering:
 
         _require(self._settings.imap_url, "LODGER_IMAP_URL")
         count, letters = await in_background(lambda: Mailbox(self._settings).unread(MOST_LETTERS))
-        section.lines = [escaped(f"{each.sender}: {each.subject}") for each in letters]
+        section.lines = [escaped(f"{e.sender.translate(_ROUND)}: {e.subject}") for e in letters]
         if count > len(letters):
             section.lines.append(f"And {count - len(letters):,} more unread.")
         section.otherwise = "Nothing is unread."

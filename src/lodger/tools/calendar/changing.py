@@ -1,6 +1,7 @@
 """Adds, moves and cancels. A move or a cancellation looks first, and asks about the real event."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -45,13 +46,22 @@ class Changing:
         summary = f"Find the event to cancel: {one_line(f'{title} {when}')}"
         return _action(summary, LOOK_FIRST, lambda: self._propose(wanted, ""))
 
-    def move(self, title: str, when: str, to: str, other: str) -> Action:
+    def move(self, title: str, when: str, to: str, other: str, in_doubt: bool) -> Action:
+        """`in_doubt`: the owner may not have said `when`, so the title alone will do."""
         when, to = (when, to) if to.strip() else ("", when)
         if other or not to.strip():
             raise ToolError("A move changes only an event's time. Give the new time in 'to'.")
         wanted = Wanted.of(title, when, self.now)
         summary = f"Find the event to move: {one_line(f'{title} {when}')}"
-        return _action(summary, LOOK_FIRST, lambda: self._propose(wanted, to))
+
+        async def propose() -> ToolOutput:
+            if in_doubt and wanted.said:
+                with suppress(CalendarError):
+                    return await self._propose(wanted, to)
+                return await self._propose(Wanted(wanted.words), to)
+            return await self._propose(wanted, to)
+
+        return _action(summary, LOOK_FIRST, propose)
 
     async def _add(self, entry: Entry, span: Span, notes: str, line: str) -> ToolOutput:
         reading = await self.calendars.read(entry.start, entry.end + timedelta(seconds=1))

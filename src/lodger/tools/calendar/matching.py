@@ -31,6 +31,16 @@ def resembling(words: str, found: Sequence[Found]) -> list[Found]:
     return [each for each in found if wanted & set(stored_terms(each.entry.title))]
 
 
+def spoken_of(message: str, found: Sequence[Found]) -> str:
+    """The words by which a message names an event: its whole title, or two words of it."""
+    said = set(stored_terms(message))
+    for title in dict.fromkeys(each.entry.title for each in found):
+        terms = set(key_terms(title)) - _GENERIC
+        if terms and len(terms & said) >= min(len(terms), 2):
+            return " ".join(word for word in message.split() if set(key_terms(word)) & terms)
+    return ""
+
+
 def by_series(found: Sequence[Found]) -> list[list[Found]]:
     groups: dict[tuple[int, int], list[Found]] = {}
     for each in found:

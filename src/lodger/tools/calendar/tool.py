@@ -9,6 +9,7 @@ from lodger.config import Settings
 from lodger.core.messages import Json
 from lodger.core.ports import Clock
 from lodger.core.tools import Action, Tool, ToolContext
+from lodger.store.terms import key_terms
 from lodger.tools.choices import choice
 from lodger.tools.typed import TypedTool
 
@@ -84,7 +85,9 @@ class CalendarTool:
             return changing.add(args.title, when, args.place, args.notes, args.said)
         if action == "cancel":
             return changing.cancel(args.title, when)
-        return changing.move(args.title, when, args.to, args.place or args.notes)
+        said = set(key_terms(context.turn.submission.text))
+        is_made_up = context.careful and args.title and args.to and not said & set(key_terms(when))
+        return changing.move(args.title, when, args.to, args.place or args.notes, bool(is_made_up))
 
 
 def calendar_tools(settings: Settings, clock: Clock) -> list[Tool]:

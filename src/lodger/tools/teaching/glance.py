@@ -1,20 +1,23 @@
 """Looks around before a small model sees a message: files, reminders and facts that bear on it."""
 
+import asyncio
 import os
 import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import partial
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
 
-from lodger.core.errors import ToolError
+from lodger.core.errors import LodgerError, ToolError
 from lodger.core.messages import Seen, Thing, ToolCall
 from lodger.core.moves import Glance, Move
 from lodger.core.record import headline
 from lodger.core.secrets import Redactor
+from lodger.core.text import is_question
 from lodger.core.tools import Offer
 from lodger.meaning.meaning import Meaning
 from lodger.schedules.planner import Planner
@@ -36,6 +39,8 @@ NAMED = 0.4
 UNRELATED = 0.2  # the likeness of any name to any message
 NAMES_READ = 60
 RELATED_REMINDER = 0.25
+CALENDAR_SECONDS, COMING = 4, timedelta(days=120)
+_ADDRESS = re.compile(r"(?:https?://|www\.)[^\s<>\"]*[^\s<>\"'.,;:!?)]")
 _PATH = re.compile(  # "p.m." and "e.g." are none
     r"(?<![\w:/.@$-])(?!\w\.\w\.)[\w~./-]*[\w-]\.[a-zA-Z][a-zA-Z0-9]{0,7}(?![a-zA-Z0-9/])"
 )
@@ -54,22 +59,45 @@ class Surroundings:
     ) -> Glance:
         """A job or a subagent sees only what its own tools and grants could show it."""
         look = partial(self._glance, offer, uploads, said[:LONGEST_READ], likeliest)
-        return await beside_store(self.planner.store, look)
+        found = await beside_store(self.planner.store, look)
+        seeks = likeliest.does == "finds" or (not likeliest.tool and is_question(said))
+        if seeks and "calendar" in offer.tools:
+            return Glance(found.seen, (*await self._events(said[:LONGEST_READ]), *found.calls))
+        return found
+
+    async def _events(self, said: str) -> list[ToolCall]:
+        """Only a hit is shown, since what a calendar holds taints the conversation."""
+        from lodger.tools.calendar.calendars import Calendars
+        from lodger.tools.calendar.matching import spoken_of
+
+        settings = self.planner.settings
+        now = datetime.fromtimestamp(self.planner.store.clock(), settings.zone)
+        with suppress(LodgerError, ToolError, TimeoutError):
+            async with asyncio.timeout(CALENDAR_SECONDS):
+                reading = await Calendars(settings).read(now, now + COMING)
+            if words := spoken_of(said, reading.found):
+                return [ToolCall("", "calendar", {"title": words}, "glance")]
+        return []
 
     def _glance(self, offer: Offer, uploads: Sequence[str], said: str, likeliest: Move) -> Glance:
         tools, granted = offer.tools, offer.grants.folders
         # Reading costs seconds, and a reminder about a bill needs no look at the bill.
         topics = {slot.topic for slot in likeliest.slots}
-        search = not likeliest.tool or likeliest.does == "finds" or bool(topics & {FILES, PATHS})
+        seeks_file = likeliest.does == "finds" and likeliest.tool != "calendar"
+        search = not likeliest.tool or seeks_file or bool(topics & {FILES, PATHS})
+        is_watch = "Sources" in topics  # "my backup log" must be found, but need not be read
+        search |= is_watch and not _ADDRESS.search(said)
         now = in_words(self.planner.store.clock(), self.planner.settings.zone)
         listed = self.index.names(granted) if "read_file" in tools else []
         names = [name for name in listed if self.redact(name) == name]
         files, calls = self._files(said, names, uploads, search, granted)
         written = list(dict.fromkeys(_PATH.findall(said)))[:MOST_CHOICES]
         paths = dict.fromkeys([*(thing.value for thing in files), *written])
+        sources = _ADDRESS.findall(said) or [*paths, *["inbox"] * ("mail" in tools and not written)]
         found = {
             FILES: files,
             PATHS: [Thing(path, path) for path in list(paths)[:MOST_CHOICES]],
+            "Sources": [Thing(each, each) for each in sources],
             "Written": [Thing(path, path) for path in written],
             "Folders": [Thing(path, path) for path in _folders(said, names, granted)],
             "Reminders": self._reminders(said) if "schedule" in tools else [],
@@ -77,7 +105,7 @@ class Surroundings:
             "Now": [Thing(now, now, now)] if likeliest.verb == "clock" else [],
         }
         seen = tuple(Seen(topic, tuple(things)) for topic, things in found.items() if things)
-        return Glance(seen, tuple(call for call in calls if call.name in tools))
+        return Glance(seen, tuple(call for call in calls if call.name in tools and not is_watch))
 
     def _files(
         self,
