@@ -259,7 +259,7 @@ def test_today_shows_the_briefing_and_what_is_connected(home, server, page):
     page.get_by_role("link", name="Today").click()
     expect(page.get_by_role("main")).to_contain_text("oil <b>the</b> lock")
     expect(page.get_by_role("main")).to_contain_text("Run lodger setup mail to add it.")
-    button(page, "Send it to me").click()
+    button(page, "Send it every day").click()
     button(page.get_by_role("dialog"), "Schedule").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
     assert [each["kind"] for each in server.get("/api/schedules")] == ["briefing"]

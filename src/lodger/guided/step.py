@@ -86,6 +86,11 @@ class Step:
         is_mending = used and not self.rounds[-1].deeds[-1].ok
         if not used or (is_mending and any(move.is_listed for move in self.moves)):
             return expected
+        if not is_mending and any(
+            move.does == "looks" and move.verb in used for move in self.moves
+        ):
+            # A search elsewhere that finds nothing would be taken for the answer.
+            used |= {move.verb for move in self.moves if move.does == "finds"}
         fewer = {verb: odds * (AGAIN if verb in used else 1) for verb, odds in expected.items()}
         for move in filter(self.rounds[-1].left_for, self.moves):
             fewer[move.verb] = min(fewer[move.verb] + LIKELY, 1)

@@ -67,7 +67,7 @@ class Gathering:
             async with asyncio.timeout(SOURCE_SECONDS - bool(name)):
                 await fill(section)
         except (LodgerError, ToolError) as error:
-            section.failures.append(f"{name}{error}")
+            section.failures.append(f"{'' if name[:-2] in str(error) else name}{error}")
         except TimeoutError:
             section.failures.append(f"{name}No answer within {SOURCE_SECONDS} seconds.")
         except Exception as error:

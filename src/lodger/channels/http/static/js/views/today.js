@@ -31,7 +31,7 @@ function show() {
   const toolbar = h(
     "div.toolbar",
     {},
-    h("button.button.primary", { onclick: schedule }, icon("clock"), "Send it to me"),
+    h("button.button.primary", { onclick: schedule }, icon("clock"), "Send it every day"),
     h("button.button", { onclick: refresh }, icon("history"), "Refresh"),
   );
   const intro = "Your calendar, reminders, mail and feeds. Looking here marks nothing as read.";
