@@ -80,6 +80,15 @@ async def test_only_what_the_message_names_can_be_watched(home, model, site):
     assert "Scheduled watch 1 (every 15 minutes" in record.response
 
 
+async def test_code_does_the_looking_if_the_message_names_a_file(home, model):
+    log, said = home.write("a.log", ""), "check a.log every hour and warn me of errors"
+    model.play(guided({"watch": "a.log", "said": "every hour", "when": "every hour"}))
+    await home.ask(said)
+    assert [(row["source"], row["task"]) for row in home.lines("watch", "list")] == [
+        (str(log), said)
+    ]
+
+
 async def test_a_briefing_is_scheduled_in_any_language(home, model):
     model.play(guided({"brief": "jeden Morgen um 7", "when": "every day at 7am"}))
     record = await home.ask("schick mir jeden Morgen um 7 einen Tagesüberblick")

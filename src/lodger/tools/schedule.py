@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, cast
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from lodger.core.errors import ToolError
 from lodger.core.record import headline
@@ -63,6 +63,8 @@ class Scheduling:
         action = choice(args.action, _ACTIONS, "action")
         action = action or ("add" if args.when or args.task or args.source else "list")
         kind = cast(Kind | None, choice(args.kind, _KINDS, "kind") or None)
+        if action == "add" and kind == "watch" and context.careful and not args.source:
+            args = self._with_source(args, context.turn.submission.text)
         if action == "add" and args.source.strip() and kind in (None, "watch"):
             return self._watch(args, context)
         if action == "add":
@@ -95,6 +97,14 @@ class Scheduling:
             return planner.confirmation(added)
 
         return _changing(f"Add a {kind}, {when} (first on {in_words(first, zone)}): {task}", add)
+
+    def _with_source(self, args: ScheduleArgs, message: str) -> ScheduleArgs:
+        """A small model leaves the source out, or writes it as the task."""
+        from lodger.tools.watching.sources import only_source_in
+
+        source = only_source_in(message, self._planner.settings)
+        task = "" if source and args.task.strip() == source else args.task
+        return structs.replace(args, source=source, task=task)
 
     def _watch(self, args: ScheduleArgs, context: ToolContext) -> Action:
         from lodger.tools.watching.sources import effects_of, read_source

@@ -49,6 +49,17 @@ def read_source(text: str, settings: Settings, folder: Path | None = None) -> So
     return Source("file", os.path.realpath(path) if is_inside else str(path))
 
 
+def only_source_in(message: str, settings: Settings) -> str:
+    """The one address or existing file that it spells out, if there is just one."""
+    words = {word.strip("\"'`()<>,;:!?").rstrip(".") for word in message[:LONGEST_SOURCE].split()}
+    found = [
+        word
+        for word in words
+        if WEB_ADDRESS.match(word) or ("." in word and os.path.isfile(settings.workspace / word))
+    ]
+    return found[0] if len(found) == 1 else ""
+
+
 def effects_of(source: Source) -> tuple[Effect, ...]:
     """What the owner allows, for every look to come, when the agent sets up a watch."""
     if source.kind == "web":
