@@ -15,6 +15,7 @@ import msgspec
 from msgspec import Meta, Struct, structs
 
 from lodger.core.errors import UsageError
+from lodger.core.notify_addresses import named_addresses, secrets_in
 from lodger.core.providers import check_model_name, is_model_file
 from lodger.core.text import decode_text
 
@@ -27,12 +28,26 @@ Seconds = Annotated[float, Meta(gt=0)]
 BriefingSource = Literal["weather", "calendar", "reminders", "todo", "mail", "feeds", "health"]
 
 
+class Membership(Struct, frozen=True):
+    """Whose settings these are, if not the owner's."""
+
+    id: str
+    name: str
+    private: tuple[Path, ...]  # the owner's files
+
+    @property
+    def schema(self) -> str:
+        """Of their tables on PostgreSQL."""
+        return f"person_{self.id}"
+
+
 class Settings(Struct, frozen=True, kw_only=True):
-    """Each field but `env` is `LODGER_FIELD` in the environment and `field` in `config.toml`."""
+    """Each field but `env` and `member` is `LODGER_FIELD`, or `field` in `config.toml`."""
 
     home: Path
     workspace: Path
     env: dict[str, str] = {}  # the environment over `.env`, for the providers' usual variables
+    member: Membership | None = None
 
     model: str = ""
     fallback_model: str = ""  # names with commas between
@@ -87,6 +102,14 @@ class Settings(Struct, frozen=True, kw_only=True):
     telegram_token: str = ""
     telegram_users: tuple[int, ...] = ()
     telegram_api_url: str = "https://api.telegram.org"
+    matrix_url: str = ""
+    matrix_user: str = ""
+    matrix_password: str = ""
+    matrix_users: tuple[str, ...] = ()
+    discord_token: str = ""
+    discord_users: tuple[int, ...] = ()
+    discord_api_url: str = "https://discord.com/api/v10"
+    notify: str = ""  # Apprise addresses
 
     database_url: str = ""
     archive_steps: Count = 1000
@@ -103,6 +126,10 @@ class Settings(Struct, frozen=True, kw_only=True):
     @property
     def calendars(self) -> list[str]:
         return list(dict.fromkeys(filter(None, map(str.strip, self.calendar_url.split(",")))))
+
+    @property
+    def notify_addresses(self) -> dict[str, str]:
+        return named_addresses(self.notify)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -122,11 +149,13 @@ class Settings(Struct, frozen=True, kw_only=True):
         urls += [each for each in self.calendars if "://" in each]
         passwords = [urlsplit(url).password or "" for url in urls]
         own = [self.api_key, self.token, self.telegram_token]
-        own += [self.mail_password, self.calendar_password]
+        own += [self.mail_password, self.calendar_password, self.matrix_password]
+        own += [self.discord_token]
+        own += [part for each in self.notify_addresses.values() for part in secrets_in(each)]
         return [*own, *named, *passwords, *map(unquote, passwords)]
 
 
-_TYPES = {field.name: field.type for field in structs.fields(Settings) if field.name != "env"}
+_TYPES = {f.name: f.type for f in structs.fields(Settings) if f.name not in ("env", "member")}
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 
 
@@ -187,7 +216,7 @@ def _convert(name: str, raw: object, base: Path, where: str) -> object:
     kind = _TYPES[name]
     if kind is Path:
         return _path(str(raw), base)
-    if name in ("fallback_model", "calendar_url") and isinstance(raw, list):
+    if name in ("fallback_model", "calendar_url", "notify") and isinstance(raw, list):
         raw = ",".join(map(str, raw))
     choices = get_args(kind) if get_origin(kind) is Literal else ()
     choices = get_args(BriefingSource) if name == "briefing" else choices
@@ -220,9 +249,11 @@ def _check_text(name: str, value: str, base: Path) -> str:
         names = filter(None, map(str.strip, value.split(",")))
         return ",".join(_check_model(each, base) for each in names)
     if name == "timezone":
-        return _check_zone(value)
-    if name in ("api_key", "token", "telegram_token") and not re.fullmatch(r"[!-~]+", value):
+        return check_zone(value)
+    if name in ("api_key", "token", "telegram_token", "discord_token") and not re.fullmatch(r"[!-~]+", value):
         raise UsageError("It holds a space or a non-ASCII character; paste it again")
+    if name == "notify":
+        named_addresses(value)
     if name in ("imap_url", "smtp_url"):
         return _check_mail_server(value, name.removesuffix("_url"))
     if name == "calendar_url":
@@ -263,7 +294,7 @@ def _check_model(name: str, base: Path) -> str:
     return name
 
 
-def _check_zone(name: str) -> str:
+def check_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
     except (LookupError, ValueError, OSError):
