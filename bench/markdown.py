@@ -6,9 +6,9 @@ import click
 from rich.console import Console
 
 from bench.rig import report
+from lodger.channels.chat.splitting import messages_of
 from lodger.channels.cli.drawing import draw
 from lodger.channels.markdown.blocks import parse
-from lodger.channels.telegram.splitting import messages_of
 from tests.rendering.replies import SLOW
 
 MOST_MS = 1000

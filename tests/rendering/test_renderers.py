@@ -7,10 +7,10 @@ import re
 
 import pytest
 
+from lodger.channels.chat.markup import to_html
+from lodger.channels.chat.splitting import messages_of
 from lodger.channels.cli.plain_view import PlainView
 from lodger.channels.cli.rich_view import RichView
-from lodger.channels.telegram.markup import to_html
-from lodger.channels.telegram.splitting import messages_of
 from lodger.core.events import Done, Progress, Text
 from lodger.core.record import TurnRecord
 from tests.rendering.replies import CONTROL, HOSTILE, SLOW, Reply, composed, samples

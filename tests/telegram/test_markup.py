@@ -3,8 +3,8 @@ import re
 
 import pytest
 
-from lodger.channels.telegram.markup import literal, parse, plain, to_html
-from lodger.channels.telegram.splitting import MAX_UNITS, messages_of
+from lodger.channels.chat.markup import literal, parse, plain, to_html
+from lodger.channels.chat.splitting import MAX_UNITS, messages_of
 from tests.telegram.html_rules import check_text
 
 FAMILY = "👩🏽\u200d👩\u200d👧"

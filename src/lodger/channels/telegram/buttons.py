@@ -3,8 +3,8 @@
 from contextlib import suppress
 from typing import cast, get_args
 
+from lodger.channels.chat.markup import BOLD, PRE, Span
 from lodger.channels.telegram.api import ApiError, BotApi
-from lodger.channels.telegram.markup import BOLD, PRE, Span
 from lodger.channels.telegram.sender import NO_LINK_PREVIEW
 from lodger.channels.telegram.updates import Address, DraftStop, Press
 from lodger.core.errors import UsageError

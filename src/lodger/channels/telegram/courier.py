@@ -7,13 +7,13 @@ from functools import partial
 from pathlib import Path
 
 from lodger import voice
+from lodger.channels.chat.markup import ITALIC, Span, literal, plain
+from lodger.channels.chat.splitting import messages_of, split
 from lodger.channels.telegram import buttons
 from lodger.channels.telegram.health import Health
 from lodger.channels.telegram.inbox import current_session
-from lodger.channels.telegram.markup import ITALIC, Span, literal, plain
 from lodger.channels.telegram.refusals import Refusals, Step
 from lodger.channels.telegram.sender import Sender
-from lodger.channels.telegram.splitting import messages_of, split
 from lodger.channels.telegram.updates import Address
 from lodger.config import Settings
 from lodger.core.delivery import Delivery, Parcel

@@ -6,11 +6,11 @@ from itertools import takewhile
 
 from lodger.agent.slash import parse_slash
 from lodger.app import App
+from lodger.channels.chat.markup import literal
 from lodger.channels.telegram import buttons
 from lodger.channels.telegram.api import BotApi
 from lodger.channels.telegram.health import Health
 from lodger.channels.telegram.inbox import Entry, Inbox, current_session, switch_session
-from lodger.channels.telegram.markup import literal
 from lodger.channels.telegram.previews import TYPING_SECONDS, show_typing
 from lodger.channels.telegram.reading import Reading, own_words
 from lodger.channels.telegram.sender import Sender

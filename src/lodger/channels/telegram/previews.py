@@ -4,11 +4,11 @@ import asyncio
 import time
 from contextlib import suppress
 
+from lodger.channels.chat.markup import ITALIC, Span, plain, to_html
+from lodger.channels.chat.splitting import MAX_UNITS, messages_of, split
 from lodger.channels.telegram.api import ApiError
 from lodger.channels.telegram.inbox import current_session
-from lodger.channels.telegram.markup import ITALIC, Span, plain, to_html
 from lodger.channels.telegram.sender import NO_LINK_PREVIEW, Sender
-from lodger.channels.telegram.splitting import MAX_UNITS, messages_of, split
 from lodger.channels.telegram.updates import CHANNEL, Address
 from lodger.core import events
 from lodger.core.messages import Json

@@ -8,8 +8,8 @@ from msgspec import structs
 
 from lodger import voice
 from lodger.app import App
+from lodger.channels.chat.markup import literal
 from lodger.channels.telegram.api import MAX_DOWNLOAD_BYTES, TOO_BIG, ApiError, BotApi
-from lodger.channels.telegram.markup import literal
 from lodger.channels.telegram.updates import File, Message
 from lodger.channels.uploads import MAX_IMAGE_BYTES, save_upload, with_upload
 from lodger.core.errors import LodgerError, TooLargeError, UsageError

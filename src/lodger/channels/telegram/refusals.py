@@ -4,11 +4,11 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NamedTuple
 
+from lodger.channels.chat.markup import Span, plain
+from lodger.channels.chat.splitting import split
 from lodger.channels.telegram.api import ApiError
 from lodger.channels.telegram.health import Health
-from lodger.channels.telegram.markup import Span, plain
 from lodger.channels.telegram.sender import Sender
-from lodger.channels.telegram.splitting import split
 from lodger.channels.telegram.updates import Address
 from lodger.core.delivery import UndeliverableError
 

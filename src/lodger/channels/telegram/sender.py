@@ -4,11 +4,11 @@ import asyncio
 import time
 from typing import Any
 
+from lodger.channels.chat.markup import Span, plain, to_html
+from lodger.channels.chat.splitting import split
 from lodger.channels.telegram.api import ApiError, BotApi, Files
 from lodger.channels.telegram.health import Health
-from lodger.channels.telegram.markup import Span, plain, to_html
 from lodger.channels.telegram.poller import explain
-from lodger.channels.telegram.splitting import split
 from lodger.channels.telegram.updates import Address
 from lodger.core.delivery import UndeliverableError
 from lodger.core.messages import Json

@@ -1,4 +1,4 @@
-"""Markdown as runs of text, each with the Telegram HTML tags around it."""
+"""Markdown as runs of text, each with the HTML tags around it that chat apps have in common."""
 
 import html
 import re

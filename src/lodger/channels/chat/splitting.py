@@ -3,7 +3,7 @@
 import unicodedata
 from collections import deque
 
-from lodger.channels.telegram.markup import Span, Tags, as_typed, parse, shared
+from lodger.channels.chat.markup import Span, Tags, as_typed, parse, shared
 
 # Each is a little under Telegram's limit, which leaves room for a label or an outcome.
 MAX_UNITS = 3950  # of 4,096 UTF-16 units

@@ -1,0 +1,1 @@
+"""The chat channel: all that Telegram, Discord, Matrix and any other transport share."""

@@ -1,0 +1,94 @@
+"""The transports, one row each. A row's module is imported only once it is set up."""
+
+import importlib
+import importlib.util
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from lodger.config import PREFIX, Settings
+
+if TYPE_CHECKING:
+    from lodger.channels.chat.transport import Transport
+
+
+@dataclass(frozen=True)
+class Question:
+    """Of `lodger setup`. The answer is hidden if the setting's name ends in token or password."""
+
+    setting: str
+    prompt: str
+    pattern: str = r"\S+"
+    hint: str = "That can't be right. Paste all of it."
+
+
+@dataclass(frozen=True)
+class Row:
+    """Its settings are fields of `Settings`, or else variables: `toy_url` is TOY_URL in `.env`."""
+
+    name: str  # it starts every route, so it can never change
+    title: str
+    transport: str  # MODULE:CLASS
+    needs: tuple[str, ...]  # it is set up once all these settings are
+    users: str  # the setting that lists the owner's ids
+    questions: tuple[Question, ...]
+    introduction: str = ""  # said before the questions, the first time
+    extra: str = ""
+    library: str = ""  # a module that the extra installs
+
+    def is_set_up(self, settings: Settings) -> bool:
+        return all(read_setting(settings, name) for name in self.needs)
+
+    def owners(self, settings: Settings) -> list[str]:
+        return read_setting(settings, self.users).replace(",", " ").split()
+
+    @property
+    def missing(self) -> str:
+        """What must be installed first, if anything."""
+        if not self.library or importlib.util.find_spec(self.library):
+            return ""
+        return (
+            f"{self.title} needs an extra. "
+            f"In lodger's folder, run: .venv/bin/pip install '.[{self.extra}]'"
+        )
+
+    def load(self) -> "type[Transport]":
+        module, _, name = self.transport.partition(":")
+        found: type[Transport] = getattr(importlib.import_module(module), name)
+        return found
+
+
+TRANSPORTS = [
+    Row(
+        name="telegram",
+        title="Telegram",
+        transport="lodger.channels.telegram.transport:Telegram",
+        needs=("telegram_token",),
+        users="telegram_users",
+        introduction="In Telegram, send /newbot to @BotFather. It answers with a token.",
+        questions=(
+            Question(
+                "telegram_token",
+                "Bot token",
+                r"\d+:[\w-]+",
+                "A token is digits, a colon and then letters. Paste all of it.",
+            ),
+        ),
+    ),
+]
+
+
+def row_named(name: str) -> Row:
+    return next(row for row in TRANSPORTS if row.name == name)
+
+
+def is_field(name: str) -> bool:
+    return name in Settings.__struct_fields__
+
+
+def variable_of(name: str) -> str:
+    return (PREFIX if is_field(name) else "") + name.upper()
+
+
+def read_setting(settings: Settings, name: str) -> str:
+    value = getattr(settings, name) if is_field(name) else settings.env.get(name.upper())
+    return ",".join(map(str, value)) if isinstance(value, tuple) else str(value or "")
