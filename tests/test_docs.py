@@ -15,7 +15,7 @@ MANUAL = "\n".join(page.read_text() for page in PAGES)
 
 def test_every_setting_and_command_is_in_the_manual():
     settings = (ROOT / "docs/configuration.md").read_text()
-    names = [field.name.upper() for field in structs.fields(Settings) if field.name != "env"]
+    names = [f.name.upper() for f in structs.fields(Settings) if f.name not in ("env", "member")]
     assert [name for name in names if not re.search(rf"[`_]{name}`", settings)] == []
     assert [name for name in COMMANDS if not re.search(rf"(lodger |`){name}\b", MANUAL)] == []
     assert [name for name in commands.COMMANDS if f"/{name}" not in MANUAL] == []

@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from lodger.core.tools import Offer
     from lodger.core.turn import Turn
     from lodger.guided.guide import Guide
+    from lodger.household.household import Household
     from lodger.meaning.meaning import Meaning
+    from lodger.schedules.destinations import Destinations
     from lodger.schedules.planner import Planner
     from lodger.service.hooks import Webhooks
     from lodger.service.machinery import Machinery
@@ -37,10 +39,27 @@ if TYPE_CHECKING:
 
 
 class App:
-    def __init__(self, settings: Settings, clock: Clock = time.time, recover: bool = True) -> None:
-        self.settings, self.clock, self._recover = settings, clock, recover
-        self.redact = Redactor(settings.secrets)
+    """One person's lodger. A member's shares only the models and the redactor with the owner's."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Clock = time.time,
+        recover: bool = True,
+        owner: App | None = None,
+    ) -> None:
+        self.settings, self.clock, self._recover, self._owner = settings, clock, recover, owner
+        self.redact: Redactor = owner.redact if owner else Redactor(settings.secrets)
         self._models: dict[str, Model] = {}
+
+    def for_member(self, settings: Settings) -> App:
+        return App(settings, self.clock, self._recover, owner=self)
+
+    @cached_property
+    def household(self) -> Household:
+        from lodger.household.household import Household
+
+        return self._owner.household if self._owner else Household(self)
 
     @cached_property
     def store(self) -> Store:
@@ -56,6 +75,10 @@ class App:
         name = name or self.settings.model
         if not name:
             raise UsageError("No model is set. Run `lodger setup`, or set LODGER_MODEL.")
+        if self._owner:
+            if name not in (allowed := (self.settings.model, *self.settings.fallback_models)):
+                raise UsageError(f"A member can use only these models: {', '.join(allowed)}.")
+            return self._owner.model_named(name)
         if name not in self._models:
             self._models[name] = build_model(self.settings, name, self.store.state, self.redact)
         return self._models[name]
@@ -64,7 +87,7 @@ class App:
     def meaning(self) -> Meaning:
         from lodger.meaning.meaning import Meaning
 
-        return Meaning(self.settings)
+        return self._owner.meaning if self._owner else Meaning(self.settings)
 
     @cached_property
     def recall(self) -> Recall:
@@ -155,9 +178,20 @@ class App:
     def service(self) -> Service:
         from lodger.service.service import Service
 
-        service = Service(self.store, self.agent, self.machinery.queue, self.machinery.bus)
+        queue, bus = self.machinery.queue, self.machinery.bus
+        service = Service(self.store, self.agent, queue, bus, self.destinations)
         service.runner.on_finish.append(self._deliver_if_job)
         return service
+
+    @cached_property
+    def destinations(self) -> Destinations:
+        from lodger.schedules.destinations import Destinations
+
+        return Destinations(self.settings.notify_addresses, self._direct_routes)
+
+    def _direct_routes(self) -> dict[str, str]:
+        owners = self.settings.telegram_users if self.settings.telegram_token else ()
+        return {"telegram": f"telegram:{owners[0]}"} if owners else {}
 
     @cached_property
     def planner(self) -> Planner:
@@ -169,7 +203,9 @@ class App:
         def is_served() -> bool:
             return self.machinery.duties.is_performed(DUTY)
 
-        return Planner(self.store, self.settings, self.redact, tool_names, is_served)
+        return Planner(
+            self.store, self.settings, self.redact, tool_names, is_served, self.destinations
+        )
 
     @cached_property
     def scheduler(self) -> Scheduler:
@@ -177,8 +213,7 @@ class App:
         from lodger.service.scheduler import Scheduler
         from lodger.service.watcher import Watcher
 
-        owners = self.settings.telegram_users if self.settings.telegram_token else ()
-        desk = FiringDesk(self.planner, self.service, f"telegram:{owners[0]}" if owners else "")
+        desk = FiringDesk(self.planner, self.service)
         watcher = Watcher(self.store, desk, lambda: self.looker)
         return Scheduler(self.planner, desk, watcher, self.hooks)
 
@@ -236,7 +271,12 @@ class App:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
         built = vars(self)
+        if "household" in built and self._owner is None:
+            await self.household.aclose()
         if "scheduler" in built:
             await self.scheduler.watcher.aclose()
         if "machinery" in built:

@@ -21,6 +21,7 @@ class TurnOptions(Struct, frozen=True, omit_defaults=True):
     firing: int | None = None  # the scheduled firing that this turn serves
     subagent: bool = False
     briefing: bool = False  # code makes the first call, to that tool
+    room: bool = False  # others read the reply, so no private facts are used
 
 
 class Submission(Struct, frozen=True, omit_defaults=True):

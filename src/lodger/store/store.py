@@ -16,6 +16,7 @@ from lodger.store.half_restored import check_not_half_restored
 from lodger.store.history import History, RecordedSchedules
 from lodger.store.hooks import Hooks
 from lodger.store.outbox import Parcels
+from lodger.store.people import People
 from lodger.store.records import Archive, Records
 from lodger.store.schedules import Firings
 from lodger.store.search import Search
@@ -47,6 +48,7 @@ class Store:
         self.rules = Rules(db, clock)
         self.parcels = Parcels(db)
         self.state = StoredState(db)
+        self.people = People(db, self.state, clock)
         forgotten = Forgotten(self.state)
         self.history = History(db, clock, settings.undo_days)
         self.facts = Facts(db, clock, redact, forgotten, self.history.note_fact)

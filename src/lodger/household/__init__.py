@@ -1,0 +1,1 @@
+"""Who lives here. Each member has an `App` of their own, with its own home and store."""
