@@ -18,7 +18,7 @@ def save_setting(home: Path, name: str, value: Value | None) -> Path:
     A secret goes to `.env` and anything else to `config.toml`. The setting leaves the other file,
     where it would shadow the new value or linger as a stale secret.
     """
-    secret = bool(SECRET_NAME.search(f"_{name}"))
+    secret = name == "notify" or bool(SECRET_NAME.search(f"_{name}"))
     in_dotenv = secret and value is not None
     save_variable(home, PREFIX + name.upper(), str(value) if in_dotenv else None)
     _edit_toml(home / "config.toml", name, None if secret else value)

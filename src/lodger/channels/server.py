@@ -61,6 +61,10 @@ class Server:
             "scheduler": app.scheduler.run,
             "outbox": partial(app.service.outbox.run, couriers),
         }
+        if app.settings.notify:
+            from lodger.channels.notify.courier import NotifyCourier
+
+            couriers["notify"] = NotifyCourier(app)
         if app.settings.telegram_token:
             from lodger.channels.telegram.channel import Telegram
 

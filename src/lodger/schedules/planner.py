@@ -12,6 +12,7 @@ from lodger.core.errors import ConflictError, TooLargeError, UsageError
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 from lodger.core.turn import TurnOptions
+from lodger.schedules.destinations import PAGE, Destinations
 from lodger.schedules.recurrence import in_words
 from lodger.schedules.setback import coming_firing
 from lodger.store.schedules import (
@@ -47,6 +48,7 @@ class Listing(Struct, frozen=True, rename="camel"):
     approvals: Literal["ask", "grant", "deny"]
     tools: tuple[str, ...]
     source: str = ""  # what a watch looks at
+    to: tuple[str, ...] = ()  # empty for the usual places
 
 
 class WatchListing(Listing, frozen=True, rename="camel"):
@@ -63,9 +65,11 @@ class Planner:
         redact: Redactor,
         tool_names: Callable[[], Awaitable[Iterable[str]]],
         is_served: Callable[[], bool],
+        destinations: Destinations,
     ) -> None:
         self.store, self.settings, self.is_served = store, settings, is_served
         self.redact, self._tool_names = redact, tool_names
+        self.destinations = destinations
 
     def listed(self, include_done: bool = False) -> list[Listing]:
         """Webhooks have a list of their own."""
@@ -103,6 +107,8 @@ class Planner:
 
     def authority(self, options: TurnOptions, tools: Iterable[str], tainted: bool) -> Authority:
         """All that a turn may do, but for making schedules, by which a job could multiply."""
+        if self.settings.member and options.approvals == "grant":
+            raise UsageError("Only the owner can grant approvals. Leave out --yes.")
         rules = self.store.rules.pairs() if options.rules is None else options.rules
         authority = Authority(tuple(sorted(set(tools) - {"schedule"})), rules, options.approvals)
         return authority.for_strangers() if tainted else authority
@@ -160,10 +166,11 @@ class Planner:
         kind: Kind | None = None,
         authority: Authority | None = None,
         said: float | None = None,
+        to: Iterable[str] | None = None,
     ) -> Listing:
         """A new task or kind runs with the authority of whoever gives it, never the old one's."""
-        if not (when or task or kind):
-            raise UsageError("Nothing to change. Give a new time, task or kind.")
+        if not (when or task or kind) and to is None:
+            raise UsageError("Nothing to change. Give a new time, task, kind or destination.")
         if (task or kind) and authority is None:
             authority = await self.owner_authority()
         with self.store.transaction():
@@ -181,6 +188,9 @@ class Planner:
                     new, when=when.strip(), timing=timing, due=timing.first, state=state
                 )
                 new = structs.replace(new, timed=self.store.clock())
+            if to is not None:
+                origin = structs.replace(old.origin, to=self.destinations.chosen(to))
+                new = structs.replace(new, origin=origin)
             task = self.checked_task(task) if task else old.task
             if authority and (task, kind or old.kind) != (old.task, old.kind):
                 if old.source or old.kind == "hook":
@@ -223,6 +233,9 @@ class Planner:
         ]
         if listing.source:
             lines.append(f"It looks at {listing.source}, and says nothing until that changes.")
+        if listing.to:
+            places = "the web page only" if listing.to == (PAGE,) else ", ".join(listing.to)
+            lines.append(f"It delivers to {places}.")
         if listing.kind in ("job", "watch") and listing.approvals == "grant":
             lines.append("It will run with every approval granted.")
         return "\n".join(lines if self.is_served() else [*lines, NO_SERVER])
@@ -265,4 +278,5 @@ class Planner:
             approvals=schedule.authority.approvals,
             tools=schedule.authority.tools,
             source=self.redact(str(schedule.source or "")),
+            to=schedule.origin.to,
         )

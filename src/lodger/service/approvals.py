@@ -103,7 +103,7 @@ class ApprovalDesk:
             )
             self._store.approvals.add(approval, digest, always, wider)
             delivery = Delivery(turn.session_id, approval=approval, turn_id=turn.id)
-            self._outbox.post(turn.submission.route, delivery)
+            self._outbox.post_question(turn, delivery)
         return approval
 
     async def _wait(self, approval: Approval) -> Consent:

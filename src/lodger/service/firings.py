@@ -5,6 +5,7 @@ from datetime import datetime
 
 from msgspec import structs
 
+from lodger.core.delivery import Delivery
 from lodger.core.markdown import fenced
 from lodger.core.messages import Part
 from lodger.core.receipt import MARK, defused, without_receipt
@@ -22,8 +23,8 @@ RESULT_CHARS = 300
 class FiringDesk:
     """Each method is part of its caller's transaction."""
 
-    def __init__(self, planner: Planner, service: Service, owner_route: str) -> None:
-        self._planner, self._service, self._owner_route = planner, service, owner_route
+    def __init__(self, planner: Planner, service: Service) -> None:
+        self._planner, self._service = planner, service
         self._store, self._zone = planner.store, planner.settings.zone
         self.quiet_watches = QuietWatches(self._store)
 
@@ -48,7 +49,7 @@ class FiringDesk:
         )
         parts = (Part(news, "stranger"), Part(schedule.task, "owner", True)) if news else ()
         text = f"{news}\n\n{schedule.task}".lstrip()
-        route = self._route(firing)  # for its approvals
+        route = self._chat(firing)
         self._store.conversations.ensure(session_id, headline(schedule.task, 60), "job", route)
         turn = self._service.submit(
             Submission(session_id, text, route, options=options, parts=parts)
@@ -112,12 +113,19 @@ class FiringDesk:
     def _deliver(
         self, firing: Firing, text: str, status: Status = "ok", files: tuple[str, ...] = ()
     ) -> None:
-        route, trusted = self._route(firing), not firing.untrusted
-        self._service.notify(firing.session_id, route, text, status, files, trusted)
+        chat, trusted = self._chat(firing), not firing.untrusted
+        record = self._service.notify(firing.session_id, chat, text, status, files, trusted)
+        for route in self._planner.destinations.routes(firing.to, firing.route):
+            if route != chat:
+                self._service.outbox.post(
+                    route, Delivery(firing.session_id, record.response, files)
+                )
 
-    def _route(self, firing: Firing) -> str:
-        """A terminal or a browser tab may be long closed, so the owner's phone is told too."""
-        return firing.route or self._owner_route
+    def _chat(self, firing: Firing) -> str:
+        """The first chat that it reaches, from which its conversations can be opened and undone."""
+        destinations = self._planner.destinations
+        routes = destinations.routes(firing.to, firing.route)
+        return next((route for route in routes if route not in destinations.addresses), "")
 
     def _lateness(self, firing: Firing) -> str:
         due = in_words(datetime.fromisoformat(firing.due).timestamp(), self._zone)

@@ -36,6 +36,7 @@ class HookListing(Struct, frozen=True, rename="camel", omit_defaults=True):
     session_id: str
     waiting: int
     token: str = ""
+    to: tuple[str, ...] = ()
 
 
 class Webhooks:
@@ -127,6 +128,7 @@ class Webhooks:
             state=schedule.state,
             session_id=schedule.origin.session_id,
             waiting=self._store.hooks.waiting(schedule.id)[0],
+            to=schedule.origin.to,
         )
 
 

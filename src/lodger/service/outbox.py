@@ -4,16 +4,19 @@ import asyncio
 from collections.abc import Mapping
 
 from lodger.core.delivery import Courier, Delivery, Parcel, UndeliverableError
+from lodger.core.turn import Turn
+from lodger.schedules.destinations import Destinations
 from lodger.service.background import Bell, cancel_all, log, surviving
 from lodger.store.store import Store
 
 POLL_SECONDS = 1.0
 LONGEST_WAIT = 60
+QUESTION_GRACE = 10  # seconds in which someone at the page answers, and their phone stays quiet
 
 
 class Outbox:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, store: Store, destinations: Destinations | None = None) -> None:
+        self._store, self._destinations = store, destinations or Destinations()
         self._bell = Bell()
         self._sending: dict[str, asyncio.Task[None]] = {}
 
@@ -22,6 +25,24 @@ class Outbox:
         if route:
             self._store.parcels.add(route, delivery)
             self._store.db.after_commit(self._bell.ring)
+
+    def announce(self, delivery: Delivery) -> None:
+        """To each of the person's chat apps and notification addresses."""
+        for route in self._destinations.everywhere():
+            self.post(route, delivery)
+
+    def post_question(self, turn: Turn, delivery: Delivery) -> None:
+        """A job asks where its result will go. A turn with no chat behind it notifies."""
+        store = self._store
+        if turn.options.firing and (firing := store.firings.find(turn.options.firing)):
+            for route in self._destinations.routes(firing.to, firing.route):
+                self.post(route, delivery)
+        elif turn.submission.route:
+            self.post(turn.submission.route, delivery)
+        else:
+            for route in self._destinations.addresses:
+                # In a line of its own, so that no reminder waits out the grace behind it.
+                store.parcels.add(f"{route}/questions", delivery, store.clock() + QUESTION_GRACE)
 
     async def run(self, couriers: Mapping[str, Courier]) -> None:
         """`couriers` is keyed by channel. A parcel for any other channel goes on waiting."""

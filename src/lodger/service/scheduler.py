@@ -110,6 +110,7 @@ class Scheduler:
             route=origin.route,
             untrusted=schedule.authority.tainted,
             name=_name(schedule),
+            to=origin.to,
         )
         firing = self._store.firings.add(firing, due)
         if schedule.kind == "reminder":

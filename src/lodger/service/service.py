@@ -16,6 +16,7 @@ from lodger.core.ports import Bus, TurnQueue
 from lodger.core.record import Status, TurnRecord, headline, timestamp
 from lodger.core.text import storable
 from lodger.core.turn import Submission, Turn
+from lodger.schedules.destinations import Destinations
 from lodger.service.approvals import ApprovalDesk
 from lodger.service.outbox import Outbox
 from lodger.service.runner import Runner
@@ -42,9 +43,11 @@ def check_session_id(session_id: str) -> str:
 
 
 class Service:
-    def __init__(self, store: Store, agent: Agent, queue: TurnQueue, bus: Bus) -> None:
+    def __init__(
+        self, store: Store, agent: Agent, queue: TurnQueue, bus: Bus, destinations: Destinations
+    ) -> None:
         self.store, self.agent, self.queue, self.bus = store, agent, queue, bus
-        self.outbox = Outbox(store)
+        self.outbox = Outbox(store, destinations)
         self.approvals = ApprovalDesk(store, self.outbox, agent.settings.approval_timeout)
         self.runner = Runner(store, agent, bus, self.outbox, self.approvals)
 

@@ -16,9 +16,9 @@ class Parcels:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add(self, route: str, delivery: Delivery) -> None:
-        row = {"route": route, "body": to_json(delivery), "parts_sent": 0, "attempts": 0, "due": 0}
-        self._db.run(insert(outbox), row)
+    def add(self, route: str, delivery: Delivery, due: float = 0) -> None:
+        row = {"route": route, "body": to_json(delivery), "parts_sent": 0, "attempts": 0}
+        self._db.run(insert(outbox), row | {"due": due})
 
     def heads(self) -> list[Parcel]:
         """The oldest parcel of each route; the others wait behind it."""

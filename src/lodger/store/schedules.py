@@ -54,6 +54,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
 
     session_id: str
     route: str = ""
+    to: tuple[str, ...] = ()  # the places chosen instead of the usual ones
 
 
 class Authority(Struct, frozen=True, omit_defaults=True):
@@ -114,6 +115,7 @@ class Firing(Struct, frozen=True, rename="camel"):
     job_session_id: str | None = None
     turn_id: int | None = None
     name: str = ""  # how a delivery names a webhook, or a watch with a source
+    to: tuple[str, ...] = ()
 
     @property
     def awaits_look(self) -> bool:

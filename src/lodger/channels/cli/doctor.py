@@ -15,6 +15,7 @@ from sqlalchemy import text
 from lodger.app import App
 from lodger.channels.cli.common import json_option, print_json
 from lodger.channels.cli.doctor_model import Finding, check_models
+from lodger.channels.notify.checking import findings as notify_findings
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.core.errors import LodgerError
 from lodger.core.ports import State
@@ -81,6 +82,8 @@ async def _check_all(app: App, catalogue: ToolCatalogue, quick: bool) -> AsyncIt
         yield _check_database(app)
         state, recent = app.store.state, app.store.records.last(RECENT_TURNS)
         for finding in _check_watches(app):
+            yield finding
+        for finding in await notify_findings(app):
             yield finding
     except LodgerError as error:
         yield Finding("problem", "database", str(error))

@@ -8,6 +8,7 @@ from lodger.channels.cli.schedule import (
     authority_of,
     origin_of,
     session_option,
+    to_option,
     tool_option,
     with_app,
 )
@@ -27,6 +28,7 @@ def hook() -> None:
 @click.argument("name")
 @click.argument("words", metavar="TASK", nargs=-1, required=True)
 @session_option
+@to_option
 @tool_option
 @json_option
 @with_app
@@ -35,12 +37,13 @@ async def add(
     name: str,
     words: tuple[str, ...],
     session: str | None,
+    to: tuple[str, ...],
     tools: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Add a webhook, and print its address and its token. TASK says what to do with a call."""
     authority = await authority_of(app, tools, yes=False)
-    added = app.hooks.add(name, " ".join(words), origin_of(app, session), authority)
+    added = app.hooks.add(name, " ".join(words), origin_of(app, session, to), authority)
     if as_json:
         print_json(added)
     else:

@@ -45,6 +45,7 @@ COMMANDS = {
     "briefing": ("briefing:briefing", "Print your day, or have it sent every morning."),
     "watch": ("watch:watch", "Be told when a page, feed, file, command or mailbox changes."),
     "hook": ("hook:hook", "Let other programs start a task with a request."),
+    "notify": ("notify:notify", "List and test the notification addresses."),
     "web": ("web:web", "Fetch a page or search, as the agent would."),
     "transcribe": ("voice:transcribe", "Turn a recording into text."),
     "eval": ("evaluate:evaluate", "Measure how good a model is as an agent."),

@@ -30,6 +30,13 @@ kind_option = click.option(
     "may stay quiet, and a briefing gathers your day. By default the wording decides.",
 )
 session_option = click.option("--session", metavar="NAME", help="Deliver to this conversation.")
+to_option = click.option(
+    "--to",
+    metavar="PLACE",
+    multiple=True,
+    help="Deliver to a chat app, a notification address by its name, notify (all of them), "
+    "page (only the web page), or default.",
+)
 yes_option = click.option("--yes", "-y", is_flag=True, help="Grant the job every approval.")
 tool_option = click.option(
     "--tool", "tools", metavar="NAME", multiple=True, help="Give the job only the named tools."
@@ -61,6 +68,7 @@ def schedule() -> None:
 @click.argument("words", metavar="TASK", nargs=-1, required=True)
 @kind_option
 @session_option
+@to_option
 @tool_option
 @yes_option
 @json_option
@@ -71,6 +79,7 @@ async def add(
     words: tuple[str, ...],
     kind: Kind | None,
     session: str | None,
+    to: tuple[str, ...],
     tools: tuple[str, ...],
     yes: bool,
     as_json: bool,
@@ -78,7 +87,7 @@ async def add(
     """Add a schedule. WHEN is words, such as "every weekday at 8am", or a cron expression."""
     from lodger.schedules.wording import kind_of
 
-    task, origin = " ".join(words), origin_of(app, session)
+    task, origin = " ".join(words), origin_of(app, session, to)
     kind = kind or kind_of(task, default="job" if tools or yes else "reminder")
     authority = None if kind == "reminder" else await authority_of(app, tools, yes)
     confirm(app, await app.planner.add(when, task, kind, origin, authority), as_json)
@@ -92,7 +101,8 @@ async def list_schedules(app: App, include_done: bool, as_json: bool) -> None:
     """List the schedules, each with its next firing."""
 
     def columns(listing: Listing) -> tuple[object, ...]:
-        return listing.id, listing.kind, app.planner.describe(listing), headline(listing.task)
+        when, to = app.planner.describe(listing), ", ".join(listing.to)
+        return listing.id, listing.kind, when, headline(listing.task), to and f"to {to}"
 
     print_list(app.planner.listed(include_done), as_json, columns, "Nothing is scheduled.")
 
@@ -102,6 +112,7 @@ async def list_schedules(app: App, include_done: bool, as_json: bool) -> None:
 @click.option("--when", default="", help="The new time.")
 @click.option("--task", default="", help="The new task.")
 @kind_option
+@to_option
 @tool_option
 @yes_option
 @json_option
@@ -112,15 +123,17 @@ async def change(
     when: str,
     task: str,
     kind: Kind | None,
+    to: tuple[str, ...],
     tools: tuple[str, ...],
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Give a schedule a new time, task or kind."""
+    """Give a schedule a new time, task, kind or destination."""
     if (tools or yes) and not (task or kind):
         raise UsageError("A job's tools and approvals are fixed with its task. Give --task too.")
     authority = await authority_of(app, tools, yes) if task or kind else None
-    confirm(app, await app.planner.change(schedule_id, when, task, kind, authority), as_json)
+    changed = await app.planner.change(schedule_id, when, task, kind, authority, to=to or None)
+    confirm(app, changed, as_json)
 
 
 @schedule.command()
@@ -189,13 +202,14 @@ async def history(app: App, schedule_id: int | None, last: int, as_json: bool) -
     print_list(firings, as_json, _firing_columns, "Nothing has fired yet.")
 
 
-def origin_of(app: App, session: str | None) -> Origin:
+def origin_of(app: App, session: str | None, to: tuple[str, ...]) -> Origin:
     from lodger.service.service import check_session_id
 
+    to = app.destinations.chosen(to)
     if session is None:
-        return INBOX
+        return Origin(INBOX.session_id, to=to)
     found = app.store.conversations.find(check_session_id(session))
-    return Origin(session, found.route if found and found.kind == "chat" else "")
+    return Origin(session, found.route if found and found.kind == "chat" else "", to)
 
 
 async def _looked(app: App, firing: Firing) -> Firing:

@@ -13,6 +13,7 @@ from lodger.channels.cli.schedule import (
     origin_of,
     session_option,
     tell,
+    to_option,
     tool_option,
     with_app,
 )
@@ -31,6 +32,7 @@ def watch() -> None:
 @click.argument("words", metavar="TASK", nargs=-1, required=True)
 @click.option("--every", metavar="WHEN", default="", help="How often to look. Default: 15 minutes.")
 @session_option
+@to_option
 @tool_option
 @json_option
 @with_app
@@ -40,6 +42,7 @@ async def add(
     words: tuple[str, ...],
     every: str,
     session: str | None,
+    to: tuple[str, ...],
     tools: tuple[str, ...],
     as_json: bool,
 ) -> None:
@@ -49,7 +52,7 @@ async def add(
     """
     from lodger.tools.watching.sources import read_source
 
-    found, origin = read_source(source, app.settings, Path.cwd()), origin_of(app, session)
+    found, origin = read_source(source, app.settings, Path.cwd()), origin_of(app, session, to)
     authority = await authority_of(app, tools, yes=False)
     confirm(app, await app.watches.add(found, " ".join(words), every, origin, authority), as_json)
 

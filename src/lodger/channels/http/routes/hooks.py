@@ -8,6 +8,7 @@ from starlette.requests import Request
 from lodger.app import App
 from lodger.channels.http.bodies import read_bytes
 from lodger.channels.http.gate import bearer, unauthorized
+from lodger.channels.http.routes.schedules import To
 from lodger.channels.http.routing import Routes
 from lodger.channels.http.site import Site
 from lodger.schedules.planner import INBOX
@@ -32,6 +33,7 @@ class NewHook(Struct, rename="camel"):
     name: str
     task: str
     session_id: str = INBOX.session_id
+    to: To = ()
 
 
 class Accepted(Struct):
@@ -72,7 +74,7 @@ async def list_hooks(app: App) -> list[HookListing]:
 @routes("POST /api/hooks", status=201)
 async def add_hook(app: App, body: NewHook) -> HookListing:
     """Add a webhook. Only this answer holds its token."""
-    origin = Origin(check_session_id(body.session_id))
+    origin = Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
     return app.hooks.add(body.name, body.task, origin, await app.planner.owner_authority())
 
 

@@ -11,6 +11,10 @@ from lodger.service.service import check_session_id
 from lodger.store.schedules import Firing, Kind, Origin
 
 When = Annotated[str, Meta(examples=["in 20 minutes", "every weekday at 8am", "0 9 * * 1"])]
+To = Annotated[
+    tuple[str, ...],
+    Meta(description="Names from GET /api/destinations. None: the usual places.", max_length=50),
+]
 routes = Routes()
 
 
@@ -21,12 +25,20 @@ class NewSchedule(Struct, rename="camel"):
     task: str
     kind: Kind | None = None
     session_id: str = INBOX.session_id
+    to: To = ()
 
 
 class ScheduleChange(Struct):
     when: When = ""
     task: str = ""
     kind: Kind | None = None
+    to: To | None = None
+
+
+@routes("GET /api/destinations")
+async def list_destinations(app: App) -> list[str]:
+    """Where a schedule can deliver: the page, chat apps, and notification addresses by name."""
+    return app.destinations.choices()
 
 
 @routes("GET /api/schedules")
@@ -38,14 +50,14 @@ async def list_schedules(app: App, include_done: bool = False) -> list[Listing]:
 @routes("POST /api/schedules", status=201)
 async def add_schedule(app: App, body: NewSchedule) -> Listing:
     """Add a reminder, a job or a watch."""
-    origin = Origin(check_session_id(body.session_id))
+    origin = Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
     return await app.scheduler.add(body.when, body.task, body.kind, origin)
 
 
 @routes("PATCH /api/schedules/{scheduleId}")
 async def change_schedule(app: App, schedule_id: Id, body: ScheduleChange) -> Listing:
-    """Change its time, its task or its kind."""
-    return await app.scheduler.change(schedule_id, body.when, body.task, body.kind)
+    """Change its time, its task, its kind or where it delivers."""
+    return await app.scheduler.change(schedule_id, body.when, body.task, body.kind, to=body.to)
 
 
 @routes("DELETE /api/schedules/{scheduleId}")

@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from lodger.app import App
+from lodger.channels.http.routes.schedules import To
 from lodger.channels.http.routing import Routes
 from lodger.schedules.planner import INBOX, WatchListing
 from lodger.service.service import check_session_id
@@ -20,6 +21,7 @@ class NewWatch(Struct, rename="camel"):
     task: str
     every: Annotated[str, Meta(examples=["15 minutes", "day at 8am"])] = ""
     session_id: str = INBOX.session_id
+    to: To = ()
 
 
 @routes("GET /api/watches")
@@ -34,7 +36,7 @@ async def add_watch(app: App, body: NewWatch) -> WatchListing:
     from lodger.tools.watching.sources import read_source
 
     origin, source = (
-        Origin(check_session_id(body.session_id)),
+        Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to)),
         read_source(body.source, app.settings),
     )
     authority = await app.planner.owner_authority()

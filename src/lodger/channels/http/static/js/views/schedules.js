@@ -14,6 +14,11 @@ const KINDS = {
   watch: "Watch: report only news",
   briefing: "Briefing: my day at a glance",
 };
+const PLACES = new Map([
+  ["", "The usual places"],
+  ["page", "Only this page"],
+  ["notify", "Every notification address"],
+]);
 const TONES = { delivered: "good", failed: "bad" };
 
 export const schedules = { title: "Schedules", icon: "clock", show };
@@ -25,9 +30,10 @@ function show(signal) {
     (all) => rows(all, (schedule) => scheduleRow(schedule, reload), "Nothing is scheduled."),
   );
   const recent = historyList("api/firings?limit=20");
-  const add = () =>
-    openForm("New schedule", fields({}), "Schedule", async (values) => {
-      tellNext(await api("POST", "api/schedules", { ...values, kind: values.kind || null }));
+  const add = async () =>
+    openForm("New schedule", await fields({}), "Schedule", async (values) => {
+      const schedule = { ...withPlaces(values), kind: values.kind || null };
+      tellNext(await api("POST", "api/schedules", schedule));
       await reload();
     });
   const toolbar = h(
@@ -43,13 +49,13 @@ function show(signal) {
 }
 
 function scheduleRow(schedule, reload) {
-  const { task, kind, when, next, state } = schedule;
+  const { task, kind, when, next, state, to } = schedule;
   const url = `api/schedules/${schedule.id}`;
-  const edit = () =>
-    openForm("Change the schedule", fields(schedule), "Save", async (values) => {
+  const edit = async () =>
+    openForm("Change the schedule", await fields(schedule), "Save", async (values) => {
       // Sent again, "in 20 minutes" would count from now.
-      const changed = Object.entries(values).filter(
-        ([name, value]) => value && value !== schedule[name],
+      const changed = Object.entries(withPlaces(values)).filter(
+        ([name, value]) => value && String(value) !== String(schedule[name]),
       );
       if (changed.length) tellNext(await api("PATCH", url, Object.fromEntries(changed)));
       await reload();
@@ -58,7 +64,11 @@ function scheduleRow(schedule, reload) {
     confirmThen("Remove this schedule?", task, "Remove", () => api("DELETE", url).then(reload));
   return row(
     [task, badge(kind), state === "paused" && badge("paused", "warn")],
-    [when, state === "active" && next && ` · next ${zonedMoment(next)}`],
+    [
+      when,
+      state === "active" && next && ` · next ${zonedMoment(next)}`,
+      to.length > 0 && ` · ${placesInWords(to)}`,
+    ],
     iconButton("bolt", "Run now", () => api("POST", `${url}/run`).then(reload)),
     pauseButton(schedule, reload),
     historyButton(schedule),
@@ -79,7 +89,24 @@ export function historyButton({ id }) {
   return iconButton("history", "History", open);
 }
 
-function fields({ task = "", when = "", kind = "" }) {
+export async function placesField(to = []) {
+  const places = await api("GET", "api/destinations");
+  const now = String(to);
+  const option = (value) =>
+    h("option", { value, selected: value === now }, placesInWords(value.split(",")));
+  const options = [...new Set(["", ...places, now])].map(option);
+  return field("Deliver to", h("select", { name: "to" }, options));
+}
+
+export function withPlaces(values) {
+  return { ...values, to: values.to.split(",").filter(Boolean) };
+}
+
+function placesInWords(to) {
+  return to.map((place) => PLACES.get(place) ?? place.replace("notify:", "")).join(", ");
+}
+
+async function fields({ task = "", when = "", kind = "", to }) {
   const option = ([value, label]) => h("option", { value, selected: value === kind }, label);
   return [
     field("Task", h("textarea", { name: "task", rows: 2, required: true }, task)),
@@ -89,6 +116,7 @@ function fields({ task = "", when = "", kind = "" }) {
       "“in 20 minutes”, “every weekday at 8am”, or cron",
     ),
     field("Kind", h("select", { name: "kind" }, Object.entries(KINDS).map(option))),
+    await placesField(to),
   ];
 }
 

@@ -6,7 +6,7 @@ import { zonedMoment } from "../format.js";
 import { icon } from "../icons.js";
 import { onOverview } from "../overview.js";
 import { loaded, panel, row, rows } from "./panel.js";
-import { historyButton, pauseButton } from "./schedules.js";
+import { historyButton, pauseButton, placesField, withPlaces } from "./schedules.js";
 
 export const watches = { title: "Watches", icon: "eye", show };
 
@@ -71,7 +71,7 @@ function taskField(hint) {
   return field("Task", h("textarea", { name: "task", rows: 2, required: true }), hint);
 }
 
-function addWatch(reload) {
+async function addWatch(reload) {
   const fields = [
     field(
       "Source",
@@ -80,19 +80,21 @@ function addWatch(reload) {
     ),
     taskField("“Tell me if the backup failed”"),
     field("Every", h("input", { name: "every", value: "15 minutes", required: true })),
+    await placesField(),
   ];
   openForm("New watch", fields, "Watch", (values) =>
-    api("POST", "api/watches", values).then(reload),
+    api("POST", "api/watches", withPlaces(values)).then(reload),
   );
 }
 
-function addHook(reload) {
+async function addHook(reload) {
   const fields = [
     field("Name", h("input", { name: "name", required: true }), "Letters, digits, - and _"),
     taskField("“Tell me which service is down”"),
+    await placesField(),
   ];
   openForm("New webhook", fields, "Add", async (values) => {
-    const hook = await api("POST", "api/hooks", values);
+    const hook = await api("POST", "api/hooks", withPlaces(values));
     const address = new URL(`.${hook.path}?token=${hook.token}`, document.baseURI).href;
     await reload();
     openDialog(

@@ -1,0 +1,1 @@
+"""Notifications: one-way delivery to Apprise addresses."""
