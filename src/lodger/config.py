@@ -35,11 +35,6 @@ class Membership(Struct, frozen=True):
     name: str
     private: tuple[Path, ...]  # the owner's files
 
-    @property
-    def schema(self) -> str:
-        """Of their tables on PostgreSQL."""
-        return f"person_{self.id}"
-
 
 class Settings(Struct, frozen=True, kw_only=True):
     """Each field but `env` and `member` is `LODGER_FIELD`, or `field` in `config.toml`."""

@@ -1,5 +1,6 @@
 """Chooses the queue, the bus and the locks that go with the database."""
 
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from lodger.service.local_queue import LocalQueue
 from lodger.store.database import Database
 from lodger.store.store import Store
 
+CLOSING_SECONDS = 1  # PostgreSQL lists a connection for a moment after it is closed
 OTHER_PROCESSES = (
     "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() "
     "AND application_name = 'lodger' AND pid <> pg_backend_pid()"
@@ -39,7 +41,10 @@ def machinery_for(store: Store, settings: Settings) -> Machinery:
 def is_in_use(db: Database) -> bool:
     """By another lodger process that takes or runs turns."""
     if db.path is None:
-        return bool(db.rows(OTHER_PROCESSES))
+        deadline = time.monotonic() + CLOSING_SECONDS
+        while (others := db.rows(OTHER_PROCESSES)) and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return bool(others)
     return any(map(is_locked, _locks(db.path).glob("owners/*")))
 
 

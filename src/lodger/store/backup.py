@@ -1,4 +1,7 @@
-"""A backup is a .tar.gz: a snapshot of the database, the home's files and the workspace."""
+"""A backup is a .tar.gz: a snapshot of the database, the home's files and the workspace.
+
+Each member's are under `people/ID/`, laid out as in their home.
+"""
 
 import logging
 import os
@@ -8,15 +11,18 @@ import tarfile
 import tempfile
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import closing
 from pathlib import Path
 
 from lodger.config import Settings
 from lodger.core.errors import UsageError
+from lodger.store import members, schema
 from lodger.store.database import Database
 from lodger.store.drafts import DRAFTS, whole_or_absent
+from lodger.store.members import DATABASE, PEOPLE, SHARED
 from lodger.store.snapshot import taken_snapshot
 
-DATABASE, HOME, WORKSPACE = "lodger.db", "home", "workspace"
+HOME, WORKSPACE = "home", "workspace"
 # What the owner made. The rest of a home is locks, logs, caches and earlier backups.
 HOME_ENTRIES = ("config.toml", ".env", "identity.md", "mcp.json", "chat-history", "skills", "tools")
 UNREADABLE = (tarfile.TarError, EOFError, zlib.error)
@@ -32,11 +38,12 @@ def write_backup(settings: Settings, db: Database, path: Path, workspace: bool =
         whole_or_absent(path) as draft,
         tarfile.open(fileobj=draft, mode="w:gz", compresslevel=3) as archive,
     ):
-        with taken_snapshot(db, path.parent) as snapshot:
-            archive.addfile(archive.gettarinfo(arcname=DATABASE, fileobj=snapshot), snapshot)
-        roots = {f"{HOME}/{name}": (settings.home / name).resolve() for name in HOME_ENTRIES}
-        if workspace:
-            roots[WORKSPACE] = settings.workspace
+        _add_store(archive, db, DATABASE, path.parent)
+        for person in members.with_stores(settings.home, db):
+            with closing(members.database_of(person, settings.home, db)) as theirs:
+                if schema.stored_version(theirs):
+                    _add_store(archive, theirs, f"{PEOPLE}/{person}/{DATABASE}", path.parent)
+        roots = _roots(settings, workspace)
         # A workspace may hold any of these.
         left_out = {settings.home, path, *database_files(db)}
         for name, root in roots.items():
@@ -47,6 +54,23 @@ def write_backup(settings: Settings, db: Database, path: Path, workspace: bool =
 def database_files(db: Database) -> list[Path]:
     suffixes = ("", "-wal", "-shm", "-journal")
     return [Path(f"{db.path.resolve()}{suffix}") for suffix in suffixes] if db.path else []
+
+
+def _roots(settings: Settings, workspace: bool) -> dict[str, Path]:
+    """By their names in the archive."""
+    home = settings.home
+    roots = {f"{HOME}/{name}": (home / name).resolve() for name in HOME_ENTRIES}
+    entries = (*HOME_ENTRIES, WORKSPACE) if workspace else HOME_ENTRIES
+    others = [f"{PEOPLE}/{each}/{name}" for each in members.with_folders(home) for name in entries]
+    if workspace:
+        roots[WORKSPACE] = settings.workspace
+        others.append(f"{PEOPLE}/{SHARED}")
+    return roots | {name: (home / name).resolve() for name in others}
+
+
+def _add_store(archive: tarfile.TarFile, db: Database, name: str, scratch: Path) -> None:
+    with taken_snapshot(db, scratch) as snapshot:
+        archive.addfile(archive.gettarinfo(arcname=name, fileobj=snapshot), snapshot)
 
 
 def _check_replaceable(path: Path) -> None:

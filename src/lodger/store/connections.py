@@ -6,10 +6,11 @@ import sqlite3
 import threading
 import time
 from collections.abc import Awaitable, Callable, Generator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from selectors import EVENT_READ, EVENT_WRITE
 from typing import Any, TypeVar, cast
+from weakref import WeakSet
 
 from sqlalchemy import URL, Connection, Engine, NullPool, create_engine
 
@@ -51,7 +52,8 @@ class Session(threading.local):
 class SqliteConnections:
     """One writer at a time, so only a transaction's start, or a lone write, meets a lock."""
 
-    def __init__(self, url: URL) -> None:
+    def __init__(self, url: URL, session: Session) -> None:
+        _sqlite.add(session)
         self._path = Path(url.database or "")
         self._engine = _engine(url, {"timeout": LOCK_WAIT_SECONDS})
         self._line, self._in_line = asyncio.Lock(), 0
@@ -65,7 +67,7 @@ class SqliteConnections:
     def when_unlocked(self, driver: sqlite3.Connection, write: Callable[[], T]) -> T:
         """Writes that have to wait go in the order of their arrival."""
         deadline = time.monotonic() + LOCK_WAIT_SECONDS
-        if not (self._in_line and can_wait()):
+        if not (self._in_line and _can_wait_on_sqlite()):
             with suppress(LockedError):
                 return _at_once(driver, write)
         delay = 0.001
@@ -73,13 +75,13 @@ class SqliteConnections:
             while time.monotonic() < deadline:
                 with suppress(LockedError):
                     return _at_once(driver, write)
-                pause(delay)
+                (pause if _can_wait_on_sqlite() else time.sleep)(delay)
                 delay = min(delay * 2, LONGEST_PAUSE_SECONDS)
             return _at_once(driver, write)
 
     @contextmanager
     def _first_in_line(self) -> Iterator[None]:
-        if not can_wait():
+        if not _can_wait_on_sqlite():
             yield
             return
         self._in_line += 1
@@ -94,18 +96,19 @@ class SqliteConnections:
 class PostgresConnections:
     """Any statement may meet a lock. It keeps its connection, and other tasks get another."""
 
-    def __init__(self, url: URL, session: Session) -> None:
+    def __init__(self, url: URL, session: Session, setup: tuple[str, ...] = ()) -> None:
         try:
             self._engine = _engine(url.set(drivername="postgresql+psycopg"), POSTGRES_OPTIONS)
         except ImportError:
             raise missing_extra("PostgreSQL", "postgres") from None
-        self._session = session
+        self._session, self._setup = session, (*POSTGRES_SETUP, *setup)
         self._spares: list[Connection] = []
         self._aside = 0
+        _postgres.add(self)
 
     def open(self) -> Connection:
         def connect() -> Connection:
-            return _connect(self._engine, POSTGRES_SETUP)
+            return _connect(self._engine, self._setup)
 
         connection = self._step_aside(asyncio.to_thread(connect)) if can_wait() else connect()
         driver = cast(Any, connection.connection.driver_connection)
@@ -137,13 +140,22 @@ class PostgresConnections:
             return cast(T, end.value)
 
     def _step_aside(self, awaitable: Awaitable[T]) -> T:
+        """With this task's transaction in another person's store too, or others would join it."""
+        with ExitStack() as stack:
+            for each in list(_postgres):
+                if each is self or each._session.on_commit is not None:
+                    stack.enter_context(each._set_aside())
+            return wait_for(awaitable)
+
+    @contextmanager
+    def _set_aside(self) -> Iterator[None]:
         session = self._session
         mine = session.connection, session.on_commit
         session.connection = self._spares.pop() if self._spares else None
         session.on_commit = None
         self._aside += 1
         try:
-            return wait_for(awaitable)
+            yield
         finally:
             self._aside -= 1
             if session.connection:
@@ -151,6 +163,15 @@ class PostgresConnections:
             session.connection, session.on_commit = mine
             while self._spares and not self._aside:
                 self._spares.pop().close()
+
+
+_postgres = WeakSet[PostgresConnections]()
+_sqlite = WeakSet[Session]()
+
+
+def _can_wait_on_sqlite() -> bool:
+    """Not inside a transaction in another person's store, which other tasks would join."""
+    return can_wait() and all(session.on_commit is None for session in list(_sqlite))
 
 
 def _engine(url: URL, options: dict[str, Any]) -> Engine:

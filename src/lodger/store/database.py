@@ -7,6 +7,7 @@ while a call waits for a lock, or for a slow PostgreSQL.
 
 import importlib
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
@@ -29,6 +30,9 @@ Params = Mapping[str, Any] | Sequence[Mapping[str, Any]]
 AnyRow = Row[*tuple[Any, ...]]
 T = TypeVar("T")
 
+SCHEMA_PREFIX = "lodger_person_"
+MAX_SCHEMA_BYTES = 63  # PostgreSQL cuts a longer name, and two people could then share it
+
 _LOCK = text("SELECT pg_advisory_xact_lock(hashtextextended(:name, 0))")
 _conditions: ContextVar[Sequence[Callable[[], None]]] = ContextVar("conditions", default=())
 
@@ -48,20 +52,25 @@ class _Explained:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, person: str = "") -> None:
+        """On PostgreSQL a member has a schema, and no other is on its connections' path."""
         self.url = _parse(url)
         self.is_sqlite = self.url.drivername == "sqlite"
         self.path = Path(self.url.database or "") if self.is_sqlite else None
+        self.person = person
+        self.schema = _schema_of(person) if person and not self.is_sqlite else ""  # quoted
+        setup = (f"SET search_path = {self.schema}",) if self.schema else ()
         self._session = Session()
         self._explained = _Explained(self._failure)
         self._connections = (
-            SqliteConnections(self.url)
+            SqliteConnections(self.url, self._session)
             if self.is_sqlite
-            else PostgresConnections(self.url, self._session)
+            else PostgresConnections(self.url, self._session, setup)
         )
 
     def __str__(self) -> str:
-        return str(self.path or self.url.set(query={}).render_as_string(hide_password=True))
+        where = str(self.path or self.url.set(query={}).render_as_string(hide_password=True))
+        return f"{where} (schema {self.schema})" if self.schema else where
 
     @property
     def connection(self) -> Connection:
@@ -144,7 +153,25 @@ class Database:
     def lock(self, name: str) -> None:
         """Transactions that take the same name go one at a time, as all do on SQLite."""
         if not self.is_sqlite:
-            self.rows(_LOCK, {"name": name})
+            self.rows(_LOCK, {"name": self.scoped(name)})
+
+    def scoped(self, name: str) -> str:
+        """A name that differs from person to person, for what spans the whole database."""
+        return f"{self.person}/{name}" if self.person else name
+
+    @contextmanager
+    def in_common_schema(self) -> Iterator[None]:
+        """For the queue, whose tables all people share."""
+        if not self.schema:
+            yield
+            return
+        with self.transaction():
+            self.run("SET LOCAL search_path TO DEFAULT")
+            try:
+                yield
+            finally:
+                with suppress(StorageError):  # the transaction has failed already
+                    self.run(f"SET LOCAL search_path = {self.schema}")
 
     def take_time(self) -> None:
         """Lifts PostgreSQL's time limits from this transaction."""
@@ -264,6 +291,13 @@ class Database:
         if error.connection_invalidated:
             self.close()
         return explain(str(self), error.orig or error)
+
+
+def _schema_of(person: str) -> str:
+    name = SCHEMA_PREFIX + person
+    if not re.fullmatch(r"[\w.-]+", person) or len(name.encode()) > MAX_SCHEMA_BYTES:
+        raise UsageError(f"{person!r} can't name a schema. Use a shorter name, of plain letters.")
+    return f'"{name}"'
 
 
 def _parse(url: str) -> URL:

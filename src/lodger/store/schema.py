@@ -6,7 +6,7 @@ from pathlib import Path
 from sqlalchemy import inspect, text
 
 from lodger.core.errors import StorageError
-from lodger.store.database import Database
+from lodger.store.database import SCHEMA_PREFIX, Database
 from lodger.store.tables import metadata
 
 FORMAT_VERSION = 4
@@ -49,6 +49,12 @@ def prepare(db: Database, backups: Path) -> None:
             _migrate(db)
 
 
+def people_with_schemas(db: Database) -> list[str]:
+    query = text("SELECT nspname FROM pg_namespace WHERE starts_with(nspname, :prefix) ORDER BY 1")
+    rows = () if db.is_sqlite else db.rows(query, {"prefix": SCHEMA_PREFIX})
+    return [row[0].removeprefix(SCHEMA_PREFIX) for row in rows]
+
+
 def _use_write_ahead_log(db: Database) -> None:
     # This switch ignores the busy time-out, and two first runs may race for it.
     for attempts_left in reversed(range(20)):
@@ -63,6 +69,8 @@ def _use_write_ahead_log(db: Database) -> None:
 
 def _create(db: Database) -> None:
     """Straight from the tables, since Alembic takes longer to import than a whole turn."""
+    if db.schema:
+        db.run(f"CREATE SCHEMA IF NOT EXISTS {db.schema}")
     metadata.create_all(db.connection, checkfirst=False)
     db.run("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
     db.run(f"INSERT INTO alembic_version VALUES ('{FORMAT_VERSION}')")

@@ -29,7 +29,8 @@ DATABASE_FILE = "lodger.db"
 
 def database_for(settings: Settings) -> Database:
     return Database(
-        settings.database_url or f"sqlite:///{quote(str(settings.home / DATABASE_FILE))}"
+        settings.database_url or f"sqlite:///{quote(str(settings.home / DATABASE_FILE))}",
+        settings.member.id if settings.member else "",
     )
 
 

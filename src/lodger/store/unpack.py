@@ -7,7 +7,8 @@ import tarfile
 from pathlib import Path, PurePosixPath
 
 from lodger.core.errors import UsageError
-from lodger.store.backup import DATABASE, HOME, HOME_ENTRIES, UNREADABLE, WORKSPACE
+from lodger.store.backup import HOME, HOME_ENTRIES, UNREADABLE, WORKSPACE
+from lodger.store.members import DATABASE, PEOPLE, SHARED, is_person_id
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 
@@ -61,6 +62,15 @@ def _extract(archive: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) ->
 
 
 def _is_expected(parts: tuple[str, ...], member: tarfile.TarInfo) -> bool:
+    if parts[:2] == (PEOPLE, SHARED):
+        return _is_expected((WORKSPACE, *parts[2:]), member)
+    if parts[:1] == (PEOPLE,):
+        if len(parts) < 3 or not is_person_id(parts[1]):
+            return False
+        theirs = parts[2:]
+        return _is_expected(
+            theirs if theirs[0] in (DATABASE, WORKSPACE) else (HOME, *theirs), member
+        )
     if parts == (DATABASE,):
         return member.isreg()
     if parts in ((HOME,), (WORKSPACE,)):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import signal
+from typing import TYPE_CHECKING
 
 import click
 
@@ -17,6 +18,9 @@ from lodger.service.background import cancel_all, log
 from lodger.service.keep_warm import keep_warm
 from lodger.service.watchdog import watchdog
 from lodger.store.waiting import let_tasks_wait
+
+if TYPE_CHECKING:
+    from lodger.service.postgres.fenced import FencedTurns
 
 GRACE_SECONDS = 5
 
@@ -41,27 +45,40 @@ async def _work(settings: Settings) -> None:
         logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
         log.setLevel(logging.INFO)
 
-        queue = app.service.queue  # first, since it names a missing extra
-        from lodger.service.postgres.queue import PostgresQueue
+        own_turns = _turns_of(app)  # first, since it names a missing extra
+        from lodger.service.postgres.worker import Worker
 
-        assert isinstance(queue, PostgresQueue)
         local = (await app.model.info()).local
-        queue.slots = settings.model_slots or (LOCAL_SLOTS if local else HOSTED_SLOTS)
+        slots = settings.model_slots or (LOCAL_SLOTS if local else HOSTED_SLOTS)
+        household = app.household
+        worker = Worker(app.store.db, slots, lambda person: bool(household.people.find(person)))
 
         stop = asyncio.Event()
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
         let_tasks_wait()
-        working = asyncio.create_task(app.service.work())
+        beside = [
+            asyncio.create_task(worker.serve(own_turns)),
+            asyncio.create_task(household.for_each_member(lambda a: worker.serve(_turns_of(a)))),
+            asyncio.create_task(keep_warm(app.model, app.prefix)),
+        ]
+        working = asyncio.create_task(worker.run(GRACE_SECONDS))
         working.add_done_callback(lambda _: stop.set())
-        warming = asyncio.create_task(keep_warm(app.model, app.prefix))
-        log.info("Working for %s with %s; slots: %s.", app.store.db, app.model.name, queue.slots)
-        try:
-            with watchdog():
+        log.info("Working for %s with %s; slots: %s.", app.store.db, app.model.name, slots)
+        with watchdog():
+            try:
                 await stop.wait()
                 if working.done():
                     working.result()
-                await queue.drain(GRACE_SECONDS)
-        finally:
-            await cancel_all([working, warming])
+            finally:
+                await cancel_all([working])
+                await cancel_all(beside)
         log.info("Stopped. Another worker resumes any turn that was left.")
+
+
+def _turns_of(app: App) -> "FencedTurns":
+    queue = app.service.queue
+    from lodger.service.postgres.queue import PostgresQueue
+
+    assert isinstance(queue, PostgresQueue)
+    return queue.for_worker(app.service.runner.run)

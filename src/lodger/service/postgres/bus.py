@@ -1,18 +1,20 @@
 """Live events between processes, by LISTEN and NOTIFY."""
 
 import asyncio
+import logging
 import secrets
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
 
 import msgspec
+from psycopg import Notify
 from sqlalchemy import text
 
 from lodger.core.errors import StorageError
 from lodger.core.events import Called, Calling, Done, Retract, Started, Text, TurnEvent
 from lodger.service.background import cancel_all
 from lodger.service.bus import LocalBus
-from lodger.service.postgres.connections import listen
+from lodger.service.postgres.connections import RETRY_SECONDS, Outage, Shared, own_connection
 from lodger.store.database import Database, to_json
 
 CHANNEL = "lodger_events"
@@ -27,12 +29,9 @@ class PostgresBus(LocalBus):
     def __init__(self, db: Database) -> None:
         super().__init__()
         self._db = db
-        self._name = secrets.token_hex(4)
+        self._name = f"{secrets.token_hex(4)}:{db.person}"
         self._unsent: list[TurnEvent] = []
         self._timer: asyncio.TimerHandle | None = None
-        self._pieces: list[str] = []
-        self._listener: asyncio.Task[None] | None = None
-        self._has_listened = False
         self.open_calls: dict[int, set[str]] = {}  # by turn, for the turns of this process
 
     def publish(self, event: TurnEvent) -> None:
@@ -51,27 +50,27 @@ class PostgresBus(LocalBus):
             yield reader
 
     def start_listening(self) -> None:
-        if self._listener is None:
-            self._listener = asyncio.create_task(
-                listen(self._db, [CHANNEL], self._hear, self._forget)
-            )
+        _listeners.of(self._db).add(self)
 
     async def aclose(self) -> None:
         self._send()
-        await cancel_all([self._listener] if self._listener else [])
+        await _listeners.of(self._db).remove(self)
+
+    def hear(self, sender: str, body: str) -> None:
+        """Only what another process says of this bus's person."""
+        if sender != self._name and sender.partition(":")[2] == self._db.person:
+            for event in _decode(body):
+                self._deliver(event)
+
+    def forget(self) -> None:
+        """A turn may have ended unheard, and must not be replayed as running for ever."""
+        self._running.clear()
 
     def _deliver(self, event: TurnEvent) -> None:
         so_far = self._running.get(event.session_id)
         if isinstance(event.event, Started) and so_far and so_far[0].turn_id == event.turn_id:
             super().publish(TurnEvent(event.session_id, event.turn_id, Retract()))  # it is resumed
         super().publish(event)
-
-    def _forget(self) -> None:
-        """A turn may have ended unheard, and must not be replayed as running for ever."""
-        self._pieces.clear()
-        if self._has_listened:
-            self._running.clear()
-        self._has_listened = True
 
     def _count_calls(self, event: TurnEvent) -> None:
         match event.event:
@@ -98,14 +97,47 @@ class PostgresBus(LocalBus):
         with suppress(StorageError):  # the store holds all that must not be lost
             self._db.rows(_NOTIFY, {"pieces": pieces})
 
-    def _hear(self, payload: str) -> None:
-        sender, left, piece = payload.split(" ", 2)
-        if sender == self._name:
-            return
-        self._pieces.append(piece)
-        if left != "0":
-            return
-        body = "".join(self._pieces)
-        self._pieces.clear()
-        for event in _decode(body):
-            self._deliver(event)
+
+class _Listener:
+    """One connection hears for all the buses of a process."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._buses: set[PostgresBus] = set()
+        self._task: asyncio.Task[None] | None = None
+
+    def add(self, bus: PostgresBus) -> None:
+        self._buses.add(bus)
+        self._task = self._task or asyncio.create_task(self._listen())
+
+    async def remove(self, bus: PostgresBus) -> None:
+        self._buses.discard(bus)
+        if self._task and not self._buses:
+            task, self._task = self._task, None
+            await cancel_all([task])
+
+    async def _listen(self) -> None:
+        outage, has_listened = Outage(self._db, "Listening to other processes", logging.INFO), False
+        while True:
+            with outage.weathered():
+                async with await own_connection(self._db) as connection:
+                    await connection.execute(f"LISTEN {CHANNEL}")
+                    outage.over()
+                    for bus in self._buses if has_listened else ():
+                        bus.forget()
+                    has_listened = True
+                    await self._pass_on(connection.notifies())
+            await asyncio.sleep(RETRY_SECONDS)
+
+    async def _pass_on(self, notifications: AsyncIterator[Notify]) -> None:
+        pieces = []
+        async for notification in notifications:
+            sender, left, piece = notification.payload.split(" ", 2)
+            pieces.append(piece)
+            if left == "0":
+                body, pieces = "".join(pieces), []
+                for bus in self._buses:
+                    bus.hear(sender, body)
+
+
+_listeners = Shared(_Listener)

@@ -2,19 +2,22 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager
-from typing import Any
+from typing import Any, Generic, TypeVar
+from weakref import WeakKeyDictionary
 
 import psycopg
-from psycopg import sql
+from procrastinate.exceptions import ConnectorException
+from sqlalchemy import URL
 
 from lodger.core.errors import StorageError
-from lodger.service.background import surviving
+from lodger.service.background import cancel_all, surviving
 from lodger.store.connections import POSTGRES_OPTIONS
 from lodger.store.database import Database
 from lodger.store.faults import explain
 
+T = TypeVar("T")
 RETRY_SECONDS = 0.5
 
 log = logging.getLogger("lodger")
@@ -23,15 +26,16 @@ log = logging.getLogger("lodger")
 class Outage:
     """Says once that a loop can't use the database, and once that it can again."""
 
-    def __init__(self, task: str, level: int = logging.WARNING) -> None:
-        self._task, self._level = task, level
+    def __init__(self, db: Database, task: str, level: int = logging.WARNING) -> None:
+        self._db, self._task, self._level = db, task, level
         self.ongoing = False
 
     @contextmanager
     def weathered(self) -> Iterator[None]:
         with surviving(self._task):
             try:
-                yield
+                with explained(self._db):
+                    yield
             except StorageError as error:
                 if not self.ongoing:
                     log.log(self._level, "%s: %s lodger keeps trying.", self._task, error)
@@ -45,29 +49,42 @@ class Outage:
         self.ongoing = False
 
 
-@asynccontextmanager
-async def own_connection(db: Database) -> AsyncIterator[psycopg.AsyncConnection[Any]]:
-    options: dict[str, Any] = db.url.translate_connect_args(username="user", database="dbname")
-    options |= dict(db.url.query) | POSTGRES_OPTIONS
+class Shared(Generic[T]):
+    """One for all the people of a process, so that each costs no further connection."""
+
+    def __init__(self, make: Callable[[Database], T]) -> None:
+        self._make = make
+        self._made = WeakKeyDictionary[asyncio.AbstractEventLoop, dict[URL, T]]()
+
+    def of(self, db: Database) -> T:
+        made = self._made.setdefault(asyncio.get_running_loop(), {})
+        if db.url not in made:
+            made[db.url] = self._make(db)
+        return made[db.url]
+
+
+@contextmanager
+def explained(db: Database) -> Iterator[None]:
     try:
-        async with await psycopg.AsyncConnection.connect(autocommit=True, **options) as connection:
-            yield connection
-    except psycopg.Error as error:
-        raise explain(str(db), error) from error
+        yield
+    except (psycopg.Error, ConnectorException) as error:
+        cause = error.__cause__ if isinstance(error, ConnectorException) else None
+        raise explain(str(db), cause or error) from error
 
 
-async def listen(
-    db: Database, channels: Iterable[str], hear: Callable[[str], None], begin: Callable[[], None]
-) -> None:
-    """Until cancelled. `begin` is called on each new connection: what came before it is lost."""
-    outage = Outage("Listening to other processes", logging.INFO)
-    while True:
-        with outage.weathered():
-            async with own_connection(db) as connection:
-                for channel in channels:
-                    await connection.execute(sql.SQL("LISTEN {}").format(sql.Identifier(channel)))
-                outage.over()
-                begin()
-                async for notification in connection.notifies():
-                    hear(notification.payload)
-        await asyncio.sleep(RETRY_SECONDS)
+def connection_options(db: Database) -> dict[str, Any]:
+    options: dict[str, Any] = db.url.translate_connect_args(username="user", database="dbname")
+    return options | dict(db.url.query) | POSTGRES_OPTIONS
+
+
+async def own_connection(db: Database) -> psycopg.AsyncConnection[Any]:
+    return await psycopg.AsyncConnection.connect(autocommit=True, **connection_options(db))
+
+
+@asynccontextmanager
+async def beside(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        await cancel_all([task])

@@ -1,126 +1,109 @@
-"""Procrastinate, on lodger's own connection: a job is deferred in its turn's transaction."""
+"""lodger's jobs in Procrastinate. One queue serves all people, and lies in the owner's schema.
 
-from datetime import UTC, datetime, timedelta
+A job says "run this conversation up to this turn", so a spare one does no harm.
+"""
+
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from datetime import UTC, timedelta
 from pathlib import Path
 from typing import Any
 
-from procrastinate.connector import BaseConnector
-from procrastinate.jobs import Job, Status
-from procrastinate.manager import JobManager
+import procrastinate
+import psycopg
+from procrastinate.jobs import Job
 from procrastinate.schema import SchemaManager
-from psycopg.types.json import Jsonb
 
 from lodger.core.turn import Turn
+from lodger.service.postgres.connections import connection_options, explained
+from lodger.store.connections import LOCK_WAIT_SECONDS
 from lodger.store.database import Database
 
 QUEUE = "lodger"
 TASK = "turn"
-AT_ONCE = datetime.fromtimestamp(0, UTC)
+# The pool doubles its pauses while PostgreSQL is away. Cut short, it is back as soon as that is.
+POOL_PATIENCE_SECONDS = 2
 
-_SCHEMA_VERSION = "SELECT obj_description(to_regclass('procrastinate_jobs'), 'pg_class')"
+_SCHEMA_NOTE = "SELECT obj_description(to_regclass('procrastinate_jobs'), 'pg_class')"
+
+# Never opened: each job goes out on the connection of its turn's transaction.
+_deferring = procrastinate.App(connector=procrastinate.SyncPsycopgConnector())
+logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # `Outage` says it once, with the fix
 
 
-class Jobs:
-    """A job says "run this conversation up to this turn", so a spare one does no harm."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self.manager = JobManager(_Connector(db))
-        _install_schema(db)
-
-    def defer(self, turn: Turn, delay: float = 0) -> None:
-        job = Job(
+def defer(db: Database, turn: Turn, delay: float = 0) -> None:
+    # By PostgreSQL's clock, since the machines' own may differ.
+    start = db.rows("SELECT now()")[0][0] + timedelta(seconds=delay) if delay else None
+    with db.transaction(), db.in_common_schema(), explained(db):
+        _deferring.configure_task(
+            TASK,
             queue=QUEUE,
-            task_name=TASK,
-            task_kwargs={"turn": turn.id},
-            lock=turn.session_id,
-            queueing_lock=None,
+            lock=db.scoped(turn.session_id),
             priority=-1 if turn.options.background else 0,
-            scheduled_at=self._after(delay) if delay else None,
-        )
-        self.manager.defer_job(job)
-
-    def turn_ids(self) -> set[int]:
-        return {last_turn(job) for job in self.manager.list_jobs(queue=QUEUE)}
-
-    def held_by(self, worker_id: int | None, job_id: int | None = None) -> list[Job]:
-        return self.manager.list_jobs(id=job_id, status=Status.DOING.value, worker_id=worker_id)
-
-    def put_back(self, job: Job, delay: float = 0) -> None:
-        assert job.id
-        self.manager.retry_job_by_id(job.id, self._after(delay) if delay else AT_ONCE)
-
-    def drop_up_to(self, turn: Turn) -> None:
-        for job in self.manager.list_jobs(lock=turn.session_id, status=Status.TODO.value):
-            if job.id and last_turn(job) <= turn.id:
-                self.manager.cancel_job_by_id(job.id, delete_job=True)
-
-    def _after(self, seconds: float) -> datetime:
-        """By PostgreSQL's clock, since the machines' own may differ."""
-        now: datetime = self._db.rows("SELECT now()")[0][0]
-        return now.astimezone(UTC) + timedelta(seconds=seconds)
+            schedule_at=start and start.astimezone(UTC),
+            connection=db.connection.connection.driver_connection,
+        ).defer(turn=turn.id, **({"person": db.person} if db.person else {}))
 
 
 def last_turn(job: Job) -> int:
-    turn_id = job.task_kwargs["turn"]
-    assert isinstance(turn_id, int)
-    return turn_id
+    return int(str(job.task_kwargs["turn"]))
 
 
-class _Connector(BaseConnector):
-    """The async methods never suspend, like every other call to the store."""
-
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    def get_sync_connector(self) -> BaseConnector:
-        return self
-
-    def execute_query_all(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
-        adapted = {name: _with_json(value) for name, value in arguments.items()}
-        result = self._db.run(query, adapted)
-        return [row._asdict() for row in result] if result.returns_rows else []
-
-    def execute_query_one(self, query: str, **arguments: Any) -> dict[str, Any]:
-        return self.execute_query_all(query, **arguments)[0]
-
-    def execute_query(self, query: str, **arguments: Any) -> None:
-        self.execute_query_all(query, **arguments)
-
-    async def execute_query_all_async(self, query: str, **arguments: Any) -> list[dict[str, Any]]:
-        return self.execute_query_all(query, **arguments)
-
-    async def execute_query_one_async(self, query: str, **arguments: Any) -> dict[str, Any]:
-        return self.execute_query_one(query, **arguments)
-
-    async def execute_query_async(self, query: str, **arguments: Any) -> None:
-        self.execute_query(query, **arguments)
+def person_of(job: Job) -> str:
+    return str(job.task_kwargs.get("person", ""))
 
 
-def _with_json(value: object) -> object:
-    if isinstance(value, dict):
-        return Jsonb(value)
-    if isinstance(value, list):
-        return [_with_json(item) for item in value]
-    if isinstance(value, tuple):
-        return tuple(_with_json(item) for item in value)
-    return value
+def session_of(job: Job) -> str:
+    person, lock = person_of(job), job.lock or ""
+    return lock.removeprefix(f"{person}/") if person else lock
 
 
-def _install_schema(db: Database) -> None:
-    """Procrastinate leaves its migrations to us. A comment names the last one applied."""
+@asynccontextmanager
+async def opened_queue(db: Database) -> AsyncIterator[procrastinate.App]:
+    connector = procrastinate.PsycopgConnector(
+        kwargs=connection_options(db),
+        configure=_set_up,
+        min_size=1,
+        max_size=1,
+        timeout=POOL_PATIENCE_SECONDS,
+        reconnect_timeout=POOL_PATIENCE_SECONDS,
+    )
+    app = procrastinate.App(connector=connector)
+    try:
+        with explained(db):
+            await app.open_async()
+        yield app
+    finally:
+        await app.close_async()
+
+
+async def _set_up(connection: psycopg.AsyncConnection[Any]) -> None:
+    await connection.set_autocommit(True)  # so that a frozen process holds no row
+    await connection.execute(f"SET lock_timeout = '{LOCK_WAIT_SECONDS}s'")
+
+
+def install_schema(db: Database) -> None:
+    """Procrastinate ships its migrations, but keeps no record of them. A comment names the last."""
     migrations = sorted(Path(SchemaManager.get_migrations_path()).glob("*.sql"))
     newest = migrations[-1].name
-    if (db.rows(_SCHEMA_VERSION)[0][0] or "") >= newest:
-        return
-    with db.transaction():
+    with db.in_common_schema():
+        if (db.rows(_SCHEMA_NOTE)[0][0] or "") >= newest:
+            return
+    with db.transaction(), db.in_common_schema():
         db.take_time()
-        db.lock("the queue's schema")
-        applied = db.rows(_SCHEMA_VERSION)[0][0]
-        if applied is None:
-            scripts: list[str] = [SchemaManager.get_schema()]
+        db.run("SELECT pg_advisory_xact_lock(hashtextextended('the queue''s schema', 0))")
+        if applied := db.rows(_SCHEMA_NOTE)[0][0]:
+            for path in migrations:
+                if path.name > applied:
+                    db.run(path.read_text().replace("%", "%%"))
         else:
-            scripts = [path.read_text() for path in migrations if path.name > applied]
-        for script in scripts:
-            db.run(script.replace("%", "%%"))
-        db.run(f"COMMENT ON TABLE procrastinate_jobs IS '{newest}'")
+            _apply_schema(db)
+        db.run(f"COMMENT ON TABLE procrastinate_jobs IS '{max(newest, applied or '')}'")
+
+
+def _apply_schema(db: Database) -> None:
+    connector = procrastinate.SyncPsycopgConnector(kwargs=connection_options(db), min_size=1)
+    with explained(db), procrastinate.App(connector=connector).open() as app:
+        if not app.check_connection():  # or a process died before it wrote the comment
+            app.schema_manager.apply_schema()
