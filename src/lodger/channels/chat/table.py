@@ -74,6 +74,47 @@ TRANSPORTS = [
             ),
         ),
     ),
+    Row(
+        name="matrix",
+        title="Matrix",
+        transport="lodger.channels.matrix.transport:Matrix",
+        needs=("matrix_url", "matrix_user", "matrix_password"),
+        users="matrix_users",
+        introduction="Register an account for lodger on a Matrix homeserver. Don't use your own.",
+        questions=(
+            Question(
+                "matrix_url",
+                "Homeserver's address",
+                r"https?://\S+",
+                "Write it as https://matrix.example.org",
+            ),
+            Question(
+                "matrix_user", "lodger's Matrix id", r"@\S+:\S+", "Write it as @lodger:example.org"
+            ),
+            Question("matrix_password", "Its password", r".+"),
+        ),
+        extra="matrix",
+        library="vodozemac",
+    ),
+    Row(
+        name="discord",
+        title="Discord",
+        transport="lodger.channels.discord.transport:Discord",
+        needs=("discord_token",),
+        users="discord_users",
+        introduction="In Discord's developer portal, make an application. "
+        "On its Bot page, Reset Token shows a token.",
+        questions=(
+            Question(
+                "discord_token",
+                "Bot token",
+                r"[\w-]+\.[\w-]+\.[\w-]+",
+                "A token has three parts, with dots between. It is on the Bot page.",
+            ),
+        ),
+        extra="discord",
+        library="discord",
+    ),
 ]
 
 
