@@ -190,8 +190,12 @@ class App:
         return Destinations(self.settings.notify_addresses, self._direct_routes)
 
     def _direct_routes(self) -> dict[str, str]:
-        owners = self.settings.telegram_users if self.settings.telegram_token else ()
-        return {"telegram": f"telegram:{owners[0]}"} if owners else {}
+        from lodger.schedules.direct_chats import direct_routes, owner_accounts
+
+        if self.settings.member is None:
+            return direct_routes(owner_accounts(self.settings))
+        person = self.household.people.find(self.settings.member.id)
+        return direct_routes(person.accounts if person else ())
 
     @cached_property
     def planner(self) -> Planner:
