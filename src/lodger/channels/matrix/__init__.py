@@ -1,0 +1,1 @@
+"""Matrix, encrypted rooms too, as a transport of the chat channel."""
