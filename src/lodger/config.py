@@ -20,6 +20,7 @@ from lodger.core.providers import check_model_name, is_model_file
 from lodger.core.text import decode_text
 
 PREFIX = "LODGER_"
+PEOPLE_FOLDER, SHARED_FOLDER = "people", "shared"  # in the owner's home, and in that
 SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE)
 
 Count = Annotated[int, Meta(ge=0)]
@@ -61,6 +62,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     reply_format: Literal["text", "envelope"] = "text"
     timezone: str = ""
+    owner_name: str = ""
     max_steps: Positive = 20
     max_handoffs: Count = 3
 
@@ -113,6 +115,12 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     def __repr__(self) -> str:
         return f"Settings(home={self.home})"
+
+    @property
+    def shared(self) -> Path | None:
+        """The household's folder, once there has been a member."""
+        folder = (self.home.parent if self.member else self.home / PEOPLE_FOLDER) / SHARED_FOLDER
+        return Path(os.path.realpath(folder)) if os.path.isdir(folder) else None
 
     @property
     def fallback_models(self) -> list[str]:
@@ -243,9 +251,11 @@ def _check_text(name: str, value: str, base: Path) -> str:
     if name == "fallback_model":
         names = filter(None, map(str.strip, value.split(",")))
         return ",".join(_check_model(each, base) for each in names)
+    if name == "owner_name" and not re.fullmatch(r"\w[\w .'-]{0,31}", value):
+        raise UsageError("Write a name of up to 32 letters, digits, spaces and hyphens")
     if name == "timezone":
         return check_zone(value)
-    if name in ("api_key", "token", "telegram_token", "discord_token") and not re.fullmatch(r"[!-~]+", value):
+    if name.endswith(("api_key", "token")) and not re.fullmatch(r"[!-~]+", value):
         raise UsageError("It holds a space or a non-ASCII character; paste it again")
     if name == "notify":
         named_addresses(value)

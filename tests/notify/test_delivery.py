@@ -83,6 +83,24 @@ def test_a_dead_address_holds_up_no_other_and_is_served_after_a_kill(home, ntfy,
         assert topic.name.encode() not in stored
 
 
+def test_a_member_has_only_the_addresses_that_the_owner_gave_them(home, ntfy):
+    own, hers = ntfy.topic(), ntfy.topic()
+    home.set(notify=f"phone={own.address}")
+    ana = {"Authorization": f"Bearer {home.lines('people', 'add', 'Ana')[0]['token']}"}
+    assert home.run("people", "change", "Ana", "--notify", hers.address).returncode == 0
+    with Served(home) as server:
+        for headers, task in ((ana, "her tea"), (server.headers, "my tea")):
+            new = {"when": "in 3 days", "task": task}
+            server.http.post("/api/schedules", json=new, headers=headers).raise_for_status()
+            server.http.post("/api/schedules/1/run", headers=headers).raise_for_status()
+        refused = server.http.patch("/api/schedules/1", json={"to": ["phone"]}, headers=ana)
+        eventually(lambda: own.texts and hers.texts)
+    assert "Choose from page, notify, notify:ntfy;" in refused.text
+    assert (own.texts, hers.texts) == (["Reminder: my tea"], ["Reminder: her tea"])
+    assert home.run("notify", "test", "ana/ntfy").stdout == "Ana/ntfy: sent\n"
+    assert (len(own.texts), len(hers.texts)) == (1, 2)
+
+
 async def test_jobs_watches_webhooks_and_briefings_arrive(home, model, phone):
     model.play("All is well.")
     log, clock = home.write("backup.log", "started\n"), Clock()

@@ -110,7 +110,8 @@ class Planner:
         if self.settings.member and options.approvals == "grant":
             raise UsageError("Only the owner can grant approvals. Leave out --yes.")
         rules = self.store.rules.pairs() if options.rules is None else options.rules
-        authority = Authority(tuple(sorted(set(tools) - {"schedule"})), rules, options.approvals)
+        allowed = tuple(sorted(set(tools) - {"schedule"}))
+        authority = Authority(allowed, rules, options.approvals, room=options.room)
         return authority.for_strangers() if tainted else authority
 
     async def owner_authority(self, options: TurnOptions | None = None) -> Authority:
@@ -195,6 +196,7 @@ class Planner:
             if authority and (task, kind or old.kind) != (old.task, old.kind):
                 if old.source or old.kind == "hook":
                     authority = authority.for_strangers()
+                authority = structs.replace(authority, room=authority.room or old.authority.room)
                 new = structs.replace(new, task=task, kind=kind or old.kind, authority=authority)
                 self.store.rules.drop_job(schedule_id)
             return self._listing(self.store.schedules.save(new))

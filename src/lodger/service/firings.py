@@ -46,6 +46,7 @@ class FiringDesk:
             background=True,
             firing=firing.id,
             briefing=is_briefing,
+            room=authority.room,
         )
         parts = (Part(news, "stranger"), Part(schedule.task, "owner", True)) if news else ()
         text = f"{news}\n\n{schedule.task}".lstrip()

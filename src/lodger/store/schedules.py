@@ -64,6 +64,7 @@ class Authority(Struct, frozen=True, omit_defaults=True):
     rules: tuple[tuple[str, str], ...] = ()
     approvals: Literal["ask", "grant", "deny"] = "deny"
     tainted: bool = False
+    room: bool = False  # made in a group room, where nothing private may be used
 
     def for_strangers(self) -> "Authority":
         """For a task that meets a stranger's text, which must never find a blanket yes."""

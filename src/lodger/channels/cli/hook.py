@@ -3,7 +3,7 @@
 import click
 
 from lodger.app import App
-from lodger.channels.cli.common import json_option, print_json, print_list
+from lodger.channels.cli.common import json_option, print_json, print_list, server_url
 from lodger.channels.cli.schedule import (
     authority_of,
     origin_of,
@@ -48,7 +48,7 @@ async def add(
         print_json(added)
     else:
         click.echo(f"Added the webhook {added.name}. Send POST requests to:\n")
-        click.echo(f"    {_server(app)}{added.path}?token={added.token}\n")
+        click.echo(f"    {server_url(app.settings)}{added.path}?token={added.token}\n")
         click.echo("The token works as a bearer token too. It is shown only now.")
     if not app.planner.is_served():
         click.echo(NO_SERVER, err=True)
@@ -73,12 +73,3 @@ async def list_hooks(app: App, as_json: bool) -> None:
 async def remove(app: App, name: str) -> None:
     """Remove a webhook. Its token stops working at once."""
     click.echo(printable(f"Removed the webhook {app.hooks.remove(name).name}."))
-
-
-def _server(app: App) -> str:
-    from lodger.daemon.files import RunFiles
-
-    settings = app.settings
-    running = RunFiles(settings.home).listening()
-    host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    return running.url if running else f"http://{host}:{settings.port}"

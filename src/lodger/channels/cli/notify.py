@@ -7,7 +7,7 @@ import click
 from lodger.app import App
 from lodger.channels.cli.common import json_option, print_list
 from lodger.channels.cli.schedule import with_app
-from lodger.channels.notify.checking import AddressStatus, statuses
+from lodger.channels.notify.checking import AddressStatus, addresses_of, statuses
 from lodger.channels.notify.courier import NotifyCourier
 from lodger.core.errors import LodgerError, NotFoundError, UsageError
 from lodger.core.text import printable
@@ -38,15 +38,17 @@ async def list_addresses(app: App, as_json: bool) -> None:
 @with_app
 async def test(app: App, name: str | None) -> None:
     """Send a test to one address, or to all. Exits 1 if any fails."""
-    names, failed = list(app.settings.notify_addresses), False
-    if not names:
+    addresses, failed = addresses_of(app), False
+    if not addresses:
         raise UsageError(NONE)
-    wanted = [name.lower().removeprefix("notify:")] if name else names
-    if wanted[0] not in names:
-        raise NotFoundError(f"No address has that name. Choose from {', '.join(names)}.")
+    name = (name or "").lower().removeprefix("notify:")
+    wanted = [each for each in addresses if name in ("", each.lower())]
+    if not wanted:
+        raise NotFoundError(f"No address has that name. Choose from {', '.join(addresses)}.")
     for each in wanted:
+        whose, own_name = addresses[each]
         try:
-            await NotifyCourier(app).send(each, TEST)
+            await NotifyCourier(whose).send(own_name, TEST)
             click.echo(f"{each}: sent")
         except LodgerError as error:
             failed = True

@@ -10,12 +10,13 @@ from lodger.channels.chat.markup import BOLD, CODE, ITALIC, LINK, PRE, QUOTE, Sp
 GAP = "\N{ZERO WIDTH SPACE}"
 MARKS = {BOLD: "**", ITALIC: "*", "<s>": "~~"}
 # Discord reads no markup in a bare address, and a backslash there would break it.
-_BARE = r"""https?://[^\s<]*[^\s<.,:;"')\]]"""
-_SPECIAL = re.compile(rf"({_BARE})|[\\*_~|`<\[]|^ *(?:[>#]|-(?=#))", re.MULTILINE)
+# One that could close the marks around it is written as plain text instead.
+_BARE = r"""https?://(?![^\s<]*(?:[\\*`]|~~))[^\s<]*[^\s<.,:;"')\]]"""
+_SPECIAL = re.compile(rf"({_BARE})|https?:|[\\*_~|`<\[]|^ *(?:[>#]|-(?=#))", re.MULTILINE)
 _WRITTEN = re.compile(
     r"\\(.)|```\S*\n(.*?)\n```|`` (.*?) ``|`([^`]*)`|\[(?P<label>[^\]]*)\]\(<(?P<target>[^>]*)>\)"
-    rf"|<([^>]*)>|({_BARE})|[*~]",
-    re.DOTALL,
+    r"|<([^>]*)>|(https?://(?:[^\s<*~`]|~(?!~))*)|[*~]|^> ",
+    re.DOTALL | re.MULTILINE,
 )
 _LANGUAGE = re.compile(r'<code class="language-(.*)">')
 
@@ -40,7 +41,7 @@ def without_marks(written: str) -> str:
             return f"{without_marks(found['label'])} ({found['target']})"
         return next(filter(None, found.groups()), "")
 
-    return _WRITTEN.sub(shown, re.sub(r"(?m)^> ", "", written)).replace(GAP, "")
+    return _WRITTEN.sub(shown, written).replace(GAP, "")
 
 
 def _styled(text: str, tags: Tags) -> str:

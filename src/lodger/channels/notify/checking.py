@@ -19,7 +19,16 @@ class AddressStatus(Struct, frozen=True):
     problem: str = ""
 
 
-async def statuses(app: App) -> list[AddressStatus]:
+def addresses_of(owner: App) -> dict[str, tuple[App, str]]:
+    """The household's, as NAME or MEMBER/NAME, each with whose it is and its name there."""
+    return {
+        f"{app.settings.member.name}/{name}" if app.settings.member else name: (app, name)
+        for app in owner.household.apps()
+        for name in app.settings.notify_addresses
+    }
+
+
+async def statuses(owner: App) -> list[AddressStatus]:
     def read(name: str, url: str, failure: str | None) -> AddressStatus:
         from lodger.channels.notify.address import Address
 
@@ -29,8 +38,10 @@ async def statuses(app: App) -> list[AddressStatus]:
         except LodgerError as error:
             return AddressStatus(name, problem=str(error))
 
-    addresses = app.settings.notify_addresses.items()
-    known = [(name, url, app.store.state.get(FAILURE_KEY + name)) for name, url in addresses]
+    known = [
+        (shown, app.settings.notify_addresses[name], app.store.state.get(FAILURE_KEY + name))
+        for shown, (app, name) in addresses_of(owner).items()
+    ]
     return await in_background(lambda: [read(*each) for each in known])
 
 
@@ -42,7 +53,7 @@ async def findings(app: App) -> list[Finding]:
 def _finding(status: AddressStatus) -> Finding:
     test = f"`lodger notify test {status.name}`"
     if status.problem:
-        fix = f"Check it in LODGER_NOTIFY, then run {test}."
+        fix = f"Check the address, then run {test}."
         return Finding("problem", "notify", f"{status.name}: {status.problem} {fix}")
     return Finding("ok", "notify", f"{status.name}: reads as {status.service}; {test} sends to it")
 

@@ -25,7 +25,7 @@ class NotifyCourier:
     async def deliver(self, parcel: Parcel, mark_sent: Callable[[int], None]) -> None:
         name, delivery = parcel.route.partition(":")[2].partition("/")[0], parcel.delivery
         if name not in self._addresses:
-            raise UndeliverableError("LODGER_NOTIFY no longer has an address of that name.")
+            raise UndeliverableError("There is no longer an address of that name.")
         if delivery.approval and not self._waits(delivery.approval):
             return
         try:
