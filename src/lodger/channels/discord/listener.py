@@ -29,6 +29,7 @@ NO_CONTENT = (
     "the Message Content intent on the application's Bot page and restart lodger."
 )
 
+Room = discord.TextChannel | discord.VoiceChannel | discord.Thread
 Event = discord.Message | Literal["session", "resumed", "lost", "ended"]
 
 
@@ -79,7 +80,7 @@ class Listener(Client):
             id=str(interaction.id),
             sender=str(user),
             address=reading.address_of(user, channel or 0, interaction.guild_id is not None),
-            data=str((interaction.data or {}).get("custom_id", "")),
+            data=str(dict(interaction.data or {}).get("custom_id", "")),
             message_id=str(message.id),
         )
         try:
@@ -165,6 +166,7 @@ class Listener(Client):
                 while any(guild.unavailable for guild in self.guilds):
                     await asyncio.sleep(0.05)
         for guild in self.guilds:
-            for room in (*guild.text_channels, *guild.voice_channels, *guild.threads):
+            rooms: list[Room] = [*guild.text_channels, *guild.voice_channels, *guild.threads]
+            for room in rooms:
                 if (room.last_message_id or 0) > after:
                     yield room

@@ -55,7 +55,8 @@ def read(message: discord.Message, bot_id: int) -> Message:
 
 
 def attachments_of(message: discord.Message) -> list[discord.Attachment]:
-    return [each for part in (message, *message.message_snapshots) for each in part.attachments]
+    forwarded = [each for part in message.message_snapshots for each in part.attachments]
+    return [*message.attachments, *forwarded]
 
 
 def _in_room(message: discord.Message) -> bool:
