@@ -14,9 +14,10 @@ import procrastinate
 import psycopg
 from procrastinate.jobs import Job
 from procrastinate.schema import SchemaManager
+from psycopg_pool import PoolTimeout
 
 from lodger.core.turn import Turn
-from lodger.service.postgres.connections import connection_options, explained
+from lodger.service.postgres.connections import connection_options, explained, own_connection
 from lodger.store.connections import LOCK_WAIT_SECONDS
 from lodger.store.database import Database
 
@@ -72,7 +73,11 @@ async def opened_queue(db: Database) -> AsyncIterator[procrastinate.App]:
     app = procrastinate.App(connector=connector)
     try:
         with explained(db):
-            await app.open_async()
+            try:
+                await app.open_async()
+            except PoolTimeout:  # which names no cause
+                await (await own_connection(db)).close()
+                raise
         yield app
     finally:
         await app.close_async()

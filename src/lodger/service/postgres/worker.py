@@ -55,7 +55,7 @@ class Worker:
             manager = app.job_manager = PatientManager(app.connector, self._db, self._has_room)
 
             @app.task(name=jobs.TASK, pass_context=True, retry=procrastinate.RetryStrategy(wait=1))
-            async def run_job(context: procrastinate.JobContext, **_: object) -> None:
+            async def run_job(context: procrastinate.JobContext, /, **_: object) -> None:
                 await self._handle(context.job, manager)
 
             async with beside(self._tend(manager, running)):
