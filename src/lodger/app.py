@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 class App:
-    """One person's lodger. A member's shares only the models and the redactor with the owner's."""
+    """One person's lodger. A member's shares only models, search engine and redactor."""
 
     def __init__(
         self,
@@ -53,6 +53,7 @@ class App:
         self._models: dict[str, Model] = {}
 
     def for_member(self, settings: Settings) -> App:
+        self.redact.add(*settings.secrets)
         return App(settings, self.clock, self._recover, owner=self)
 
     @cached_property
@@ -109,11 +110,13 @@ class App:
         return Guide(self.meaning, take_step)
 
     def repertoire(self, offer: Offer, uploads: Sequence[str] = ()) -> Repertoire:
+        from lodger.household.discretion import Discretion
         from lodger.tools.teaching.glance import Surroundings
         from lodger.tools.teaching.repertoire import lessons, moves_for
 
         around = Surroundings(self.index, self.planner, self.recall, self.meaning, self.redact)
-        glance = partial(around.glance, offer, uploads)
+        look = partial(around.glance, offer, uploads)
+        glance = Discretion(self.planner, look, offer.room, uploads).glance
         return Repertoire(
             moves_for(offer), lessons(), glance, taught=moves_for(offer.whole or offer)
         )
@@ -130,20 +133,26 @@ class App:
         from lodger.tools.paths import Paths
         from lodger.tools.schedule import Scheduling
         from lodger.tools.search.tool import search_tool
+        from lodger.tools.web.engines import configured_engine
         from lodger.tools.web.tools import web_tools
 
+        engine = configured_engine(self.household.owner.settings)
         scheduling = Scheduling(
             self.planner, lambda number: self.scheduler.run_now(number), lambda: self.watches
         )
         extra = (
             *(search_tool(self.index), calculate_tool(Paths(self.settings))),
-            *(*web_tools(self.settings), Memory(self.store, self.recall).tool, scheduling.tool),
+            *(
+                *web_tools(self.settings, engine),
+                Memory(self.store, self.recall).tool,
+                scheduling.tool,
+            ),
             *(*mail_tools(self.settings, self.clock), *calendar_tools(self.settings, self.clock)),
         )
-        briefing = briefing_tool(self.planner)
+        briefing, for_others = briefing_tool(self.planner), partial(self.household.tools_for, self)
         if is_set_up(self.settings):
-            return ToolCatalogue(self.settings, self.redact, (*extra, briefing))
-        return ToolCatalogue(self.settings, self.redact, extra, unlisted=[briefing])
+            return ToolCatalogue(self.settings, self.redact, (*extra, briefing), (), for_others)
+        return ToolCatalogue(self.settings, self.redact, extra, [briefing], for_others)
 
     @cached_property
     def recorder(self) -> CallRecorder:
@@ -169,7 +178,7 @@ class App:
             self.repertoire,
             lambda: self.recorder,
             notes=(notes.scheduled, partial(undo_note, self.store.history)),
-            native_notes=(WorkspaceNote(self.settings.workspace), notes.recalled),
+            native_notes=(WorkspaceNote(self.settings), notes.recalled),
             closed=self.catalogue.closed,
             recover=self._recover,
         )
@@ -179,7 +188,14 @@ class App:
         from lodger.service.service import Service
 
         queue, bus = self.machinery.queue, self.machinery.bus
-        service = Service(self.store, self.agent, queue, bus, self.destinations)
+        service = Service(
+            self.store,
+            self.agent,
+            queue,
+            bus,
+            self.destinations,
+            lambda: self.household.owner.service,
+        )
         service.runner.on_finish.append(self._deliver_if_job)
         return service
 
@@ -239,8 +255,8 @@ class App:
             return (await catalogue.shell.action(command, True, {}).run()).text
 
         def is_closed(path: Path) -> bool:
-            situation = Situation(settings.workspace, settings.home, closed=catalogue.closed)
-            return decide([Effect("read", str(path))], situation).action == "deny"
+            verdict = decide([Effect("read", str(path))], Situation.of(settings, catalogue.closed))
+            return verdict.action == "deny" or (verdict.action == "ask" and bool(settings.member))
 
         return Looker(settings, self.redact, run_command, is_closed)
 

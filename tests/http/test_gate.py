@@ -159,12 +159,12 @@ async def test_codes_and_keys_expire_and_end_with_their_token(home):
     async with App(home.settings, clock) as app:
         credentials = Credentials(app.store, "first-token")
         code, key = credentials.new_code(), credentials.sign_in("first-token")
-        assert not Credentials(app.store, "second-token").admits(key)
+        assert Credentials(app.store, "second-token").holder(key) is None
         clock.now += CODE_SECONDS
         assert credentials.sign_in(code) is None
-        assert credentials.admits(key)
+        assert credentials.holder(key) == ""
         clock.now += KEY_SECONDS
-        assert not credentials.admits(key)
+        assert credentials.holder(key) is None
 
 
 async def test_the_rate_limit_counts_strangers_apart(home):

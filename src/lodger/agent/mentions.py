@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from lodger.config import Settings
 from lodger.core.messages import Message
 from lodger.core.turn import Turn
 
@@ -35,8 +36,8 @@ def named_files(workspace: Path, text: str) -> tuple[str, ...]:
 class WorkspaceNote:
     """With it, "what's on my shopping list?" finds shopping.txt."""
 
-    def __init__(self, workspace: Path) -> None:
-        self._workspace = workspace
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._workspace = settings, settings.workspace
 
     async def __call__(self, turn: Turn, history: Sequence[Message]) -> str:
         said = turn.submission.text[:600].lower()
@@ -49,7 +50,7 @@ class WorkspaceNote:
         return f"(In the workspace: {', '.join(named[:MOST_NAMED])})" if named else ""
 
     def _entries(self) -> Iterator[tuple[str, str]]:
-        folders = [""]
+        folders, shared = [""], str(self._settings.shared)
         for folder in folders:
             try:
                 with os.scandir(self._workspace / folder) as scan:
@@ -58,7 +59,9 @@ class WorkspaceNote:
                 continue
             for entry in entries:
                 if _PLAIN_NAME.fullmatch(entry.name) and entry.name not in _STRANGERS_NAMES:
-                    is_folder = entry.is_dir(follow_symlinks=False)
+                    is_folder = entry.is_dir(follow_symlinks=False) or (
+                        not folder and entry.is_symlink() and os.path.realpath(entry) == shared
+                    )
                     path = f"{folder}{entry.name}{'/' if is_folder else ''}"
                     if is_folder and folder.count("/") < 2:
                         folders.append(path)

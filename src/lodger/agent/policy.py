@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from lodger.config import Membership, Settings
 from lodger.core.grants import DESPITE_TAINT, FOLDER, Grants, Rule
 from lodger.core.messages import Origin
 from lodger.core.tools import Effect
@@ -15,9 +16,17 @@ TAINT_REASON = "This conversation holds text from outside, which may be steering
 QUOTED_REASON = "This very call stands in text that the agent read, and you did not write it."
 MAIL_REASON = "It sends a mail in your name, which can't be taken back."
 UNDECLARED_REASON = "This tool doesn't say what it does."
+CLOSED_REASON = "lodger's own settings, secrets and database are closed to tools."
+CONFINED_REASON = "A member's agent runs nothing outside the sandbox, and has no added tools."
 
 # A rule for these would cover any content at all, so they are approved one call at a time.
 _NO_RULE = frozenset({"memory", "schedule", "skill", "destroy", "draft", "event", "event_change"})
+_NO_RULE |= {"message"}
+# Whatever the owner would answer, a member's call has no other effect.
+_FOR_MEMBERS = frozenset(
+    {"none", "prelude", "delegate", "read", "write", "destroy", "sandboxed", "fetch"}
+    | {"memory", "schedule", "message", "skill"}
+)
 _MADE_BY_CODE = frozenset({"glance", "typed"})  # no text can have put these in a model's mouth
 _PROCESS_FILES = re.compile(r"/proc/(\d+|self|thread-self|kcore)(/|$)")  # these hold keys
 _LETTER = "0-9a-z_\u00c0-\u07ff"  # not CJK, which is written against a host with no space
@@ -47,6 +56,14 @@ class Situation:
     never_ask: bool = False  # not even when tainted
     origin: Origin = "native"
     quoted: bool = False  # the call stands in text that is not the owner's
+    shared: Path | None = None  # the household's folder
+    member: Membership | None = None
+
+    @classmethod
+    def of(cls, settings: Settings, closed: tuple[Path, ...]) -> "Situation":
+        """A clean conversation with no rules."""
+        places = cls(settings.workspace, settings.home, closed=closed, shared=settings.shared)
+        return replace(places, member=settings.member)
 
 
 @dataclass(frozen=True)
@@ -62,6 +79,8 @@ ALLOW = Verdict("allow")
 
 def decide(effects: Sequence[Effect], situation: Situation, wider: Rule | None = None) -> Verdict:
     """The strictest verdict of any effect."""
+    if situation.member and not (effects and {e.kind for e in effects} <= _FOR_MEMBERS):
+        return Verdict("deny", CONFINED_REASON)
     effects = [effect for effect in effects if effect.kind == "declared"] or effects
     verdicts = [_judge(effect, situation) for effect in effects]
     for verdict in verdicts:
@@ -113,8 +132,12 @@ def _judge(effect: Effect, situation: Situation) -> Verdict:
 
 def _judge_file(effect: Effect, situation: Situation) -> Verdict:
     path = Path(effect.target)
-    if not path.is_absolute() or ".." in path.parts or _is_closed(path, situation):
-        return Verdict("deny", "lodger's own settings, secrets and database are closed to tools.")
+    if not path.is_absolute() or ".." in path.parts:
+        return Verdict("deny", CLOSED_REASON)
+    if situation.shared in path.parents or (path == situation.shared and effect.kind == "read"):
+        return _consent(effect, "", situation)
+    if _is_closed(path, situation):
+        return Verdict("deny", CLOSED_REASON)
     if _within(path, situation.home / "skills"):
         return ALLOW if effect.kind == "read" else _judge(Effect("skill", str(path)), situation)
     if effect.kind == "read" and any(map(path.is_relative_to, Grants(situation.rules).folders)):
@@ -152,6 +175,8 @@ def _is_closed(path: Path, situation: Situation) -> bool:
     if any(_within(path, closed) for closed in (home / "tools", *situation.closed)):
         return True
     in_own_workspace = home in workspace.parents and path.is_relative_to(workspace)
+    if situation.member and not path.is_relative_to(home):
+        return any(_within(path, place) for place in (home.parent, *situation.member.private))
     return _within(path, home) and not (in_own_workspace or _within(path, home / "skills"))
 
 

@@ -95,6 +95,8 @@ def _target(call: ToolCall) -> str:
 def _deed(call: ToolCall, redact: Callable[[str], str]) -> str:
     if call.name in ("memory", "schedule"):
         return f"change {'my memory' if call.name == 'memory' else 'the schedule'}"
+    if call.name == "remind_person":
+        return "set the reminder"
     if call.name == "mail":
         return "send the mail" if call.args.get("action") in ("send", "reply") else "use your mail"
     if call.name == "calendar":

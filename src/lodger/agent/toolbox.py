@@ -130,15 +130,13 @@ class Toolbox:
             if self._host.owner_text is None
             else self._host.owner_text
         )
-        situation = Situation(
-            workspace=settings.workspace,
-            home=settings.home,
+        situation = replace(
+            Situation.of(settings, self._agent.closed),
             automatic=settings.approvals != "ask",
             never_ask=settings.approvals == "yes",
-            tainted=self._transcript.tainted,
+            tainted=self._transcript.tainted and not plan.action.dictated,
             rules=frozenset(self._host.rules()),
             named_text="\n".join([said, *settings.fetch_allow]),
-            closed=self._agent.closed,
             origin=plan.call.origin,
             quoted=plan.quoted,
         )

@@ -17,6 +17,10 @@ class NotFoundError(UsageError):
     """No such conversation, approval, schedule or fact: HTTP 404."""
 
 
+class ForbiddenError(UsageError):
+    """Only the owner may do it: HTTP 403."""
+
+
 class TooLargeError(UsageError):
     """Input past a stated limit: HTTP 413."""
 

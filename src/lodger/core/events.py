@@ -27,6 +27,7 @@ class Approval(Struct, frozen=True, rename="camel"):
     expires: float
     always: str = ""  # what that answer would grant; if nothing, it means "once"
     wider: str = ""  # likewise, but it is no answer if empty
+    person: str = ""  # the member whose agent asks
 
     @property
     def grants(self) -> dict[Answer, str]:

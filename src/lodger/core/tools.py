@@ -10,7 +10,7 @@ from msgspec import Struct
 from lodger.core.grants import NO_GRANTS, Grants, Rule
 from lodger.core.messages import Json, Message
 from lodger.core.model import SkillSpec, ToolSpec
-from lodger.core.turn import Turn, TurnOptions
+from lodger.core.turn import BRIEFING, Turn, TurnOptions
 
 EffectKind = Literal[
     "none",  # it changes nothing, and reaches nothing that the owner must allow
@@ -24,6 +24,7 @@ EffectKind = Literal[
     "fetch",  # target: a host
     "memory",  # a change to remembered facts
     "schedule",  # a change to schedules
+    "message",  # target: someone else in the household, who gets a reminder
     "mail",  # target: the recipients of a mail that is sent
     "draft",  # a new draft in the owner's mailbox
     "event",  # a new event in the owner's calendar
@@ -72,6 +73,7 @@ class Action:
     wider: Rule | None = None  # the folder or the prefix that the owner may choose to grant
     # A run that can change nothing and reach nothing. It is tried before the owner is asked.
     look: Callable[[], Awaitable[ToolOutput]] | None = None
+    dictated: bool = False  # the person's own message spells it out, so taint can't have steered it
 
     @property
     def read_only(self) -> bool:
@@ -113,21 +115,25 @@ class Offer:
     skills: tuple[SkillSpec, ...]  # every skill, in the prompt or not
     grants: Grants = NO_GRANTS  # set only for guided mode's glance
     whole: "Offer | None" = None  # of which this is a job's or a subagent's part
+    room: bool = False  # others read the reply
 
     @property
     def skills_for_model(self) -> tuple[SkillSpec, ...]:
         return tuple(skill for skill in self.skills if not skill.by_hand)
 
     def within(self, options: TurnOptions) -> "Offer":
-        """Only what a job or a subagent may use."""
+        """Only what a job or a subagent may use, or a turn in a group room."""
         allowed = set(self.tools if options.tools is None else options.tools)
         if options.subagent:
             allowed.discard("spawn_subagent")
+        if options.room:
+            allowed -= {"memory", BRIEFING}
         return Offer(
             {name: tool for name, tool in self.tools.items() if name in allowed},
             tuple(spec for spec in self.listed if spec.name in allowed),
             self.skills if "dispatch_skill" in allowed else (),
             whole=self,
+            room=options.room,
         )
 
 

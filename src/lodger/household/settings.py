@@ -3,11 +3,10 @@
 import os
 from pathlib import Path
 
-from lodger.config import Membership, Settings
+from lodger.config import PEOPLE_FOLDER, SHARED_FOLDER, Membership, Settings
 from lodger.store.people import Person
 from lodger.tools.closed import closed_paths
 
-FOLDER = "people"
 INHERITED = (
     *("model", "fallback_model", "vision_model", "num_ctx", "model_timeout", "model_slots"),
     *("tool_mode", "temperature", "think", "embedding_model", "reply_format"),
@@ -22,13 +21,13 @@ INHERITED_VARIABLES = (
 
 
 def home_of(owner: Settings, person: Person) -> Path:
-    return Path(os.path.realpath(owner.home / FOLDER / person.id))
+    return Path(os.path.realpath(owner.home / PEOPLE_FOLDER), person.id)
 
 
 def member_settings(owner: Settings, person: Person) -> Settings:
-    """Also makes their home and workspace, if those are missing."""
+    """Also makes their home, their workspace and the shared folder, if those are missing."""
     home = home_of(owner, person)
-    for folder in (home.parent, home, home / "workspace"):
+    for folder in (home.parent, home.parent / SHARED_FOLDER, home, home / "workspace"):
         folder.mkdir(mode=0o700, exist_ok=True)
     calendars = [Path(place) for place in owner.calendars if "://" not in place]
     private = (owner.home, owner.workspace, *closed_paths(owner), *calendars)
@@ -38,6 +37,7 @@ def member_settings(owner: Settings, person: Person) -> Settings:
         env={name: owner.env[name] for name in INHERITED_VARIABLES if name in owner.env},
         member=Membership(person.id, person.name, private),
         timezone=person.timezone or owner.timezone,
+        notify=person.notify,
         database_url=owner.database_url if owner.database_url.startswith("postgres") else "",
         **{name: getattr(owner, name) for name in INHERITED},
     )

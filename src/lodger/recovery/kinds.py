@@ -44,7 +44,7 @@ KINDS = (
     Kind(
         "scheduled",
         "schedule",
-        (),
+        ("remind_person",),
         _PLEASE + r"(?:remind (?:me|us)(?! (?:what|who|where|when|how|why|which|again|of)\b)"
         r"|schedule\b|(?:set|create|add|make|put|start|new|give me|i (?:need|want)|i['’]d like)"
         r"(?: up| me)?(?: an?)? (?!(?:the|my|that) )(?:[\w-]+ ){0,2}(?:reminder|alarm|timer)"

@@ -55,7 +55,7 @@ class ApprovalDesk:
             return "granted" if turn.options.approvals == "grant" else "nobody"
         approval = self._pose(turn, question)
         emit(Asking(approval))
-        consent = await self._wait(approval)
+        consent = await self.wait(approval)
         emit(Answered(approval.id, consent == "granted"))
         return consent
 
@@ -80,9 +80,7 @@ class ApprovalDesk:
         return None
 
     def _pose(self, turn: Turn, question: Question) -> Approval:
-        call = question.call
-        exact = json.dumps([call.id, call.name, call.args, question.summary], sort_keys=True)
-        digest = hashlib.sha256(exact.encode()).hexdigest()
+        call, digest = question.call, digest_of(question)
         with self._store.transaction():
             if earlier := self._store.approvals.unused(turn.id, digest):
                 return earlier
@@ -106,7 +104,7 @@ class ApprovalDesk:
             self._outbox.post_question(turn, delivery)
         return approval
 
-    async def _wait(self, approval: Approval) -> Consent:
+    async def wait(self, approval: Approval) -> Consent:
         approvals = self._store.approvals
         while (stored := approvals.find(approval.id)) and stored.state != "closed":
             left = approval.expires - self._store.clock()
@@ -118,6 +116,12 @@ class ApprovalDesk:
                     return "denied"
                 return "expired" if expired else "granted"
         return "expired"
+
+
+def digest_of(question: Question) -> str:
+    call = question.call
+    exact = json.dumps([call.id, call.name, call.args, question.summary], sort_keys=True)
+    return hashlib.sha256(exact.encode()).hexdigest()
 
 
 def add_rule(

@@ -16,7 +16,7 @@ from lodger.core.receipt import defused
 from lodger.core.record import Status, TurnRecord, Usage, dollars
 from lodger.core.turn import BRIEFING, Submission, Turn
 from lodger.schedules.recurrence import in_words
-from lodger.service.service import Service, check_session_id, new_session_id
+from lodger.service.service import Service, new_session_id
 
 SESSIONS_SHOWN = 10
 RESUME = "Carry on with the task from where it stopped."
@@ -43,13 +43,15 @@ class Switch:
     text: str
 
 
-Handler = Callable[[Call], Awaitable[str | tuple[str, Status] | Switch | Submission]]
+Outcome = str | tuple[str, Status] | Switch | Submission
+Handler = Callable[[Call], Awaitable[Outcome]]
 
 
 @dataclass(frozen=True)
 class Command:
     description: str
     handler: Handler
+    private: bool = False  # its answer is not for a group room
 
 
 async def dispatch(
@@ -59,12 +61,15 @@ async def dispatch(
 
     A command's record names the conversation to go on in, which /new and /sessions change.
     """
-    session_id = check_session_id(submission.session_id)
-    slash = parse_slash(submission.text)
+    service.check(submission)
+    session_id, slash = submission.session_id, parse_slash(submission.text)
     if slash is None:
         return service.submit(submission, key)
     name, args = slash
-    if name in COMMANDS:
+    outcome: Outcome
+    if name in COMMANDS and COMMANDS[name].private and submission.options.room:
+        outcome = f"Others can read this room. Send me /{name} in a direct chat."
+    elif name in COMMANDS:
         try:
             outcome = await COMMANDS[name].handler(Call(service, submission, args, key))
         except UsageError as error:
@@ -233,10 +238,13 @@ async def _schedules(call: Call) -> str:
 
 
 async def _approvals(call: Call) -> str:
+    if call.service.agent.settings.member:
+        return "Your agent's questions go to the owner, who alone can answer them."
+    only = call.session_id if call.submission.options.room else None
     lines = [
-        f"{code(a.id)} {a.tool}: {code(a.summary)}"
+        f"{code(a.id)} {a.tool}{f' for {a.person}' if a.person else ''}: {code(a.summary)}"
         + "".join(f"\n  - {_STANDING[answer]}: {code(text)}" for answer, text in a.grants.items())
-        for a in call.service.approvals.pending()
+        for a in call.service.approvals.pending(only)
     ]
     return bullets(lines, "Nothing is waiting for approval.")
 
@@ -247,6 +255,8 @@ def _answering(usual: Answer) -> Handler:
         answer = "wider" if usual == "always" and "wider" in words else usual
         named = " ".join(word for word in words if word != answer)
         here = call.service.approvals.pending(call.session_id)
+        if call.service.agent.settings.member:
+            return await _approvals(call)
         if not named and len(here) != 1:
             return "Name the approval. /approvals lists them."
         approval = call.service.approvals.answer(named or here[0].id, answer)
@@ -274,9 +284,9 @@ COMMANDS: dict[str, Command] = {
     "context": Command("how full the context is", _context),
     "sessions": Command("list conversations, or switch to one", _sessions),
     "skills": Command("list the skills", _skills),
-    "memory": Command("list what is remembered", _memory),
-    BRIEFING: Command("show your day", _briefing),
-    "schedules": Command("list reminders and jobs", _schedules),
+    "memory": Command("list what is remembered", _memory, private=True),
+    BRIEFING: Command("show your day", _briefing, private=True),
+    "schedules": Command("list reminders and jobs", _schedules, private=True),
     "approvals": Command("list what waits for approval", _approvals),
     "approve": Command("allow a waiting action once", _answering("once")),
     "always": Command("allow a waiting action from now on", _answering("always")),

@@ -4,13 +4,20 @@ import asyncio
 import re
 import secrets
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 from msgspec import structs
 
 from lodger.agent.setup import Agent
 from lodger.core.delivery import Delivery
-from lodger.core.errors import ConflictError, NotFoundError, StorageError, TooLargeError, UsageError
+from lodger.core.errors import (
+    ConflictError,
+    ForbiddenError,
+    NotFoundError,
+    StorageError,
+    TooLargeError,
+    UsageError,
+)
 from lodger.core.events import Answered, Asking, Done, Event, Retract, Text, TurnEvent, catch_up
 from lodger.core.ports import Bus, TurnQueue
 from lodger.core.record import Status, TurnRecord, headline, timestamp
@@ -19,6 +26,7 @@ from lodger.core.turn import Submission, Turn
 from lodger.schedules.destinations import Destinations
 from lodger.service.approvals import ApprovalDesk
 from lodger.service.outbox import Outbox
+from lodger.service.referrals import NO_SELF_APPROVAL, OwnersService, ReferringDesk
 from lodger.service.runner import Runner
 from lodger.store.conversations import Kind
 from lodger.store.store import Store
@@ -44,11 +52,18 @@ def check_session_id(session_id: str) -> str:
 
 class Service:
     def __init__(
-        self, store: Store, agent: Agent, queue: TurnQueue, bus: Bus, destinations: Destinations
+        self,
+        store: Store,
+        agent: Agent,
+        queue: TurnQueue,
+        bus: Bus,
+        destinations: Destinations,
+        owner: Callable[[], OwnersService],
     ) -> None:
         self.store, self.agent, self.queue, self.bus = store, agent, queue, bus
         self.outbox = Outbox(store, destinations)
-        self.approvals = ApprovalDesk(store, self.outbox, agent.settings.approval_timeout)
+        desk, member = (store, self.outbox, agent.settings.approval_timeout), agent.settings.member
+        self.approvals = ReferringDesk(*desk, member, owner) if member else ApprovalDesk(*desk)
         self.runner = Runner(store, agent, bus, self.outbox, self.approvals)
 
     def submit(self, submission: Submission, key: str | None = None) -> Turn:
@@ -68,6 +83,12 @@ class Service:
             turn = self.store.turns.add(submission, key)
             self.queue.enqueue(turn)
         return turn
+
+    def check(self, submission: Submission) -> None:
+        """What holds for a command as for a turn."""
+        check_session_id(submission.session_id)
+        if submission.options.approvals == "grant" and self.agent.settings.member:
+            raise ForbiddenError(NO_SELF_APPROVAL)
 
     async def follow(self, turn: Turn) -> AsyncIterator[Event]:
         """The turn's events, up to `Done`, wherever it runs and however late one joins."""
@@ -157,7 +178,7 @@ class Service:
             return None  # the turn outlasts a database that is briefly away
 
     def _checked(self, submission: Submission) -> Submission:
-        check_session_id(submission.session_id)
+        self.check(submission)
         if len(submission.text) > MAX_MESSAGE_CHARS:
             raise TooLargeError(
                 f"The message is over {MAX_MESSAGE_CHARS:,} characters. "

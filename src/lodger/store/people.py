@@ -1,7 +1,6 @@
 """The register of members, in the owner's store. The owner is not in it."""
 
 import hashlib
-import hmac
 import re
 import secrets
 import unicodedata
@@ -16,8 +15,6 @@ from lodger.store.state import StoredState
 
 MOST_MEMBERS = 20
 LONGEST_NAME = 32
-INVITATION_SECONDS = 86_400
-CODE_LETTERS, CODE_LENGTH = "23456789ABCDEFGHJKMNPQRSTUVWXYZ", 8
 OWNER = "owner"
 _RESERVED = (OWNER, "me", "myself", "us", "you", "everyone", "lodger")
 _KEY = "person."
@@ -28,9 +25,8 @@ class Person(Struct, frozen=True):
     name: str
     created: float
     timezone: str = ""  # none: the owner's
+    notify: str = ""  # their own Apprise addresses
     token_digest: str = ""
-    code_digest: str = ""
-    code_expires: float = 0
     accounts: tuple[str, ...] = ()  # `TRANSPORT:SENDER`, which is also their direct chat
     removed: float | None = None
 
@@ -77,18 +73,11 @@ class People:
     def change(self, person_id: str, **changes: object) -> Person:
         with self._db.transaction():
             self._db.lock(_KEY)
-            if (person := self.find(person_id)) is None:
-                raise NotFoundError("That person is no longer a member.")
-            return self._save(structs.replace(person, **changes))
+            return self._save(structs.replace(self._present(person_id), **changes))
 
     def remove(self, person_id: str) -> Person:
-        return self.change(
-            person_id,
-            removed=self._clock(),
-            token_digest="",
-            code_digest="",
-            accounts=(),
-        )
+        gone = {"token_digest": "", "accounts": (), "notify": ""}
+        return self.change(person_id, removed=self._clock(), **gone)
 
     def new_token(self, person_id: str) -> str:
         """It replaces the last one. Only its digest is kept."""
@@ -96,32 +85,21 @@ class People:
         self.change(person_id, token_digest=digest(token))
         return token
 
-    def new_pairing_code(self, person_id: str) -> str:
-        code = "".join(secrets.choice(CODE_LETTERS) for _ in range(CODE_LENGTH))
-        expires = self._clock() + INVITATION_SECONDS
-        self.change(person_id, code_digest=digest(code), code_expires=expires)
-        return code
-
-    def pair(self, code: str, account: str) -> Person | None:
-        """Spends a member's code, and gives them the account. None for any other text."""
-        if self._holder(code) is None:  # a stranger's message costs no write
-            return None
+    def pair(self, person_id: str, account: str) -> Person:
+        """An account is one person's, so whoever had it loses it."""
         with self._db.transaction():
             self._db.lock(_KEY)
-            if (person := self._holder(code)) is None:
-                return None
             if earlier := self.with_account(account):
                 self.change(earlier.id, accounts=tuple(a for a in earlier.accounts if a != account))
-            accounts = tuple(dict.fromkeys([*person.accounts, account]))
-            return self.change(person.id, code_digest="", accounts=accounts)
+            return self.change(person_id, accounts=(*self._present(person_id).accounts, account))
 
     def with_account(self, account: str) -> Person | None:
         return next((person for person in self.all() if account in person.accounts), None)
 
-    def _holder(self, code: str) -> Person | None:
-        wanted, now = digest(code.strip().upper()), self._clock()
-        live = (person for person in self.all() if person.code_expires > now)
-        return next((p for p in live if hmac.compare_digest(p.code_digest, wanted)), None)
+    def _present(self, person_id: str) -> Person:
+        if person := self.find(person_id):
+            return person
+        raise NotFoundError("That person is no longer a member.")
 
     def _save(self, person: Person) -> Person:
         self._state.set(_KEY + person.id, to_json(person))

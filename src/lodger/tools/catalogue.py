@@ -1,7 +1,7 @@
 """Gathers every tool and skill, and chooses the few that sit in the prompt."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import accumulate
 
 import msgspec
@@ -22,6 +22,7 @@ from lodger.tools.moving import Moving
 from lodger.tools.paths import Paths
 from lodger.tools.python_tools import PythonTools
 from lodger.tools.reading import Reading
+from lodger.tools.shared_folder import make_link
 from lodger.tools.shell import Shell
 from lodger.tools.shell.scripts import Scripts
 from lodger.tools.subagent import spawn_subagent
@@ -46,8 +47,10 @@ class ToolCatalogue:
         redact: Redactor,
         extra: Sequence[Tool] = (),
         unlisted: Sequence[Tool] = (),
+        passing: Callable[[], Sequence[Tool]] = tuple,
     ) -> None:
-        """An `unlisted` tool can be called, and costs the prompt nothing."""
+        """An `unlisted` tool can be called, and costs the prompt nothing. `passing` ones vary."""
+        self._settings, self._passing = settings, passing
         self._unlisted = {tool.spec.name: tool for tool in unlisted}
         self.skills = SkillLibrary(settings.home)
         self.closed = closed_paths(settings)
@@ -71,10 +74,11 @@ class ToolCatalogue:
         self._reported: set[str] = set()
 
     async def offer(self, history: tuple[Message, ...], context: int = 0) -> Offer:
+        make_link(self._settings)
         every_skill = self.skills.all()
         skills = [skill for skill in every_skill if not skill.by_hand]
         named = _skills_that_fit(skills, context)
-        listed = [*self._built_in, self._dispatch_tool(named)]
+        listed = [*self._built_in, self._dispatch_tool(named), *self._passing()]
         shown, hidden = _split(await self._added_tools(listed))
         listed += shown
         findable = {tool.spec.name: tool for _, group in hidden for tool in group}
@@ -112,6 +116,8 @@ class ToolCatalogue:
 
     async def _added_tools(self, built_in: Sequence[Tool]) -> Groups:
         """The first to claim a name keeps it, so nothing can stand in for a built-in tool."""
+        if self._settings.member:
+            return []  # they would run outside the sandbox
         offered = [(tool.spec.name, [tool]) for tool in self._python.all()]
         offered += (await self._mcp.tools()).items()
         taken = {FIND_TOOLS, *(tool.spec.name for tool in built_in)}

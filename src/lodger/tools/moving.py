@@ -64,6 +64,7 @@ class Moving:
         target, is_into = self._destination(args, entry, sources, context)
         moves = {source: target / source.name if is_into else target for source in sources}
         for source, to in moves.items():
+            self._check_reach(to)
             self._check_move(source, to, args.copy)
         effects = [Effect("read", str(source)) for source in sources]
         effects += self._writes([*moves.values(), *([] if args.copy else sources)])
@@ -92,12 +93,16 @@ class Moving:
         folder, slash, name = text.rstrip("/").rpartition("/")
         if name in ("", ".", "..") or (not slash and name in ("~", "$LODGER_HOME")):
             return resolved
-        return self._paths.resolve(folder + slash, context) / name
+        entry = self._paths.resolve(folder + slash, context) / name
+        return resolved if (link := self._paths.link) and resolved == link.folder else entry
 
     def _matches(self, entry: Path, verb: str) -> list[Path]:
         """A name that exists is never read as a pattern."""
         if self._paths.workspace.is_relative_to(entry):
             raise ToolError(f"Can't {verb} the whole workspace. Name a file in it.")
+        if self._paths.is_shared(entry) and not self._paths.is_shared(entry.parent):
+            raise ToolError(f"Can't {verb} the whole shared folder. Name a file in it.")
+        self._check_reach(entry)
         with self._paths.explained(verb, entry):
             if os.path.lexists(entry):
                 return [entry]
@@ -130,6 +135,10 @@ class Moving:
         if len(sources) > 1:
             raise ToolError("Several files match, so to must be a folder. End it with /.")
         return named, False
+
+    def _check_reach(self, path: Path) -> None:
+        if not self._paths.may_move(path):
+            raise ToolError("Files can be moved or deleted only in the workspace and in shared.")
 
     def _check_move(self, source: Path, to: Path, copy: bool) -> None:
         """Spares the owner a question about a move that would fail."""

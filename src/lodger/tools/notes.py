@@ -11,6 +11,7 @@ from lodger.store.facts import Fact
 from lodger.store.schedules import Firing
 from lodger.store.store import Store
 from lodger.tools.recall import Recall
+from lodger.tools.reminding import sender_of
 from lodger.tools.threads import beside_store
 
 RECALL_BYTES = 600  # about 150 tokens, in any script
@@ -31,6 +32,8 @@ class Notes:
 
     async def recalled(self, turn: Turn, history: Sequence[Message]) -> str:
         """Every fact while all fit; then the relevant ones."""
+        if turn.options.room:
+            return ""
         facts = all_that_fit(self._store)
         if facts is None:
             find = partial(self._recall.relevant, turn.submission.text, MOST_RECALLED)
@@ -96,6 +99,8 @@ def _told(history: Sequence[Message]) -> str:
 
 def _delivered(firing: Firing, sent: datetime) -> str:
     what = f"(At {sent:%H:%M} you sent the user"
+    if sender := sender_of(firing.session_id):
+        return f"{what} a reminder from {sender}.)"
     if firing.kind == "reminder":
         return f"{what} a reminder: {headline(firing.result)})"
     # A note carries no taint, so strangers' words stay out of it.

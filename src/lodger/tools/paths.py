@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,9 @@ from lodger.core.errors import ToolError
 from lodger.core.grants import FOLDER, Rule
 from lodger.core.text import storable
 from lodger.core.tools import ToolContext
+from lodger.skills.library import BUNDLED
 from lodger.tools.closed import unfit_folder
+from lodger.tools.shared_folder import Link, shared_link
 
 LONGEST_PATH = 4096
 UNTRUSTED_FOLDERS = ("uploads", ".results/untrusted")
@@ -39,12 +41,27 @@ class Paths:
             return self.resolve(unquote(text.removeprefix("file://")), context)
         if text.startswith(_HOME_VARIABLE):
             text = f"{self.home}/{text.removeprefix(_HOME_VARIABLE)}"
-        return Path(os.path.realpath(self.workspace / os.path.expanduser(text)))
+        path = Path(os.path.realpath(self.workspace / os.path.expanduser(text)))
+        if self._is_anothers(path):  # at once, or an error could tell what is there
+            raise ToolError("Refused: that is private to someone else in the household.")
+        return path
+
+    @property
+    def link(self) -> Link | None:
+        return shared_link(self._settings)
+
+    def is_shared(self, path: Path) -> bool:
+        return (shared := self._settings.shared) is not None and path.is_relative_to(shared)
+
+    def may_move(self, path: Path) -> bool:
+        """A member could otherwise probe names by a pattern, or put a link among their skills."""
+        is_own = path.is_relative_to(self.workspace) or self.is_shared(path)
+        return is_own or self._settings.member is None
 
     def resolve_existing(self, text: str, context: ToolContext) -> Path:
         """Spares the owner a question about a made-up path, such as /path/to/notes.txt."""
-        path = self.resolve(text, context)
-        outside = not path.is_relative_to(self.workspace) and not path.is_relative_to(self.home)
+        path, own = self.resolve(text, context), (self.workspace, self.home)
+        outside = not (self.is_shared(path) or any(map(path.is_relative_to, own)))
         if outside and not os.path.lexists(path) and (near := self.near_misses(path, cutoff=1)):
             raise ToolError(f"{path} does not exist. Did you mean {' or '.join(near)}?")
         return path
@@ -57,13 +74,14 @@ class Paths:
         return None if is_unfit else (FOLDER, str(folder))
 
     def show(self, path: Path) -> str:
+        if (link := self.link) and (plain := link.plain(path)):
+            return storable(plain)
         inside = path.is_relative_to(self.workspace)
         return storable(str(path.relative_to(self.workspace) if inside else path))
 
     def is_untrusted(self, path: Path) -> bool:
-        folded = Path(str(path).casefold())
         folders = (os.path.realpath(self.workspace / name) for name in UNTRUSTED_FOLDERS)
-        return any(folded.is_relative_to(folder.casefold()) for folder in folders)
+        return self.is_shared(path) or _within_any(path, folders)
 
     @contextmanager
     def explained(self, verb: str, path: Path) -> Iterator[None]:
@@ -89,6 +107,15 @@ class Paths:
         best = max(scores.values(), default=None)
         return sorted(name for name, score in scores.items() if score == best)[:3]
 
+    def _is_anothers(self, path: Path) -> bool:
+        member, shared = self._settings.member, self._settings.shared
+        if member:
+            is_own = path.is_relative_to(self.home) or path.is_relative_to(BUNDLED)
+            others = [self.home.parent, *member.private]
+        else:
+            is_own, others = False, [shared.parent] if shared else []
+        return _within_any(path, others) and not (is_own or self.is_shared(path))
+
     def _workspace_entries(self) -> Iterator[Path]:
         """Nearest first; not hidden files, lodger's home, or names that strangers chose."""
         folders = [self.workspace]
@@ -104,6 +131,12 @@ class Paths:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if is_folder and path != self.home and not self.is_untrusted(path):
                     folders.append(path)
+
+
+def _within_any(path: Path, folders: Iterable[Path | str]) -> bool:
+    """Ignores letter case, as some file systems do."""
+    folded = Path(str(path).casefold())
+    return any(folded.is_relative_to(str(folder).casefold()) for folder in folders)
 
 
 def not_a_file(context: ToolContext) -> ToolError:

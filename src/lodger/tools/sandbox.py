@@ -84,6 +84,8 @@ class Sandbox:
     def wrap(self, view: View) -> Iterator[Wrapping]:
         assert self._program
         assert self._filter
+        if self._settings.member:  # the owner's files may lie anywhere on the machine
+            view = view._replace(narrow=True, network=False)
         reader, writer = os.pipe()
         try:
             with open(writer, "wb") as pipe:
@@ -127,6 +129,10 @@ class Sandbox:
         workspace = self._settings.workspace
         closed = [p for p in (self._settings.home, *closed_paths(self._settings)) if p.exists()]
         readable = [path for path in view.readable if path not in self._scratch()]
+        if member := self._settings.member:
+            away = (*beyond_programs(), *self._scratch())  # a mount there would show the name
+            places = (self._settings.home.parent, *member.private)
+            closed += [p for p in places if p.exists() and not any(map(p.is_relative_to, away))]
         if view.narrow:
             readable += [Path("/etc", name) for name in _PROGRAM_SETTINGS]
         if view.network:  # it is often a link into /run

@@ -1,6 +1,7 @@
 """The `schedule` tool. The model passes on words; code works out the time."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated, cast
 
@@ -15,6 +16,7 @@ from lodger.schedules.recurrence import in_words
 from lodger.store.schedules import Authority, Firing, Kind, Origin
 from lodger.store.terms import key_terms, stored_terms
 from lodger.tools.choices import choice
+from lodger.tools.reminding import for_model, sender_of
 from lodger.tools.typed import TypedTool
 
 if TYPE_CHECKING:
@@ -72,10 +74,14 @@ class Scheduling:
         if action == "history":
             return Action("Show past firings", HARMLESS, lambda: self._history(args.id or None))
         target = self._target(args, changing=action == "change")
-        if action == "change":
-            return self._change(target, args, kind, context)
-        summary = f"{action.capitalize()} {target.kind} {target.id}: {target.task}"
-        return _changing(summary, lambda: self._manage(action, target))
+        is_anothers = bool(sender_of(target.session_id))  # the receipt will quote their words
+        if action != "change":
+            summary = f"{action.capitalize()} {target.kind} {target.id}: {target.task}"
+            managing = _changing(summary, lambda: self._manage(action, target))
+            return replace(managing, untrusted=is_anothers)
+        if is_anothers and kind not in (None, "reminder"):
+            raise ToolError("Nothing changed: someone else's reminder can't become a job.")
+        return replace(self._change(target, args, kind, context), untrusted=is_anothers)
 
     def _add(self, args: ScheduleArgs, kind: Kind | None, context: ToolContext) -> Action:
         from lodger.schedules.meant import meant_time
@@ -154,7 +160,7 @@ class Scheduling:
         """By number, or by words of its task; never a guess among several."""
         number = args.task.strip(" #")
         wanted_id = args.id or (int(number) if number.isdecimal() and len(number) < 20 else 0)
-        listed = self._planner.listed(include_done=bool(wanted_id))
+        listed = list(map(for_model, self._planner.listed(include_done=bool(wanted_id))))
         if wanted_id:
             found = [each for each in listed if each.id == wanted_id]
         else:
@@ -180,8 +186,8 @@ class Scheduling:
         return ToolOutput("\n".join(lines) or "Nothing has fired yet.", untrusted=untrusted)
 
     def _lines(self, listed: list[Listing]) -> str:
-        describe = self._planner.describe
-        return "\n".join(f"{e.id}. {e.kind} ({describe(e)}): {headline(e.task)}" for e in listed)
+        describe, shown = self._planner.describe, map(for_model, listed)
+        return "\n".join(f"{e.id}. {e.kind} ({describe(e)}): {headline(e.task)}" for e in shown)
 
     def _authority(self, context: ToolContext) -> Authority:
         return self._planner.authority(context.turn.options, context.tool_names, context.tainted)

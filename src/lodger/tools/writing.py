@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from lodger.skills.skill import SKILL_FILE, SkillError, parse_skill
 from lodger.tools import text_edits
 from lodger.tools.paths import Paths, size_in_words
 from lodger.tools.setting_edits import set_value
+from lodger.tools.shared_folder import is_dictated
 from lodger.tools.text_edits import Document, Edit
 from lodger.tools.text_files import TextFormat, sniff
 from lodger.tools.typed import TypedTool
@@ -68,6 +70,10 @@ class Writing:
             # The file may have been filled since the verdict.
             return ToolOutput("", follow_up=asking) if _has_content(path) else overwrite()
 
+        is_new_list = self._paths.is_shared(path) and not os.path.lexists(path)
+        if is_new_list and is_dictated(context, self._new_name(path) + content):
+            asking = self._action("overwrite", path, content, overwrite)
+            return replace(self._action("write", path, content, create), dictated=True)
         if not context.careful:
             return self._action("write", path, content, overwrite)
         asking = self._action("overwrite", path, content, overwrite, Effect("destroy", str(path)))
@@ -87,7 +93,15 @@ class Writing:
         def work() -> ToolOutput:
             return ToolOutput(self._edit(path, change, may_create))
 
-        return self._action("edit", path, f"set {key} to {new}" if key else shown, work)
+        action = self._action("edit", path, f"set {key} to {new}" if key else shown, work)
+        if key or not self._paths.is_shared(path):
+            return action
+        name = "" if os.path.lexists(path) else self._new_name(path)
+        return replace(action, dictated=is_dictated(context, name + new, old))
+
+    def _new_name(self, path: Path) -> str:
+        """What the name of a new file in the shared folder tells the others."""
+        return re.sub(r"\.(txt|md|csv)$", "", self._paths.show(path).partition("/")[2]) + " "
 
     def _action(
         self, verb: str, path: Path, shown: str, work: Callable[[], ToolOutput], *more: Effect

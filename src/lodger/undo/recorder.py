@@ -73,6 +73,8 @@ class CallRecorder:
                 beyond.append(("the change to the skill {}", effect.target))
             elif effect.kind in ("exec", "program"):
                 beyond.append((UNSANDBOXED, headline(effect.target, 80)))
+            elif effect.kind == "message":
+                beyond.append(("the reminder for {}", effect.target))
             elif effect.kind == "mail":
                 beyond.append(("the mail to {}", headline(effect.target, 80)))
             elif effect.kind in ("draft", "event", "event_change"):

@@ -4,9 +4,11 @@ import errno
 import os
 import stat
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from lodger.safe_files import move_entry, open_folder, remove_entry, temporary_file
+from lodger.tools.shared_folder import Link, located
 from lodger.undo.nodes import Edit, Node, folders_above, is_folder, same_content
 from lodger.undo.plan import Plan
 from lodger.undo.vault import Vault
@@ -15,8 +17,8 @@ MOST_SYNCED_SINGLY = 100  # for more files, one flush of the whole disk is faste
 
 
 class Restorer:
-    def __init__(self, vault: Vault, workspace: Path, plan: Plan) -> None:
-        self._vault, self._workspace, self._edits = vault, workspace, plan.edits
+    def __init__(self, vault: Vault, workspace: Path, plan: Plan, link: Link | None) -> None:
+        self._vault, self._place, self._edits = vault, partial(located, workspace, link), plan.edits
         self._sources = dict(plan.sources)
         self._moved: set[str] = set()
         self._modes: dict[str, int] = {}  # set last, since a folder may end up read-only
@@ -62,7 +64,7 @@ class Restorer:
         return None
 
     def _apply(self, edit: Edit) -> None:
-        path, new, full = edit.path, edit.new, self._workspace / edit.path
+        path, new, full = edit.path, edit.new, self._place(edit.path)
         if path in self._sources.values():
             raise OSError(errno.EBUSY, "its file could not be moved back")
         old = None if path in self._moved else edit.old
@@ -78,7 +80,7 @@ class Restorer:
             remove_entry(full)
             self._moved.add(path)
         if new and (source := self._sources.get(path)):
-            move_entry(self._workspace / source, full)
+            move_entry(self._place(source), full)
             self._moved.add(self._sources.pop(path))
             self._change_mode(path, new.mode, stat.S_IFREG)
         elif new:
@@ -126,14 +128,14 @@ class Restorer:
             os.replace(temporary, name, src_dir_fd=folder, dst_dir_fd=folder)
 
     def _change_mode(self, path: str, mode: int, kind: int) -> None:
-        full = self._workspace / path
+        full = self._place(path)
         with open_folder(full.parent) as folder:
             if stat.S_IFMT(os.lstat(full.name, dir_fd=folder).st_mode) != kind:
                 raise OSError(errno.EBUSY, "it has just been changed")
             _chmod(folder, full.name, mode)
 
     def _status(self, path: str) -> os.stat_result:
-        full = self._workspace / path
+        full = self._place(path)
         with open_folder(full.parent) as folder:
             return os.lstat(full.name, dir_fd=folder)
 

@@ -7,6 +7,7 @@ import time
 import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from functools import partial
 from operator import attrgetter
 from pathlib import Path
 
@@ -14,6 +15,7 @@ import msgspec
 from msgspec import structs
 
 from lodger.safe_files import TEMPORARY_NAME, open_folder, open_regular
+from lodger.tools.shared_folder import Link, located
 from lodger.undo.nodes import ROOT, Edit, Node, folders_above, is_folder, same
 from lodger.undo.tripwire import Tripwire
 from lodger.undo.vault import Vault
@@ -30,8 +32,10 @@ _decode_node = msgspec.msgpack.Decoder(Node).decode
 class Survey:
     """One look. `left_out` holds case-folded paths."""
 
-    def __init__(self, vault: Vault, workspace: Path, left_out: Collection[str]) -> None:
-        self._vault, self._db, self._workspace = vault, vault.db, workspace
+    def __init__(
+        self, vault: Vault, workspace: Path, left_out: Collection[str], link: Link | None
+    ) -> None:
+        self._vault, self._db, self._place = vault, vault.db, partial(located, workspace, link)
         self._left_out = left_out
         self._began = time.time_ns()
         self._edits: list[Edit] = []
@@ -58,7 +62,7 @@ class Survey:
         return self._finish()
 
     def _look_at(self, path: str, deep: bool) -> None:
-        full = self._workspace / path
+        full = self._place(path)
         try:
             with open_folder(full.parent) as parent:
                 info = os.lstat(full.name or ".", dir_fd=parent)
@@ -109,7 +113,8 @@ class Survey:
             if is_new and not (path.casefold() in self._left_out or TEMPORARY_NAME.fullmatch(name)):
                 self._note(path, info)
         for path in known:
-            self._note(path, None)
+            if path.casefold() not in self._left_out:
+                self._note(path, None)
 
     def _note(self, path: str, info: os.stat_result | None) -> None:
         if path in self._to_copy:
@@ -164,7 +169,7 @@ class Survey:
     def _copy(self, path: str, listed: os.stat_result, old: Node | None, room: float) -> int:
         digest = b""
         try:
-            with open_regular(self._workspace / path) as file:
+            with open_regular(self._place(path)) as file:
                 info = os.fstat(file.fileno())
                 if info.st_size <= room:
                     digest = self._vault.keep(file, info.st_size)
@@ -200,7 +205,7 @@ class Survey:
         self._db.execute(query, (_folder_of(path),))
 
     def _target(self, link: str) -> bytes:
-        full = self._workspace / link
+        full = self._place(link)
         with suppress(OSError), open_folder(full.parent) as parent:
             return os.readlink(os.fsencode(full.name), dir_fd=parent)
         return b""

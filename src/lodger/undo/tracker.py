@@ -13,6 +13,7 @@ from lodger.core.ports import Clock
 from lodger.core.turn import Turn
 from lodger.safe_files import TEMPORARY_NAME, remove_entry, scan_folder
 from lodger.tools.closed import closed_paths
+from lodger.tools.shared_folder import Link, located, shared_link
 from lodger.undo.nodes import Edit
 from lodger.undo.steps import DYING_NS, Running, Step, authors, running_in
 from lodger.undo.survey import Survey
@@ -36,6 +37,10 @@ class Tracker:
     def was_used(self) -> bool:
         return self._running.exists()
 
+    @property
+    def link(self) -> Link | None:
+        return shared_link(self._settings)
+
     def key(self, turn: Turn) -> str:
         """A new database numbers its turns afresh, and the workspace may be another by then."""
         place = str(self.workspace).removeprefix(f"{self._settings.home}/")
@@ -44,6 +49,8 @@ class Tracker:
     def within(self, target: str) -> str | None:
         """The path in the workspace, if changes to it are tracked."""
         path = Path(target)
+        if (link := self.link) and (plain := link.plain(path)):
+            return plain
         if not path.is_relative_to(self.workspace):
             return None
         inner = path.relative_to(self.workspace)
@@ -90,8 +97,13 @@ class Tracker:
     ) -> None:
         steps = [step for _, step in running_in(self._running)]
         vault.in_use.update(step.turn for step in steps)
-        survey = Survey(vault, self.workspace, self._left_out)
-        is_few = paths is not None and len(paths) <= MOST_SINGLY
+        link, left_out = self.link, self._left_out
+        is_few = paths is not None and (
+            len(paths) <= MOST_SINGLY or (link is not None and any(map(link.holds, paths)))
+        )
+        if link and not is_few:  # no command writes there, and others' changes are not ours
+            left_out = left_out | {link.name}
+        survey = Survey(vault, self.workspace, left_out, link)
         edits = survey.only(paths or ()) if is_few else survey.everything(tripwire)
         booked: dict[tuple[str, str, int | None], list[Edit]] = {}
         for edit in edits if steps else ():
@@ -108,7 +120,8 @@ class Tracker:
 
     def _remove_temporaries(self, step: Step) -> None:
         """Those of a write that was cut short. A later one belongs to a write under way."""
-        for folder in {(self.workspace / path).parent for path in step.paths or () if path != "."}:
+        paths = (located(self.workspace, self.link, path) for path in step.paths or ())
+        for folder in {path.parent for path in paths if path != self.workspace}:
             with suppress(OSError), scan_folder(folder) as entries:
                 for entry in [each for each in entries if TEMPORARY_NAME.fullmatch(each.name)]:
                     made = entry.stat(follow_symlinks=False).st_ctime_ns

@@ -173,7 +173,7 @@ class Undo:
         vault.rewrite(key, (e if request.redo else e.reversed() for e in record.values()))
         vault.set_interrupted(key, True)
         vault.commit()
-        restorer = Restorer(vault, self._tracker.workspace, plan)
+        restorer = Restorer(vault, self._tracker.workspace, plan, self._tracker.link)
         with self._tracker.unbooked(vault, [edit.path for edit in plan.edits]):
             restorer.run()
         left = {*restorer.failed, *restorer.not_empty}

@@ -76,7 +76,8 @@ def list_approvals(as_json: bool) -> None:
 
 def _columns(approval: Approval) -> tuple[str, ...]:
     standing = " ".join(f"{name}: {text}" for name, text in approval.grants.items())
-    return approval.id, approval.session_id, approval.tool, approval.summary, standing
+    where = f"for {approval.person}" if approval.person else approval.session_id
+    return approval.id, where, approval.tool, approval.summary, standing
 
 
 @approvals.command()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 import msgspec
 
-from lodger.config import load_settings
+from lodger.config import Settings, load_settings
 from lodger.core.secrets import Redactor
 from lodger.core.text import printable, printable_json
 
@@ -47,6 +47,15 @@ def open_store() -> Iterator["Store"]:
     settings = load_settings()
     with closing(Store(settings, Redactor(settings.secrets))) as store:
         yield store
+
+
+def server_url(settings: Settings) -> str:
+    """Where the server listens, or would."""
+    from lodger.daemon.files import RunFiles
+
+    running = RunFiles(settings.home).listening()
+    host = f"[{settings.host}]" if ":" in settings.host else settings.host
+    return running.url if running else f"http://{host}:{settings.port}"
 
 
 class RedactingFormatter(logging.Formatter):

@@ -36,6 +36,7 @@ COMMANDS = {
         "conversations:conversations",
         "List, search, export or delete chats.",
     ),
+    "people": ("people:people", "Add, list and remove the members of your household."),
     "approvals": ("approvals:approvals", "List and answer waiting approvals."),
     "rules": ("approvals:rules", "Grant, list and revoke what is always allowed."),
     "skills": ("skills:skills", "List and add skills."),

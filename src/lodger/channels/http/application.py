@@ -16,8 +16,10 @@ from lodger.channels.http.routes import (
     files,
     hooks,
     memory,
+    people,
     schedules,
     server,
+    sign_in,
     today,
     turns,
     watches,
@@ -27,7 +29,7 @@ from lodger.channels.http.site import Site
 from lodger.core.messages import Json
 
 SUBJECTS = (
-    *(turns, openai, server, conversations, approvals, files),
+    *(turns, openai, server, sign_in, people, conversations, approvals, files),
     *(schedules, watches, hooks, today, memory, abilities),
 )
 

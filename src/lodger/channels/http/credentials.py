@@ -1,12 +1,15 @@
-"""Who is the owner: the token, a browser's key, or a one-time code that yields a key.
+"""Who is asking: by a token, a browser's key, or a one-time code that yields a key.
 
 A browser keeps its key in storage and sends it as a bearer token. A cookie would also go to every
 other port of the same host, and would ride along on forged requests.
+
+A member's secrets begin with their id and a dot. The owner's id is empty.
 """
 
 import hmac
 import secrets
 
+from lodger.store.people import digest
 from lodger.store.store import Store
 
 CODE_SECONDS = 15 * 60
@@ -16,33 +19,44 @@ PREFIX = "web."
 
 class Credentials:
     def __init__(self, store: Store, token: str) -> None:
-        self._store, self._token = store, token.encode()
+        self._store, self._token = store, token
 
-    def admits(self, secret: str) -> bool:
-        return self._is_token(secret) or self._is_live("key", secret)
+    def holder(self, secret: str) -> str | None:
+        """The id of the person whose token or key it is."""
+        if self._is_owners_token(secret):
+            return ""
+        is_good = self._is_members_token(secret) or self._is_live("key", secret)
+        return _person_in(secret) if is_good else None
 
-    def new_code(self) -> str:
-        return self._issue("code", CODE_SECONDS)
+    def new_code(self, person_id: str = "", lifetime: float = CODE_SECONDS) -> str:
+        return self._issue("code", person_id, lifetime)
 
     def sign_in(self, secret: str) -> str | None:
-        """A key, for the token or for a code, which this spends."""
-        admitted = self._is_token(secret) or (
+        """A key, for a token or for a code, which this spends."""
+        if self._is_owners_token(secret):
+            return self._issue("key", "", KEY_SECONDS)
+        admitted = self._is_members_token(secret) or (
             self._is_live("code", secret) and self._store.state.remove(self._name("code", secret))
         )
-        return self._issue("key", KEY_SECONDS) if admitted else None
+        return self._issue("key", _person_in(secret), KEY_SECONDS) if admitted else None
 
     def sign_out(self, key: str) -> None:
         self._store.state.remove(self._name("key", key))
 
-    def _is_token(self, secret: str) -> bool:
-        return bool(secret) and hmac.compare_digest(secret.encode(), self._token)
+    def _is_owners_token(self, secret: str) -> bool:
+        return bool(secret) and hmac.compare_digest(secret.encode(), self._token.encode())
+
+    def _is_members_token(self, secret: str) -> bool:
+        person = self._store.people.find(_person_in(secret))
+        return person is not None and hmac.compare_digest(person.token_digest, digest(secret))
 
     def _is_live(self, kind: str, secret: str) -> bool:
         expires = self._store.state.get(self._name(kind, secret)) if secret else None
         return expires is not None and float(expires) > self._store.clock()
 
-    def _issue(self, kind: str, lifetime: float) -> str:
-        state, now, secret = self._store.state, self._store.clock(), secrets.token_urlsafe(24)
+    def _issue(self, kind: str, person_id: str, lifetime: float) -> str:
+        state, now = self._store.state, self._store.clock()
+        secret = f"{person_id}.{secrets.token_urlsafe(24)}".lstrip(".")
         with self._store.transaction():
             for name, expires in state.with_prefix(f"{PREFIX}{kind}.").items():
                 if float(expires) <= now:
@@ -51,10 +65,18 @@ class Credentials:
         return secret
 
     def _name(self, kind: str, secret: str) -> str:
-        """Keyed by the token, so that a new token signs every browser out."""
-        return f"{PREFIX}{kind}.{hmac.digest(self._token, secret.encode(), 'sha256').hex()}"
+        """Keyed by the person's token, so that a new one, or none, signs their browsers out."""
+        token = self._token
+        if person_id := _person_in(secret):
+            person = self._store.people.find(person_id)
+            token = person.token_digest if person else secrets.token_hex()
+        return f"{PREFIX}{kind}.{hmac.digest(token.encode(), secret.encode(), 'sha256').hex()}"
 
 
 def sign_in_link(url: str, code: str) -> str:
     """A browser never sends the fragment, so the code reaches no proxy's log or link preview."""
     return f"{url}/#code={code}"
+
+
+def _person_in(secret: str) -> str:
+    return secret.rpartition(".")[0]

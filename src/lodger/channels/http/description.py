@@ -75,6 +75,8 @@ def _operation(operation: Operation, schemas: _Schemas) -> Json:
             "default": {"description": "A failure.", "content": schemas.content(Failure)},
         },
     }
+    if operation.is_owners:
+        described["description"] = "Only for the owner."
     if operation.public:
         described["security"] = []
     if operation.body:

@@ -12,6 +12,7 @@ from starlette.responses import Response
 from lodger.core.errors import (
     BusyError,
     ConflictError,
+    ForbiddenError,
     LodgerError,
     NotFoundError,
     TooLargeError,
@@ -21,6 +22,7 @@ from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 
 STATUSES = (
+    (ForbiddenError, 403),
     (NotFoundError, 404),
     (ConflictError, 409),
     (TooLargeError, 413),

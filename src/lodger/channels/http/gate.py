@@ -1,16 +1,20 @@
 """What every request passes: Host, Origin, rate and token going in, and headers going out."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Awaitable, Collection
+from contextlib import suppress
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lodger.app import App
 from lodger.channels.http.errors import HttpError, as_http_error
 from lodger.channels.http.hosts import Hosts
 from lodger.channels.http.rate import RateLimit
 from lodger.channels.http.site import Site
+from lodger.core.errors import StorageError
+from lodger.service.background import cancel_all
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
@@ -32,6 +36,13 @@ STOPPING = (
     "lodger is stopping. An accepted message is kept and answered after the next start: "
     "send it again with the same Idempotency-Key to get the reply."
 )
+CHANGED = (
+    "Your settings have just changed. An accepted message is kept: "
+    "send it again with the same Idempotency-Key to get the reply."
+)
+NO_RETRY = {"X-Should-Retry": "false"}  # or an OpenAI client would send the message a second time
+CALLER = "lodger.caller"  # the key of the caller's `App` in a request's scope
+RECHECK_SECONDS = 0.25
 
 
 def bearer(headers: Headers) -> str:
@@ -66,15 +77,19 @@ class Gate:
             await send(message)
 
         try:
-            self._admit(scope)
+            app = scope[CALLER] = self._admit(scope)
             scope["app"] = self  # with this, the router raises its 404 and 405
-            await self._inner(scope, receive, send_guarded)
+            answering = self._inner(scope, receive, send_guarded)
+            await (
+                self._while_member(app, scope, answering)
+                if app and app.settings.member
+                else answering
+            )
             return
         except ClientDisconnect:
             return
         except asyncio.CancelledError:  # only a server that is stopping cancels a request
-            # An OpenAI client would otherwise send the stored message a second time.
-            failure = HttpError(503, STOPPING, {"X-Should-Retry": "false"})
+            failure = HttpError(503, STOPPING, NO_RETRY)
         except Exception as error:
             failure = as_http_error(error)
         if not started:
@@ -82,15 +97,28 @@ class Gate:
         elif not ended:
             await send({"type": "http.response.body"})
 
-    def _admit(self, scope: Scope) -> None:
+    async def _while_member(self, app: App, scope: Scope, answering: Awaitable[None]) -> None:
+        """A stream or a wait ends when its person is removed or signed out."""
+        task, secret = asyncio.ensure_future(answering), bearer(Headers(scope=scope))
+        try:
+            while not (await asyncio.wait([task], timeout=RECHECK_SECONDS))[0]:
+                with suppress(StorageError):  # a turn outlasts a database that is briefly away
+                    if (now := self._site.app_for(secret)) is not app:
+                        raise HttpError(503, CHANGED, NO_RETRY) if now else unauthorized()
+            task.result()
+        finally:
+            await cancel_all([task])
+
+    def _admit(self, scope: Scope) -> App | None:
         headers = Headers(scope=scope)
         self._hosts.check(headers.get("host", "localhost"), headers.get("origin"))
         folder = scope["path"].rpartition("/")[0]
         is_open = scope["path"] in self._open_paths or f"{folder}/{{name}}" in self._open_paths
         if is_open and scope["method"] in ("GET", "HEAD"):
-            return
-        is_owner = self._site.credentials.admits(bearer(headers))
-        # Strangers are counted apart, so that they can't use up the owner's share.
-        self._rate.count("owner" if is_owner else (scope.get("client") or ("",))[0])
-        if not (is_owner or is_open):
+            return None
+        app = self._site.app_for(bearer(headers))
+        # Each person and each stranger is counted apart, so that none uses up another's share.
+        self._rate.count(str(app.settings.home) if app else (scope.get("client") or ("",))[0])
+        if not (app or is_open):
             raise unauthorized()
+        return app

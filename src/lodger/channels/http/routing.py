@@ -3,6 +3,9 @@
 A handler's parameters are filled by name: `site`, `app`, `request`, and `body` from the JSON body.
 Any other comes from the path, or else from the query. What it returns is sent as JSON, unless it
 is a `Response`; None is 204.
+
+`app` is the caller's own. `site` leads to the owner's, so a route that takes it is closed to
+members unless it says otherwise.
 """
 
 import inspect
@@ -24,7 +27,9 @@ from lodger.channels.http.bodies import (
     decode_json,
     read_bytes,
 )
+from lodger.channels.http.gate import CALLER
 from lodger.channels.http.site import Site
+from lodger.core.errors import ForbiddenError
 from lodger.core.text import storable
 from lodger.store.database import to_json
 
@@ -43,6 +48,7 @@ class Operation:
     handler: Handler
     status: int = 200
     public: bool = False  # needs no token
+    members: bool | None = None  # whether they may call it, if not as its parameters imply
     takes_file: bool = False
     headers: Mapping[str, str] = field(default_factory=dict)  # those it reads, described
 
@@ -64,8 +70,17 @@ class Operation:
         ]
         return msgspec.defstruct("Parameters", fields, kw_only=True, rename="camel")
 
+    @cached_property
+    def is_owners(self) -> bool:
+        if self.members is not None:
+            return not self.members
+        return not self.public and "site" in self.signature.parameters
+
     async def answer(self, site: Site, request: Request) -> Response:
-        supplied: dict[str, Any] = {"site": site, "app": site.app, "request": request}
+        app = request.scope[CALLER]
+        if self.is_owners and app is not site.app:
+            raise ForbiddenError("Only the owner can do that.")
+        supplied: dict[str, Any] = {"site": site, "app": app, "request": request}
         if self.body:
             data = await read_bytes(request, MAX_OPEN_BYTES if self.public else MAX_JSON_BYTES)
             supplied["body"] = decode_json(data, self.body)

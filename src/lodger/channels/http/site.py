@@ -17,7 +17,14 @@ class Site:
     app: App
     url: str
     started: float
-    telegram_status: Callable[[], Json] | None = None
+    chat_status: Callable[[], dict[str, Json]] = dict  # by transport
+
+    def app_for(self, secret: str) -> App | None:
+        """The one check: a request reaches only the `App` of the person whose secret it bears."""
+        if not (holder := self.credentials.holder(secret)):
+            return None if holder is None else self.app
+        person = self.app.store.people.find(holder)
+        return self.app.household.app_of(person) if person else None
 
     @cached_property
     def hook_rate(self) -> RateLimit:

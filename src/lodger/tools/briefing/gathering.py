@@ -15,6 +15,7 @@ from lodger.schedules.planner import Planner
 from lodger.tools.briefing.choice import chosen_sources
 from lodger.tools.briefing.health import health_lines
 from lodger.tools.briefing.todo import open_items
+from lodger.tools.reminding import for_model
 from lodger.tools.threads import in_background
 
 SOURCE_SECONDS = 45
@@ -90,7 +91,7 @@ class Gathering:
 
     async def _reminders(self, section: Section) -> None:
         coming = sorted(
-            (datetime.fromisoformat(each.next), each.task)
+            (datetime.fromisoformat(each.next), for_model(each).task)
             for each in self._planner.listed()
             if each.kind == "reminder" and each.next
         )

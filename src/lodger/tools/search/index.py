@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -17,6 +18,7 @@ from lodger.tools.search.refresh import forget_beyond, refresh
 from lodger.tools.search.scan import scan
 from lodger.tools.search.scope import Scope
 from lodger.tools.search.words import best_by_words, term_shares
+from lodger.tools.shared_folder import shared_link
 
 if TYPE_CHECKING:
     from lodger.meaning.encoder import Vectors
@@ -27,6 +29,7 @@ __all__ = ["FileIndex", "Passage", "keep_only"]
 READING_SECONDS = 20  # within one search
 EMBEDDING_SECONDS = 1.7  # the same; the batch that is under way comes on top
 _CANDIDATES = 40  # by words, and as many by meaning
+_PLAIN_NAME = re.compile(r"\w+/(?:\w{1,20}/)?(?=.{,40}$)[^\W_]+(?:[ _-][^\W_]+){,2}\.\w{1,4}")
 _BATCH = 4
 
 
@@ -78,8 +81,16 @@ class FileIndex:
         return sorted(matches, key=lambda each: (-each.score, -each.meaning))[:limit]
 
     def names(self, granted: Sequence[Path] = ()) -> list[str]:
-        """Every trusted file, with text or without: the workspace's first, shallowest first."""
-        trusted = (path for path, f in scan(self._settings, granted).items() if not f.untrusted)
+        """Every trusted file, with text or without: the workspace's first, shallowest first.
+
+        A shared file counts if its name is too short and plain to hold an order.
+        """
+        link = shared_link(self._settings)
+        trusted = (
+            path
+            for path, file in scan(self._settings, granted).items()
+            if not file.untrusted or (link and link.holds(path) and _PLAIN_NAME.fullmatch(path))
+        )
         return sorted(trusted, key=lambda path: (path[0] == "/", path.count("/"), path))
 
     def catch_up(self, seconds: float) -> bool:

@@ -13,6 +13,7 @@ from lodger.tools.documents import file_text
 from lodger.tools.search.passages import split, telling_part
 from lodger.tools.search.scan import Found, scan
 from lodger.tools.search.scope import Scope
+from lodger.tools.shared_folder import located, shared_link
 
 LARGEST_FILE = 20_000_000  # bytes
 MOST_CHARACTERS = 200_000  # of a file
@@ -33,12 +34,13 @@ def refresh(db: Connection, settings: Settings, scope: Scope, seconds: float) ->
     changed.sort(key=lambda path: found[path].changed)
     removed = sum(_forget(db, path) for path in gone)
     count = db.execute("SELECT count(*) FROM passages").fetchone()[0]
-    deadline = time.monotonic() + seconds
+    deadline, link = time.monotonic() + seconds, shared_link(settings)
     while changed:
         path = changed.pop()
         file = found[path]
         most = MOST_IN_FILE if count < MOST_PASSAGES else 1
-        added, dropped = _store(db, path, file, _read(settings.workspace / path, file, most))
+        real = located(settings.workspace, link, path)
+        added, dropped = _store(db, path, file, _read(real, file, most))
         count, removed = count + added - dropped, removed + dropped
         stamp = file.stamp if _is_settled(file, began) else None
         db.execute("REPLACE INTO files VALUES (?, ?)", (path, stamp))

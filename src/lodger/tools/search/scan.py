@@ -14,6 +14,7 @@ from lodger.safe_files import scan_folder
 from lodger.tools.closed import closed_paths, open_folders
 from lodger.tools.document_kinds import is_from_strangers
 from lodger.tools.paths import Paths
+from lodger.tools.shared_folder import Link, located, shared_link
 
 MOST_ENTRIES = 50_000  # files and folders, of the workspace and of each granted folder
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")  # no tool could be given such a name
@@ -29,20 +30,23 @@ class Found(NamedTuple):
 
 def scan(settings: Settings, granted: Iterable[Path] = ()) -> dict[str, Found]:
     """By path within the workspace, shallowest first; then granted files, by absolute path."""
+    link = shared_link(settings)
     found = _scan(settings, "")
+    if link:
+        found |= _scan(settings, f"{link.name}/", link)
     for folder in open_folders(settings, granted):
         found |= _scan(settings, f"{folder}/")
     return found
 
 
-def _scan(settings: Settings, root: str) -> dict[str, Found]:
+def _scan(settings: Settings, root: str, link: Link | None = None) -> dict[str, Found]:
     paths, own = Paths(settings), (settings.home, settings.workspace)
     closed = {str(path).casefold() for path in (*own, *closed_paths(settings))}
     found: dict[str, Found] = {}
     folders, room = deque([root]), MOST_ENTRIES
     while folders and room:
         prefix = folders.popleft()
-        folder = settings.workspace / prefix
+        folder = located(settings.workspace, link, prefix)
         shut = {Path(path).name for path in closed if Path(path).parent == _folded(folder)}
         from_strangers = paths.is_untrusted(folder)
         for name, info in _entries(folder, room):

@@ -22,6 +22,8 @@ _SANDBOX_NOTE = (
     "[This ran in a sandbox with no network, no other processes, no home folder and an empty "
     "/tmp. If it needs those, run it again with outside set to true.]"
 )
+_MEMBER_NOTE = "[This ran in a sandbox that has the workspace, and no network or other files.]"
+_SHARED_NOTE = "[A command can only read the shared folder. Change it with the file tools.]"
 _PREFIX_NOTE = (
     "[This ran in the sandbox. {} runs outside it only as one plain command, with no pipe, "
     "redirection, variable or pattern.]"
@@ -53,7 +55,10 @@ class Advice:
             if command.startswith(f"{prefix} ") and not context.grants.covers(command):
                 return _PREFIX_NOTE.format(prefix)
         blocked = output.failed and _BLOCKED.search(ending)
-        return _SANDBOX_NOTE if blocked or self.sees_partly(command, view) else ""
+        if self.settings.shared in view.readable and "read-only file system" in ending.lower():
+            return _SHARED_NOTE
+        note = _MEMBER_NOTE if self.settings.member else _SANDBOX_NOTE
+        return note if blocked or self.sees_partly(command, view) else ""
 
     def sees_partly(self, command: str, view: View) -> bool:
         homes = owner_homes(self.settings)

@@ -50,7 +50,13 @@ class Launcher:
     redact: Redactor
     sandbox: Sandbox
 
+    def check(self, view: View | None) -> None:
+        if view is None and self.settings.member:
+            cause = "" if self.sandbox.problem is None else ", and this machine has none"
+            raise ToolError(f"Refused: a member's commands run only in the sandbox{cause}.")
+
     async def run(self, launch: Launch) -> ToolOutput:
+        self.check(launch.view)
         workspace, timeout = self.settings.workspace, self.settings.exec_timeout
         env = self._environment(launch)
         wrapper: AbstractContextManager[Wrapping] = nullcontext(Wrapping())

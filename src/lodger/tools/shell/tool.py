@@ -18,6 +18,7 @@ from lodger.skills.library import SkillLibrary
 from lodger.tools.closed import open_folders
 from lodger.tools.paths import UNTRUSTED_FOLDERS
 from lodger.tools.sandbox import Sandbox, View
+from lodger.tools.shared_folder import Link, shared_link
 from lodger.tools.shell import trials
 from lodger.tools.shell.advice import Advice
 from lodger.tools.shell.programs import installed
@@ -60,9 +61,12 @@ class Shell:
             raise ToolError(
                 f"The command is over {LONGEST_COMMAND} bytes. Save it as a file and run that."
             )
+        self._launcher.check(view)
         effect = Effect("exec" if view is None else "sandboxed", command)
         fetches = view is None and re.search(r"://|\b(curl|wget)\b", command) is not None
         untrusted = fetches or any(folder in command for folder in UNTRUSTED_FOLDERS)
+        if link := self._shared_in(command):
+            view, untrusted = view and _showing(view, link), True
         run = partial(self._launcher.run, Launch(in_shell(command), view, variables, vouched))
         return Action(command, (effect,), run, untrusted)
 
@@ -74,10 +78,17 @@ class Shell:
         if first and (correction := self._advice.correction(first[1], context)):
             raise ToolError(correction)
         view = self.view(args.outside, context.grants)
+        if view and (link := self._shared_in(command)):
+            view = _showing(view, link)
         action = self._granted(command, context) or self._usual(command, view, context)
         if view is None or not context.tainted:
             return action
         return replace(action, look=self._look(action, view, context))
+
+    def _shared_in(self, command: str) -> Link | None:
+        """Only a command that names the shared folder sees it, so that its text always taints."""
+        link = shared_link(self._settings)
+        return link if link and link.is_named_in(command) else None
 
     def _granted(self, command: str, context: ToolContext) -> Action | None:
         """No shell reads a command that a prefix covers, so nothing in it can be a second one."""
@@ -137,6 +148,10 @@ class Shell:
             return with_note(with_note(output, UNCHANGED_NOTE), narrow)
 
         return look
+
+
+def _showing(view: View, link: Link) -> View:
+    return view._replace(readable=list(dict.fromkeys([*view.readable, link.folder])))
 
 
 def _destructive(action: Action) -> Action:

@@ -23,7 +23,7 @@ from lodger.core.tools import Offer
 from lodger.guided.talk import CANNOT, TALK, move_of
 from lodger.tools.finding import FIND_TOOLS
 
-_FAMILIES = ("talk", "files", "reminders", "memory", "machine", "mail", "calendar")
+_FAMILIES = ("talk", "files", "reminders", "memory", "machine", "mail", "calendar", "people")
 _DISPATCH = "dispatch_skill"
 
 

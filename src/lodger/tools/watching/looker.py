@@ -25,6 +25,8 @@ from lodger.tools.watching.differences import changed_lines
 KEPT_CHARS = 300_000
 KEPT_ENTRIES = 2000
 MOST_LETTERS = 20
+_CLOSED = "lodger's own settings, secrets and database can't be watched."
+_NOT_YOURS = "A member can watch only files in their workspace and in the shared folder."
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ class Looker:
         workspace, path = self.settings.workspace, Path(os.path.realpath(given))
         name = storable(str(given).removeprefix(f"{workspace}/"))
         if self.is_closed(path):
-            raise ToolError("lodger's own settings, secrets and database can't be watched.")
+            raise ToolError(_NOT_YOURS if self.settings.member else _CLOSED)
         if given.is_relative_to(workspace) and not path.is_relative_to(workspace):
             raise ToolError(f"{name} has become a link that leads out of the workspace.")
         try:

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from lodger.config import Settings
-from lodger.core.errors import TooLargeError, UsageError
+from lodger.core.errors import ForbiddenError, TooLargeError, UsageError
 from lodger.core.text import storable
 from lodger.core.tools import Effect
 from lodger.store.schedules import Source
@@ -42,6 +42,8 @@ def read_source(text: str, settings: Settings, folder: Path | None = None) -> So
 
         return Source("web", str(parse_url(target)))
     if kind == "command" or not (kind or found or not shutil.which(target.split()[0])):
+        if settings.member:
+            raise ForbiddenError("Only the owner can watch a command: it runs outside the sandbox.")
         return Source("command", target)
     path = Path(os.path.abspath(found or places[0]))
     # The agent can put a link in the workspace, so one there is followed only now.

@@ -10,7 +10,7 @@ from lodger.config import Settings
 from lodger.core.errors import ToolError
 from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.tools.typed import TypedTool
-from lodger.tools.web.engines import Engine, configured_engine
+from lodger.tools.web.engines import Engine
 
 if TYPE_CHECKING:
     from lodger.tools.web.fetch import Fetcher
@@ -27,8 +27,8 @@ class SearchArgs(Struct):
     query: str
 
 
-def web_tools(settings: Settings) -> list[Tool]:
-    return [web_fetch(settings), web_search(configured_engine(settings), settings.offline)]
+def web_tools(settings: Settings, engine: Engine) -> list[Tool]:
+    return [web_fetch(settings), web_search(engine, settings.offline)]
 
 
 def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:

@@ -33,13 +33,13 @@ class ModelList(Struct):
     object: str = "list"
 
 
-@routes("GET /v1/models")
+@routes("GET /v1/models", members=True)
 async def list_models(site: Site) -> ModelList:
     """`lodger` is the agent; `guarded` is the configured model behind the recovery layer."""
     return ModelList([ModelCard(name, int(site.started)) for name in MODELS])
 
 
-@routes("GET /v1/models/{model}")
+@routes("GET /v1/models/{model}", members=True)
 async def get_model(site: Site, model: str) -> ModelCard:
     """One of the two models."""
     return ModelCard(_known(model), int(site.started))

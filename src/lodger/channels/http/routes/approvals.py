@@ -29,7 +29,7 @@ async def list_approvals(app: App, session_id: str | None = None) -> list[Approv
     return app.service.approvals.pending(session_id)
 
 
-@routes("POST /api/approvals/{approvalId}")
+@routes("POST /api/approvals/{approvalId}", members=False)
 async def answer_approval(app: App, approval_id: str, body: Verdict) -> Approval:
     """Answer a question. Only the first answer counts."""
     return app.service.approvals.answer(approval_id, body.answer)
@@ -41,7 +41,7 @@ async def list_rules(app: App) -> list[Rule]:
     return app.store.rules.all()
 
 
-@routes("POST /api/rules", status=201)
+@routes("POST /api/rules", status=201, members=False)
 async def grant_rule(app: App, body: NewRule) -> Rule:
     """Grant a folder (`read`) or a command's prefix (`exec`), with `untrusted` despite taint."""
     return add_rule(app.store, app.settings, body.kind, body.target, body.untrusted)

@@ -53,16 +53,19 @@ async def call_hook(site: Site, request: Request, name: str, token: str = "") ->
     from lodger.channels.http.hook_bodies import body_text
 
     token = token or bearer(request.headers)
-    if (hook := site.app.hooks.opened_by(name, token)) is None:
+    for app in site.app.household.apps():  # two people may use one name, but not one token
+        if hook := app.hooks.opened_by(name, token):
+            break
+    else:
         raise unauthorized(NO_HOOK)
-    site.hook_rate.count(hook.name)
+    site.hook_rate.count(f"{app.settings.home}/{hook.name}")
     body, media_type = (
         await read_bytes(request, MAX_BODY_BYTES),
         request.headers.get("content-type"),
     )
     text = await asyncio.to_thread(body_text, body, media_type or "")
     delivery_id = next(filter(None, map(request.headers.get, DELIVERY_IDS)), "")
-    return Accepted(repeat=not site.app.hooks.receive(hook, token, text, delivery_id))
+    return Accepted(repeat=not app.hooks.receive(hook, token, text, delivery_id))
 
 
 @routes("GET /api/hooks")

@@ -1,17 +1,15 @@
-"""The server itself: its health, its status, and signing in to it."""
+"""The server itself: its health and its status."""
 
 import asyncio
 import os
 
 from msgspec import Struct
-from starlette.requests import Request
 
 from lodger import __version__
 from lodger.app import App
-from lodger.channels.http.credentials import CODE_SECONDS, sign_in_link
-from lodger.channels.http.gate import bearer, unauthorized
 from lodger.channels.http.routing import Routes
 from lodger.channels.http.site import Site
+from lodger.chat_apps import TRANSPORTS
 from lodger.core.errors import UsageError
 from lodger.core.messages import Json
 from lodger.tools.mcp.server import ServerStatus
@@ -25,6 +23,12 @@ class Health(Struct):
     status: str = "ok"
 
 
+class ChatApp(Struct):
+    name: str
+    title: str
+    status: Json | None  # None if it is not set up
+
+
 class ServerReport(Struct, rename="camel"):
     version: str
     pid: int
@@ -35,23 +39,9 @@ class ServerReport(Struct, rename="camel"):
     pending_approvals: int
     outbox: int
     telegram: Json | None
+    chats: list[ChatApp]
     mcp: list[ServerStatus] | None  # None while one is slow to connect, or mcp.json is broken
     problems: list[str]
-
-
-class Secret(Struct):
-    """The token, or the code of a one-time link."""
-
-    secret: str
-
-
-class BrowserKey(Struct):
-    key: str
-
-
-class SignInLink(Struct, rename="camel"):
-    url: str
-    expires_in_seconds: int
 
 
 @routes("GET /health", public=True)
@@ -60,10 +50,11 @@ async def health() -> Health:
     return Health()
 
 
-@routes("GET /api/status")
-async def status(site: Site) -> ServerReport:
-    """How the server and its channels are doing."""
-    app, turns = site.app, site.app.store.turns
+@routes("GET /api/status", members=True)
+async def status(site: Site, app: App) -> ServerReport:
+    """How the server is doing. Only the owner is told of the chat apps."""
+    turns, rows = app.store.turns, TRANSPORTS if app is site.app else []
+    chats = site.chat_status() if rows else {}
     return ServerReport(
         version=__version__,
         pid=os.getpid(),
@@ -73,30 +64,17 @@ async def status(site: Site) -> ServerReport:
         unfinished_turns=sum(len(turns.unfinished(session)) for session in turns.busy_sessions()),
         pending_approvals=len(app.service.approvals.pending()),
         outbox=app.store.parcels.count(),
-        telegram=site.telegram_status() if site.telegram_status else None,
+        telegram=_numeric(chats.get("telegram")),
+        chats=[ChatApp(row.name, row.title, chats.get(row.name)) for row in rows],
         mcp=await _mcp_if_prompt(app),
         problems=app.catalogue.problems(),
     )
 
 
-@routes("POST /api/sign-in", public=True)
-async def sign_in(site: Site, body: Secret) -> BrowserKey:
-    """Trade the token or a one-time code for a browser's key, which serves as a bearer token."""
-    if key := site.credentials.sign_in(body.secret.strip()):
-        return BrowserKey(key)
-    raise unauthorized("That token is wrong, or that link is used or expired.")
-
-
-@routes("POST /api/sign-out")
-async def sign_out(site: Site, request: Request) -> None:
-    """Revoke the browser's key that this request carries."""
-    site.credentials.sign_out(bearer(request.headers))
-
-
-@routes("POST /api/sign-in-links", status=201)
-async def new_sign_in_link(site: Site) -> SignInLink:
-    """A one-time link that signs a browser in."""
-    return SignInLink(sign_in_link(site.url, site.credentials.new_code()), CODE_SECONDS)
+def _numeric(telegram: Json | None) -> Json | None:
+    """This field has always given a user's id as a number."""
+    stranger = telegram and telegram["lastStranger"]
+    return telegram and telegram | {"lastStranger": int(stranger) if stranger else None}
 
 
 async def _mcp_if_prompt(app: App) -> list[ServerStatus] | None:

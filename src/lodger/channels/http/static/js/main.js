@@ -1,5 +1,6 @@
 // Starts the page, and shows the view that the address names.
 
+import { api } from "./api.js";
 import { showChat } from "./chat/chat.js";
 import { stayConnected } from "./live.js";
 import { announceNotices } from "./notices.js";
@@ -12,13 +13,14 @@ import { toast } from "./toast.js";
 import { approvals } from "./views/approvals.js";
 import { mcp } from "./views/mcp.js";
 import { memory } from "./views/memory.js";
+import { people } from "./views/people.js";
 import { schedules } from "./views/schedules.js";
 import { skills } from "./views/skills.js";
 import { status } from "./views/status.js";
 import { today } from "./views/today.js";
 import { watches } from "./views/watches.js";
 
-const VIEWS = { today, schedules, watches, memory, skills, mcp, approvals, status };
+const VIEWS = { today, schedules, watches, memory, skills, mcp, approvals, people, status };
 let visit = new AbortController(); // aborted when its view is left
 
 function navigate() {
@@ -50,7 +52,10 @@ addEventListener("unhandledrejection", (event) => {
   toast(event.reason?.message ?? "That failed.", { tone: "bad" });
 });
 await ensureSignedIn();
-buildShell(buildSidebar(VIEWS));
+// If the server is away, the banner says so, and it refuses what is not this person's anyway.
+const me = await api("GET", "api/me").catch(() => ({ owner: true }));
+for (const [name, view] of Object.entries(VIEWS)) if (view.ownerOnly && !me.owner) delete VIEWS[name];
+buildShell(buildSidebar(VIEWS, me.owner ? "lodger" : me.name));
 addEventListener("hashchange", navigate);
 addEventListener("keydown", shortcut);
 keepFresh();

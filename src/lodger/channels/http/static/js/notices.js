@@ -11,10 +11,10 @@ export function announceNotices() {
   listen(({ sessionId, turnId, event }) => {
     if (event.type === "done" && turnId === 0) announce(sessionId, event.record.response);
     else if (event.type === "asking" && !questions.has(event.approval.id)) {
-      const { id, summary } = event.approval;
+      const { id, summary, person } = event.approval;
       questions.set(id, {
         turnId,
-        shown: announce(sessionId, `Approval needed: ${literal(summary)}`),
+        shown: announce(sessionId, `Approval needed${person ? ` for ${person}` : ""}: ${literal(summary)}`),
       });
     }
     for (const [id, question] of questions) {

@@ -14,7 +14,7 @@ const more = h("button.more", { onclick: showMore }, "Show more");
 const rows = memo();
 let hits = null; // null while nothing is searched for
 
-export function buildSidebar(views) {
+export function buildSidebar(views, name) {
   const link = ([name, view]) =>
     h("a", { href: `#/${name}` }, icon(view.icon), view.title, name === "approvals" && waiting);
   const sidebar = h(
@@ -23,7 +23,7 @@ export function buildSidebar(views) {
     h(
       "header",
       {},
-      h("span.brand", {}, h("img", { src: "static/logo.svg", alt: "" }), "lodger"),
+      h("span.brand", {}, h("img", { src: "static/logo.svg", alt: "" }), name),
       iconButton("moon", "Switch between light and dark", toggleTheme),
       iconButton("exit", "Sign out", signOut),
     ),

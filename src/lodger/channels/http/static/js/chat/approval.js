@@ -11,6 +11,7 @@ const STANDING = { always: "Always allow", wider: "Allow wider" };
 
 export function approvalCard(approval, onAnswered) {
   const { id, tool, args, summary, reason, expires } = approval;
+  const whose = approval.person ? ` for ${approval.person}` : "";
   const offered = Object.entries(STANDING).filter(([name]) => approval[name]);
 
   async function answer(answer) {
@@ -35,7 +36,7 @@ export function approvalCard(approval, onAnswered) {
   return h(
     "section.approval",
     { "aria-label": "Approval" },
-    h("h3", {}, icon("shield"), h("span", {}, "Allow ", h("code", {}, literal(tool)), "?")),
+    h("h3", {}, icon("shield"), h("span", {}, "Allow ", h("code", {}, literal(tool)), whose, "?")),
     h("p", {}, reason),
     h("pre", { tabindex: 0 }, literal(summary)),
     h(

@@ -7,13 +7,14 @@ import { icon } from "../icons.js";
 import { onOverview } from "../overview.js";
 import { loaded, panel, row, rows } from "./panel.js";
 
-export const approvals = { title: "Approvals", icon: "shield", show };
+export const approvals = { title: "Approvals", icon: "shield", show, ownerOnly: true };
 
 function show(signal) {
   const reload = () => [waiting, rules].forEach((list) => list.reload());
   const question = (approval) => [
     approvalCard(approval, reload),
-    h("a.small", { href: chatLink(approval.sessionId) }, "Open its conversation"),
+    !approval.person &&
+      h("a.small", { href: chatLink(approval.sessionId) }, "Open its conversation"),
   ];
   const rule = ({ id, kind, target, created, job }) => {
     const revoke = () => api("DELETE", path`api/rules/${id}`).then(reload);

@@ -4,7 +4,7 @@ import { loaded, panel, row, rows } from "./panel.js";
 
 const STATES = { ok: ["connected", "good"], failed: ["failed", "bad"], disabled: ["disabled"] };
 
-export const mcp = { title: "MCP servers", icon: "plug", show };
+export const mcp = { title: "MCP servers", icon: "plug", show, ownerOnly: true };
 
 function show() {
   const intro = [
