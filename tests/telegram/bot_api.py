@@ -46,6 +46,7 @@ class BotApi(ThreadingHTTPServer):
         self.faults = {}  # by method: what its next calls meet; None lets one through
         self.refuse = lambda call: None  # or what that call meets, every time
         self.files, self.topics, self.webhook = {}, set(), False
+        self.privacy_mode, self.role = False, "member"  # the bot's, in any group
         self.downloads_may_go = threading.Event()
         self.downloads_may_go.set()
         self._changed, self._poll, self._messages = threading.Condition(), 0, {}
@@ -64,6 +65,11 @@ class BotApi(ThreadingHTTPServer):
     def redeliver(self, update):
         with self._changed:
             self.pending.append(update)
+            self._changed.notify_all()
+
+    def end_poll(self):
+        with self._changed:
+            self._poll += 1
             self._changed.notify_all()
 
     def write(self, text=None, user=OWNER, chat=None, **fields):
@@ -134,7 +140,11 @@ class BotApi(ThreadingHTTPServer):
             raise RefusalError("Bad Request: message thread not found")
 
     def _getMe(self, call):
-        return {"id": 7001, "is_bot": True, "username": "lodger_test_bot"}
+        me = {"id": 7001, "is_bot": True, "username": "lodger_test_bot"}
+        return me | {"can_read_all_group_messages": not self.privacy_mode}
+
+    def _getChatMember(self, call, chat_id, user_id):
+        return {"status": self.role}
 
     def _deleteWebhook(self, call, drop_pending_updates=False):
         self.webhook = False

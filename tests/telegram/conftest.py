@@ -5,7 +5,9 @@ import time
 import pytest
 
 from lodger.app import App
-from lodger.channels.telegram.channel import Telegram
+from lodger.channels.chat.channel import ChatChannel
+from lodger.channels.chat.residents import Residents
+from lodger.chat_apps import row_named
 from lodger.service.background import cancel_all
 from tests.support import eventually
 from tests.telegram.bot_api import BotApi
@@ -30,7 +32,7 @@ class Channel:
             self._thread.join()
 
     def status(self):
-        return self.telegram.status()
+        return self.do(lambda _: self.telegram.status())
 
     def do(self, action):
         """Call `action(app)` on the channel's thread."""
@@ -43,8 +45,8 @@ class Channel:
     async def _run(self):
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
         async with App(self.home.settings, lambda: time.time() + self.skew) as app:
-            self._app, self.telegram = app, Telegram(app)
-            outbox = app.service.outbox.run({"telegram": self.telegram})
+            self._app, self.telegram = app, ChatChannel(row_named("telegram"), Residents(app))
+            outbox = app.service.outbox.run({"telegram": self.telegram.courier(app)})
             jobs = (app.service.work(), outbox, self.telegram.run())
             tasks = [asyncio.create_task(job) for job in jobs]
             await self._stopping.wait()

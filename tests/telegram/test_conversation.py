@@ -24,7 +24,7 @@ def test_a_stranger_gets_nothing_and_shows_in_status(bot, model, channel):
     assert bot.texts(1) == ["Hello."]
     assert {call.params.get("chat_id") for call in bot.attempts} == {OWNER, None}
     assert "let me in" not in model.requests[0].text
-    assert channel.status()["lastStranger"] == STRANGER
+    assert channel.status()["lastStranger"] == str(STRANGER)
 
 
 def test_with_no_allowed_user_status_names_the_fix(home, bot, model, unstarted):

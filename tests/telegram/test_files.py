@@ -3,8 +3,9 @@ import json
 
 import pytest
 
+from lodger.channels.chat.courier import MAX_REPLY_CHARS
 from lodger.channels.telegram.api import MAX_DOWNLOAD_BYTES
-from lodger.channels.telegram.courier import MAX_FILE_BYTES, MAX_REPLY_CHARS
+from lodger.channels.telegram.transport import MAX_FILE_BYTES
 from lodger.channels.uploads import MAX_IMAGE_BYTES
 from tests.support import eventually
 from tests.support.model_server import Say, call, fail

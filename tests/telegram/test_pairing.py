@@ -1,25 +1,13 @@
 import re
 import subprocess
-import sys
 
 from tests.telegram.bot_api import OWNER, STRANGER, TOKEN
-
-PAIR = """
-from lodger.channels.telegram.pairing import pair_interactively
-from lodger.config import load_settings
-from lodger.core.errors import LodgerError
-try:
-    pair_interactively(load_settings())
-except LodgerError as error:
-    raise SystemExit(str(error))
-"""
 
 
 def begin(home, typed):
     del home.env["LODGER_TELEGRAM_TOKEN"], home.env["LODGER_TELEGRAM_USERS"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    child = subprocess.Popen([sys.executable, "-c", PAIR], env=home.env, text=True, **pipes)
-    home.children.append(child)
+    child = home.start("setup", "telegram", **pipes)
     child.stdin.write(typed)
     child.stdin.close()
     return child

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from functools import partial
 
 from lodger.app import App
+from lodger.channels.chat.chats import Chats
 from lodger.channels.http.application import build_application
 from lodger.channels.http.listener import HttpServer, url_of
 from lodger.channels.http.site import Site
@@ -26,9 +27,11 @@ log = logging.getLogger("lodger")
 class Server:
     def __init__(self, app: App, listening: socket.socket) -> None:
         self._app, self._listening = app, listening
-        self.site = Site(app, url_of(listening), app.clock())
+        self._chats = Chats(app)
+        self.site = Site(app, url_of(listening), app.clock(), self._chats.status)
         self._http = HttpServer(build_application(self.site))
         self._cleanups = AsyncExitStack()
+        self._cleanups.push_async_callback(self._chats.aclose)
         self._work = self._background_work()
 
     async def run(self) -> None:
@@ -44,34 +47,41 @@ class Server:
 
     def _background_work(self) -> dict[str, Work]:
         app = self._app
+        work = self._work_of(app)
+        if app.machinery.server_runs_turns:
+            work["keep-warm"] = partial(keep_warm, app.model, app.prefix)
+        for name, duty in self._chats.duties().items():
+            work[name] = partial(app.machinery.duties.perform, name, duty)
+        work["members"] = partial(app.household.for_each_member, self._serve_member)
+        return work
+
+    async def _serve_member(self, app: App) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            for name, work in self._work_of(app).items():
+                tasks.create_task(keep_running(f"member's {name}", work))
+
+    def _work_of(self, app: App) -> dict[str, Work]:
+        """What each person needs. Of several servers on one database, one does each duty."""
+        duties: dict[str, Work] = {
+            "scheduler": app.scheduler.run,
+            "outbox": partial(app.service.outbox.run, self._couriers(app)),
+        }
         work: dict[str, Work] = {
             "turn queue": partial(app.machinery.attend, app.service.runner.run)
         }
         if app.machinery.server_runs_turns:
-            work["keep-warm"] = partial(keep_warm, app.model, app.prefix)
             work["index"] = partial(keep_indexed, app.index, app.service.runner.is_busy)
-        for name, duty in self._duties().items():
+        for name, duty in duties.items():
             work[name] = partial(app.machinery.duties.perform, name, duty)
         return work
 
-    def _duties(self) -> dict[str, Work]:
-        """Of several servers on one database, one does each of these."""
-        app, couriers = self._app, dict[str, Courier]()
-        duties: dict[str, Work] = {
-            "scheduler": app.scheduler.run,
-            "outbox": partial(app.service.outbox.run, couriers),
-        }
+    def _couriers(self, app: App) -> dict[str, Courier]:
+        couriers = self._chats.couriers(app)
         if app.settings.notify:
             from lodger.channels.notify.courier import NotifyCourier
 
             couriers["notify"] = NotifyCourier(app)
-        if app.settings.telegram_token:
-            from lodger.channels.telegram.channel import Telegram
-
-            telegram = couriers["telegram"] = Telegram(app)
-            duties["telegram"], self.site.telegram_status = telegram.run, telegram.status
-            self._cleanups.push_async_callback(telegram.aclose)
-        return duties
+        return couriers
 
 
 async def keep_running(name: str, work: Work, first_pause: float = 1) -> None:

@@ -39,6 +39,7 @@ class Quote(Stored, frozen=True):
     text: str
     sender: str = ""  # empty if unknown, or if that message was itself forwarded
     from_bot: bool = False
+    partial: bool = False  # the sender picked these words out
 
 
 class Heard(Stored, frozen=True, tag_field="type"):
@@ -57,6 +58,7 @@ class Message(Heard, frozen=True, tag="message"):
     reply_to: Quote | None = None
     album: str = ""  # messages in a row that share it make one turn
     unreadable: bool = False  # of a kind that lodger can't take in; the sender is told
+    notice: str = ""  # said to the sender in place of an answer, such as why it can't be read
 
 
 class Press(Heard, frozen=True, tag="press"):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from lodger.channels.chat.table import is_field, row_named, variable_of
+from lodger.chat_apps import is_field, row_named, variable_of
 from lodger.config import Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
 

@@ -1,32 +1,52 @@
-"""Cuts text into messages that Telegram accepts. Tags close and reopen at each cut."""
+"""Cuts text into messages that a chat app accepts. Tags close and reopen at each cut."""
 
 import unicodedata
 from collections import deque
+from collections.abc import Callable
 
-from lodger.channels.chat.markup import Span, Tags, as_typed, parse, shared
+from lodger.channels.chat.markup import Span, Tags, as_typed, parse, plain, shared
 
 # Each is a little under Telegram's limit, which leaves room for a label or an outcome.
+# No other app limits the markup so tightly, so the last two serve for all.
 MAX_UNITS = 3950  # of 4,096 UTF-16 units
 MAX_ENTITIES = 95  # of 100
 MAX_TAG_BYTES = 10_000  # of 32,768 in all; a unit of text takes five at most
+FEWEST_UNITS = 16
+
+Size = Callable[[list[Span]], int]
 
 _JOINER = "\u200d"
 _FILLERS = "\u2800\u3164\u115f\u1160\uffa0\ufffc"
 
 
-def messages_of(markdown: str) -> list[list[Span]]:
+def messages_of(
+    markdown: str, most_units: int = MAX_UNITS, size: Size | None = None
+) -> list[list[Span]]:
     """Markdown that would show nothing is sent as it was written. A long one needs a thread."""
-    return split(parse(markdown)) or split(as_typed(markdown))
+    return split(parse(markdown), most_units, size) or split(as_typed(markdown), most_units, size)
 
 
-def split(spans: list[Span], most_units: int = MAX_UNITS) -> list[list[Span]]:
-    """No message is blank, and nothing but blank space is left out."""
-    rest, messages = deque(span for span in spans if span.text), []
+def split(
+    spans: list[Span], most_units: int = MAX_UNITS, size: Size | None = None
+) -> list[list[Span]]:
+    """No message is blank, and nothing but blank space is left out.
+
+    `size` counts a message as it is sent, where markup or escapes take room too.
+    """
+    rest, messages, units = deque(span for span in spans if span.text), [], most_units
     while rest:
-        ahead = _look_ahead(rest, most_units)
-        message = _take(rest, _best_cut(*ahead))
-        if not is_blank("".join(span.text for span in message)):
-            messages.append(message)
+        message = _take(rest, _best_cut(*_look_ahead(rest, units)))
+        text = "".join(span.text for span in message)
+        if size and (taken := size(message)) > most_units and units > FEWEST_UNITS:
+            units = max(FEWEST_UNITS, min(units - 1, len(text) * most_units // taken))
+            rest.extendleft(reversed(message))
+        elif size and taken > most_units and any(span.tags for span in message):
+            rest.appendleft(Span(plain(message)))  # the markup alone is too long
+            units = most_units
+        else:
+            units = most_units
+            if not is_blank(text):
+                messages.append(message)
     return messages
 
 

@@ -2,7 +2,8 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal, Protocol
@@ -11,6 +12,7 @@ from lodger.channels.chat.incoming import Address, Attachment, Incoming, Press
 from lodger.channels.chat.markup import Span, plain
 from lodger.config import Settings
 from lodger.core.errors import LodgerError
+from lodger.core.record import headline
 
 
 class TransportError(LodgerError):
@@ -18,10 +20,15 @@ class TransportError(LodgerError):
 
     blames_content = False
     passing = True  # False if trying again within a minute is pointless
+    advice = "Trying again."  # follows the message in `status`
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:
         super().__init__(message)
         self.retry_after = retry_after
+
+    @property
+    def explained(self) -> str:
+        return f"{str(self).rstrip('.')}. {self.advice}".strip()
 
 
 class RefusedError(TransportError):
@@ -35,6 +42,7 @@ class SignInError(TransportError):
     """The service refuses the token or the password. It ends `lodger setup`."""
 
     passing = False
+    advice = ""
 
 
 @dataclass(frozen=True)
@@ -98,11 +106,16 @@ class Link(Protocol):
     def connected(self, bot: str = "") -> None:
         """Listening works. Call it after each connection or poll, with the bot's name if known."""
 
+    def named(self, bot: str) -> None:
+        """The bot's name, if it is learnt apart from listening."""
+
     def warn(self, topic: str, warning: str) -> None:
         """Show in `status` something that the owner should change. An empty one clears it."""
 
     def welcomes(self, sender: str) -> bool:
         """Whether to accept this user's invitation: they are known, or a pairing code is open."""
+
+    def now(self) -> float: ...
 
     def recall(self, name: str) -> str | None: ...
 
@@ -117,6 +130,7 @@ class Transport(ABC):
     """
 
     limits: Limits
+    working = "connected"  # its state in `status` while all is well
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -167,6 +181,18 @@ class Transport(ABC):
 
     async def aclose(self) -> None:
         return None
+
+
+@contextmanager
+def calling(redact: Callable[[str], str]) -> Iterator[None]:
+    """Around a transport's method: a library's own error counts as passing, and shows no secret."""
+    try:
+        yield
+    except LodgerError as error:
+        error.args = (redact(str(error)),)
+        raise
+    except Exception as error:
+        raise TransportError(headline(redact(f"{type(error).__name__}: {error}"), 200)) from None
 
 
 def key_of(*facts: object) -> str:

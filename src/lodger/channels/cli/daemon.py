@@ -155,7 +155,8 @@ def _describe(report: Json) -> Iterator[str]:
             f"Waiting:   turns {report['unfinishedTurns']}, "
             f"approvals {report['pendingApprovals']}, deliveries {report['outbox']}"
         )
-        yield from _describe_telegram(report["telegram"])
+        for chat in report.get("chats", ()):  # a server from before an upgrade has none
+            yield from _describe_chat(chat["title"], chat["status"])
     if report["restarts"]:
         yield f"Crashes:   {report['restarts']}"
     yield from (f"Problem:   {problem}" for problem in report.get("problems", ()))
@@ -163,14 +164,17 @@ def _describe(report: Json) -> Iterator[str]:
         yield f"Log:       {report['log']}"
 
 
-def _describe_telegram(telegram: Json | None) -> Iterator[str]:
-    if telegram is None:
-        yield "Telegram:  not set up"
+def _describe_chat(title: str, status: Json | None) -> Iterator[str]:
+    heading = f"{title}:".ljust(10)
+    if status is None:
+        yield f"{heading} not set up"
         return
-    yield f"Telegram:  {telegram['state']}" + (f" as @{telegram['bot']}" if telegram["bot"] else "")
-    if telegram["fault"]:
-        yield f"           {telegram['fault']}"
-    elif telegram["lastFault"]:
-        yield f"           Last fault, at {telegram['lastFaultAt']}: {telegram['lastFault']}"
-    if telegram["lastStranger"]:
-        yield f"           Ignored user {telegram['lastStranger']}, who is not an allowed user."
+    bot = f" as @{status['bot'].removeprefix('@')}" if status["bot"] else ""
+    yield f"{heading} {status['state']}{bot}"
+    if status["fault"]:
+        yield f"           {status['fault']}"
+    elif status["lastFault"]:
+        yield f"           Last fault, at {status['lastFaultAt']}: {status['lastFault']}"
+    yield from (f"           {warning}" for warning in status["warnings"])
+    if status["lastStranger"]:
+        yield f"           Ignored user {status['lastStranger']}, who is not an allowed user."

@@ -16,6 +16,7 @@ from lodger.app import App
 from lodger.channels.cli.common import json_option, print_json
 from lodger.channels.cli.doctor_model import Finding, check_models
 from lodger.channels.notify.checking import findings as notify_findings
+from lodger.chat_apps import TRANSPORTS
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.core.errors import LodgerError
 from lodger.core.ports import State
@@ -81,7 +82,7 @@ async def _check_all(app: App, catalogue: ToolCatalogue, quick: bool) -> AsyncIt
     try:
         yield _check_database(app)
         state, recent = app.store.state, app.store.records.last(RECENT_TURNS)
-        for finding in _check_watches(app):
+        for finding in (*_check_watches(app), *_check_chats(app)):
             yield finding
         for finding in await notify_findings(app):
             yield finding
@@ -102,7 +103,8 @@ async def _check_all(app: App, catalogue: ToolCatalogue, quick: bool) -> AsyncIt
 def _check_settings(settings: Settings) -> Iterator[Finding]:
     home = settings.home
     yield Finding("ok", "settings", f"home {home}, time zone {settings.zone.key}")
-    known = [PREFIX + field.name.upper() for field in structs.fields(Settings)]
+    fields = (name for name in Settings.__struct_fields__ if name not in ("env", "member"))
+    known = [PREFIX + name.upper() for name in fields]
     for name in sorted(settings.env):
         unknown = name.startswith(PREFIX) and name.upper() not in known
         if unknown and (close := difflib.get_close_matches(name, known, n=1, cutoff=0.8)):
@@ -115,8 +117,20 @@ def _check_settings(settings: Settings) -> Iterator[Finding]:
         yield Finding("problem", "settings", f"{settings.workspace} can't be written. {fix}")
     if (free := shutil.disk_usage(home).free) < LOW_DISK_BYTES:
         yield Finding("warning", "disk", f"Only {free // 10**6} MB are free. Free some space.")
-    if settings.telegram_token and not settings.telegram_users:
-        yield Finding("warning", "telegram", "No user is allowed yet. Pair with `lodger setup`.")
+
+
+def _check_chats(app: App) -> Iterator[Finding]:
+    """With no request: `lodger status` shows how a connection is doing."""
+    for row in (row for row in TRANSPORTS if row.is_set_up(app.settings)):
+        from lodger.channels.chat.door import warnings_of
+
+        if row.missing:
+            yield Finding("problem", row.name, row.missing)
+        elif owners := row.owners(app.settings):
+            yield Finding("ok", row.name, f"set up for {', '.join(owners)}")
+        else:
+            yield Finding("warning", row.name, row.nobody)
+        yield from (Finding("warning", row.name, each) for each in warnings_of(row, app.store))
 
 
 def _check_sandbox(settings: Settings, catalogue: ToolCatalogue) -> Finding:

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from lodger.channels.cli.questions import ask
 from lodger.channels.cli.setup_connections import STEPS
+from lodger.chat_apps import TRANSPORTS, Row
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
 from lodger.core.errors import ModelError, UsageError
@@ -29,14 +30,20 @@ from lodger.providers.trial import say_hello
 
 MODELS_SHOWN = 30
 KEY_TRIES = 3
+CHAT_APPS = {row.name: row for row in TRANSPORTS}
 
 
 @click.command()
-@click.argument("step", type=click.Choice(list(STEPS), case_sensitive=False), required=False)
+@click.argument(
+    "step", type=click.Choice([*CHAT_APPS, *STEPS], case_sensitive=False), required=False
+)
 @click.option("--model", metavar="NAME", help="Check and save this model, with no questions.")
 @click.option("--embeddings", is_flag=True, help="Only download the embedding model (480 MB).")
 def setup(step: str | None, model: str | None, embeddings: bool) -> None:
-    """Choose a model, pair Telegram, and connect your things. Enter keeps what is set now."""
+    """Choose a model, pair a chat app, and connect your things. Enter keeps what is set now."""
+    if step in CHAT_APPS:
+        _pair(CHAT_APPS[step])
+        return
     if step:
         STEPS[step]()
         return
@@ -54,15 +61,22 @@ def setup(step: str | None, model: str | None, embeddings: bool) -> None:
     else:
         chosen = _set_up_server(current, provider, named)
     _save(current, chosen)
-    if not named and sys.stdin.isatty() and click.confirm("Pair a Telegram bot now?"):
-        from lodger.channels.telegram.pairing import pair_interactively
-
-        pair_interactively(load_settings())
+    titles = ", ".join(row.title for row in TRANSPORTS)
+    if not named and sys.stdin.isatty() and click.confirm(f"Pair a chat app now ({titles})?"):
+        for row in TRANSPORTS:
+            if click.confirm(f"{row.title}?"):
+                _pair(row)
     if not named and sys.stdin.isatty() and click.confirm("Set up mail, a calendar or a briefing?"):
         for name, set_up in STEPS.items():
             if click.confirm(f"The {name}?"):
                 set_up()
     click.echo("Ready. Try: lodger chat")
+
+
+def _pair(row: Row) -> None:
+    from lodger.channels.cli.setup_chat import pair
+
+    pair(row)
 
 
 def _numbered(answer: str, options: list[str]) -> str:

@@ -1,1 +1,1 @@
-"""The Telegram channel: a bot that polls, so the server needs no open port."""
+"""The Telegram transport: a bot that polls, so the server needs no open port."""

@@ -9,8 +9,9 @@ from urllib.request import getproxies_environment, proxy_bypass
 
 import httpx2
 
+from lodger.channels.chat.transport import TransportError
 from lodger.config import Settings
-from lodger.core.errors import LodgerError, TooLargeError
+from lodger.core.errors import TooLargeError
 from lodger.core.messages import Json
 from lodger.core.record import headline
 from lodger.core.secrets import Redactor
@@ -20,36 +21,29 @@ CONNECT_SECONDS = 10
 ANSWER_SECONDS = 30
 UPLOAD_SECONDS = 300
 MAX_DOWNLOAD_BYTES = 20 * 2**20
-TOO_BIG = (
-    f"Telegram lets a bot download {MAX_DOWNLOAD_BYTES >> 20} MB at most. "
-    "Use the web page, or copy the file into the workspace."
-)
+DEFAULT_HOLD_SECONDS = 3
 
 Files = dict[str, tuple[str, IO[bytes] | bytes]]
 
 
-class ApiError(LodgerError):
+class ApiError(TransportError):
     """`code` is 0 when no answer came."""
 
     def __init__(self, code: int, description: str, parameters: Json | None = None) -> None:
         super().__init__(f"Telegram answered {code}: {description}" if code else description)
         self.code, self.parameters = code, parameters or {}
+        self.blames_content = code in (400, 413)
+        self.passing = code in (0, 429) or code >= 500
+        if code == 429:
+            wait = self.parameters.get("retry_after")
+            self.retry_after = wait if isinstance(wait, int | float) else DEFAULT_HOLD_SECONDS
+        elif code in (401, 404):
+            self.advice = "Check LODGER_TELEGRAM_TOKEN, or run `lodger setup`."
+        elif code == 409 and not self.says("webhook"):
+            self.advice = "Another program polls with this bot's token; stop it."
 
     def says(self, *phrases: str) -> bool:
         return any(phrase in str(self).lower() for phrase in phrases)
-
-    @property
-    def retry_after(self) -> float | None:
-        wait = self.parameters.get("retry_after")
-        return float(wait) if isinstance(wait, int | float) else None
-
-    @property
-    def blames_content(self) -> bool:
-        return self.code in (400, 413)
-
-    @property
-    def passing(self) -> bool:
-        return self.code in (0, 429) or self.code >= 500
 
 
 class BotApi:
@@ -81,7 +75,7 @@ class BotApi:
             async for chunk in response.aiter_bytes():
                 data += chunk
                 if len(data) > MAX_DOWNLOAD_BYTES:
-                    raise TooLargeError(TOO_BIG)
+                    raise TooLargeError("The file is too big.")
         return bytes(data)
 
     async def aclose(self) -> None:

@@ -1,33 +1,13 @@
 """The parts of Telegram's updates that lodger reads. Unknown fields are ignored."""
 
 import hashlib
-from typing import Any, Self
+from typing import Any
 
 from msgspec import Struct, field
 
 from lodger.core.messages import Json
 
-CHANNEL = "telegram"
-WANTED = ["message", "callback_query", "stopped_message_generation"]
-
-
-class Address(Struct, frozen=True):
-    """A chat, or one topic of it."""
-
-    chat: int
-    thread: int = 0
-
-    @classmethod
-    def of(cls, route: str) -> Self:
-        return cls(*map(int, route.split(":")[1:3]))
-
-    @property
-    def route(self) -> str:
-        return f"{CHANNEL}:{self.chat}" + (f":{self.thread}" if self.thread else "")
-
-    @property
-    def params(self) -> Json:
-        return {"chat_id": self.chat} | ({"message_thread_id": self.thread} if self.thread else {})
+WANTED = ["message", "callback_query", "stopped_message_generation", "my_chat_member"]
 
 
 class Part(Struct, frozen=True, omit_defaults=True):
@@ -62,6 +42,26 @@ class Location(Part, frozen=True):
     longitude: float
 
 
+class TextQuote(Part, frozen=True):
+    """The part of a message that a reply picks out."""
+
+    text: str
+    entities: list[Json] = []
+
+
+class Task(Part, frozen=True):
+    text: str
+    text_entities: list[Json] = []
+    completion_date: int = 0
+
+
+class Checklist(Part, frozen=True):
+    title: str
+    title_entities: list[Json] = []
+    tasks: list[Task] = []
+    others_can_add_tasks: bool = False
+
+
 class Message(Part, frozen=True):
     chat: Chat
     message_id: int = 0
@@ -70,11 +70,16 @@ class Message(Part, frozen=True):
     text: str = ""
     caption: str = ""
     entities: list[Json] = []
+    caption_entities: list[Json] = []
+    rich_message: Json | None = None
+    checklist: Checklist | None = None
     message_thread_id: int = 0
     is_topic_message: bool = False
     media_group_id: str = ""
     forward_origin: Json | None = None
     reply_to_message: "Message | None" = None
+    quote: TextQuote | None = None
+    external_reply: Json | None = None  # what is quoted comes from another chat
     photo: list[File] = []
     document: File | None = None
     video: File | None = None
@@ -87,11 +92,8 @@ class Message(Part, frozen=True):
     poll: Any = None
     dice: Any = None
     story: Any = None
-
-    @property
-    def address(self) -> Address:
-        # A thread id also marks a chain of replies, to which nothing can be sent.
-        return Address(self.chat.id, self.message_thread_id if self.is_topic_message else 0)
+    game: Any = None
+    paid_media: Any = None
 
     @property
     def words(self) -> str:
@@ -112,18 +114,24 @@ class DraftStop(Part, frozen=True):
     draft_id: int
 
 
+class Membership(Part, frozen=True):
+    status: str
+
+
+class MembershipChange(Part, frozen=True):
+    """The bot's own, in a chat."""
+
+    chat: Chat
+    sender: User = field(name="from")
+    new_chat_member: Membership
+
+
 class Update(Part, frozen=True):
     update_id: int
     message: Message | None = None
     callback_query: Press | None = None
     stopped_message_generation: DraftStop | None = None
-
-    @property
-    def user_id(self) -> int | None:
-        if self.stopped_message_generation:
-            return self.stopped_message_generation.chat.id  # a private chat has its user's id
-        source = self.message or self.callback_query
-        return source.sender.id if source and source.sender else None
+    my_chat_member: MembershipChange | None = None
 
     @property
     def key(self) -> str:
@@ -135,4 +143,4 @@ class Update(Part, frozen=True):
             press and press.id,
             self.stopped_message_generation and self.stopped_message_generation.draft_id,
         )
-        return f"{CHANNEL}:{hashlib.sha256(ascii(facts).encode()).hexdigest()[:20]}"
+        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:20]

@@ -1,14 +1,10 @@
-"""The transports, one row each. A row's module is imported only once it is set up."""
+"""The chat transports, one row each. A row's module is imported only once it is set up."""
 
-import importlib
 import importlib.util
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from lodger.config import PREFIX, Settings
-
-if TYPE_CHECKING:
-    from lodger.channels.chat.transport import Transport
+from lodger.core.errors import missing_extra
 
 
 @dataclass(frozen=True)
@@ -42,19 +38,16 @@ class Row:
         return read_setting(settings, self.users).replace(",", " ").split()
 
     @property
+    def nobody(self) -> str:
+        fix = f"Run `lodger setup {self.name}`, or set {variable_of(self.users)}."
+        return f"No user is allowed yet. {fix}"
+
+    @property
     def missing(self) -> str:
         """What must be installed first, if anything."""
         if not self.library or importlib.util.find_spec(self.library):
             return ""
-        return (
-            f"{self.title} needs an extra. "
-            f"In lodger's folder, run: .venv/bin/pip install '.[{self.extra}]'"
-        )
-
-    def load(self) -> "type[Transport]":
-        module, _, name = self.transport.partition(":")
-        found: type[Transport] = getattr(importlib.import_module(module), name)
-        return found
+        return str(missing_extra(self.title, self.extra))
 
 
 TRANSPORTS = [
