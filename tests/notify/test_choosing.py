@@ -2,6 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lodger.app import App
+from lodger.config_edit import save_setting
 from lodger.core.errors import UsageError
 from lodger.core.secrets import Redactor
 from lodger.store.schedules import Origin
@@ -34,6 +35,14 @@ async def test_where_a_reminder_goes(home, made_in, to, routes):
         assert {parcel.route for parcel in app.store.parcels.heads()} == routes
         assert app.store.parcels.count() == len(routes)
         assert [each.response for each in app.store.records.each()] == ["Reminder: tea"]
+
+
+async def test_someone_who_pairs_later_is_reached_without_a_restart(home):
+    home.set(discord_token="abc")
+    async with App(home.settings) as app:
+        assert app.destinations.everywhere() == []
+        save_setting(home.path, "discord_users", [8])
+        assert app.destinations.everywhere() == ["discord:8"]
 
 
 def test_commands_choose_and_doctor_sees_a_place_that_is_gone(home):

@@ -87,7 +87,7 @@ def test_a_member_has_only_the_addresses_that_the_owner_gave_them(home, ntfy):
     own, hers = ntfy.topic(), ntfy.topic()
     home.set(notify=f"phone={own.address}")
     ana = {"Authorization": f"Bearer {home.lines('people', 'add', 'Ana')[0]['token']}"}
-    assert home.run("people", "change", "Ana", "--notify", hers.address).returncode == 0
+    assert home.run("people", "set", "Ana", "--notify", hers.address).returncode == 0
     with Served(home) as server:
         for headers, task in ((ana, "her tea"), (server.headers, "my tea")):
             new = {"when": "in 3 days", "task": task}

@@ -1,21 +1,20 @@
-"""The owner's direct chat in each chat app: that with the first id in `LODGER_APP_USERS`."""
+"""A person's direct chat in each chat app. The owner's is that with the first allowed user."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 
+from lodger.chat_apps import TRANSPORTS
 from lodger.config import Settings, load_settings
 from lodger.core.errors import UsageError
-
-APPS = [n.removesuffix("_users") for n in Settings.__struct_fields__ if n.endswith("_users")]
 
 
 def owner_accounts(settings: Settings) -> list[str]:
     """As `APP:USER`. Whoever has paired since this process started is only in the files."""
-    apps = [app for app in APPS if _is_set_up(settings, app)]
-    if not all(getattr(settings, f"{app}_users") for app in apps):
+    rows = [row for row in TRANSPORTS if row.is_set_up(settings)]
+    if not all(row.owners(settings) for row in rows):
         with suppress(UsageError):
             settings = load_settings(settings.env, home=settings.home)
-    return [f"{app}:{user}" for app in apps for user in getattr(settings, f"{app}_users")]
+    return [f"{row.name}:{user}" for row in rows for user in row.owners(settings)]
 
 
 def direct_routes(accounts: Iterable[str]) -> dict[str, str]:
@@ -24,7 +23,3 @@ def direct_routes(accounts: Iterable[str]) -> dict[str, str]:
     for app, _, user in (account.partition(":") for account in accounts):
         routes.setdefault(app, f"{app}:{user.replace('%', '%25').replace(':', '%3A')}")
     return routes
-
-
-def _is_set_up(settings: Settings, app: str) -> bool:
-    return any(getattr(settings, f"{app}_{secret}", "") for secret in ("token", "password"))

@@ -12,7 +12,7 @@ from lodger.config import Settings
 from lodger.core.delivery import UndeliverableError
 from lodger.core.record import headline
 
-BAD_TOKEN = "Discord refuses the token. Reset it on the application's Bot page; run `lodger setup`."
+BAD_TOKEN = "Discord refuses the token. Reset it on the Bot page, and run `lodger setup discord`."
 TOKEN_REFUSED = 4004
 # Unknown channel or user, no access, no such recipient, and two ways of "can't message this user".
 CHAT_IS_GONE = {10003, 10013, 50001, 50033, 50007, 50278}
