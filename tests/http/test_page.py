@@ -265,9 +265,9 @@ def test_today_shows_the_briefing_and_what_is_connected(home, server, page):
     assert [each["kind"] for each in server.get("/api/schedules")] == ["briefing"]
 
 
-def test_a_watch_and_a_webhook_are_added_and_a_failing_watch_says_so(home, server, page):
+def test_a_watch_and_a_webhook_are_added_and_a_failing_watch_says_so(server, page):
     log, main, dialog = (
-        home.write("a.log", ""),
+        server.home.write("a.log", ""),
         page.get_by_role("main"),
         page.get_by_role("dialog"),
     )
