@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
+from lodger.config import PEOPLE_FOLDER, SHARED_FOLDER
 from lodger.store import schema
 from lodger.store.database import Database
 
-PEOPLE, SHARED, DATABASE = "people", "shared", "lodger.db"
+PEOPLE, SHARED, DATABASE = PEOPLE_FOLDER, SHARED_FOLDER, "lodger.db"
 
 
 def is_person_id(name: str) -> bool:
