@@ -27,7 +27,9 @@ _TOLD = Prepared(
     .order_by(history.c.turn_id)
 )
 # The call that is running in this task. Emptied when it ends, for a task that lives on.
-_recording: ContextVar[list[tuple[Turn, str]] | None] = ContextVar("recording", default=None)
+_recording: ContextVar[list[tuple["History", Turn, str]] | None] = ContextVar(
+    "recording", default=None
+)
 
 
 class FactEdit(Struct, frozen=True, tag="fact"):
@@ -105,20 +107,24 @@ class History:
     @contextmanager
     def recording(self, turn: Turn, call: str) -> Iterator[None]:
         """Each change that this task makes to facts or schedules is noted, in its transaction."""
-        token = _recording.set(running := [(turn, call)])
+        token = _recording.set(running := [(self, turn, call)])
         try:
             yield
         finally:
             running.clear()
             _recording.reset(token)
 
+    def recorded(self) -> list[tuple[Turn, str]]:
+        """A call that writes to someone else's store is no part of their history."""
+        return [(turn, call) for its, turn, call in _recording.get() or () if its is self]
+
     def note_fact(self, fact_id: int, old: Fact | None, new: Fact | None) -> None:
-        for turn, call in _recording.get() or ():
+        for turn, call in self.recorded():
             with self.changing(turn) as entry:
                 entry.rows.append(FactEdit(call, fact_id, old, new))
 
     def note_schedule(self, schedule_id: int, old: Schedule | None, new: Schedule | None) -> None:
-        for turn, call in _recording.get() or ():
+        for turn, call in self.recorded():
             with self.changing(turn) as entry:
                 entry.rows.append(ScheduleEdit(call, schedule_id, old, new))
 
@@ -143,12 +149,12 @@ class RecordedSchedules(Schedules):
         return added
 
     def save(self, schedule: Schedule) -> Schedule:
-        if _recording.get():
+        if self._history.recorded():
             self._history.note_schedule(schedule.id, self.get(schedule.id), schedule)
         return super().save(schedule)
 
     def remove(self, schedule_id: int) -> None:
-        if _recording.get():
+        if self._history.recorded():
             self._history.note_schedule(schedule_id, self.get(schedule_id), None)
         super().remove(schedule_id)
 
