@@ -65,9 +65,9 @@ class Device:
     def renew(self) -> Login:
         """The id is saved before the server hears of it, so a crash leaves no stray device."""
         login = Login(f"LODGER{secrets.token_hex(4).upper()}")
-        self.save(login)
         for old in self.folder.glob("*.db*"):
             old.unlink()
+        self.save(login)
         return login
 
     def save(self, login: Login) -> None:

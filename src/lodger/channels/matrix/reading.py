@@ -22,7 +22,7 @@ async def incoming(client: Client, room: Any, event: Event, welcome: bool) -> In
     """None for what is not meant for lodger. Nothing is fetched unless the sender is `welcome`."""
     content, relation = event.content, event.content.relation
     if event.type == "m.reaction":
-        return await _press(client, room, event) if welcome else None
+        return await _press(client, room, event, welcome)
     is_message = (event.type == "m.room.message" and content.msgtype) or event.type in POLLS
     if not (is_message or (event.type == "m.sticker" and content.body)):
         return None
@@ -68,14 +68,12 @@ def _attachment(content: Content) -> Attachment:
     )
 
 
-async def _press(client: Client, room: Any, event: Event) -> Press | None:
-    relation = event.content.relation
-    target = relation.event_id and await _fetch(client, room, relation.event_id)
-    if not target or target.sender != client.user_id:
-        return None
-    address = Address(chat_of(room, event.sender), target.content.relation.thread)
-    emoji = relation.key.replace("\ufe0f", "")  # some clients add this to ask for colour
-    return Press(event.event_id, event.sender, address, emoji=emoji, message_id=target.event_id)
+async def _press(client: Client, room: Any, event: Event, welcome: bool) -> Press:
+    """A reaction does not say which thread it is in; the message that it is on does."""
+    on = event.content.relation
+    target = await _fetch(client, room, on.event_id) if welcome and on.event_id else None
+    address = Address(chat_of(room, event.sender), target.content.relation.thread if target else "")
+    return Press(event.event_id, event.sender, address, emoji=on.key, message_id=on.event_id)
 
 
 async def _quote(client: Client, room: Any, event_id: str) -> Quote:

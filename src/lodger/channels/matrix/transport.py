@@ -1,8 +1,10 @@
 """Matrix as the chat channel sees it."""
 
+import asyncio
 import json
 import re
 from contextlib import suppress
+from functools import partial
 
 from lodger.channels.chat.incoming import Address, Attachment
 from lodger.channels.chat.markup import Span, plain, to_html
@@ -89,7 +91,14 @@ class Matrix(Transport):
     async def delete(self, address: Address, message_id: str) -> None:
         async with self._session.client() as client:
             room_id, _ = await self._rooms.find(client, address, create=False)
-            await client.room_redact(room_id, message_id, tx_id=key_of("delete", message_id))
+            redact = partial(client.room_redact, room_id, message_id, tx_id=key_of(message_id))
+            try:
+                await redact()
+            except TransportError as error:
+                if error.retry_after is None:
+                    raise
+                await asyncio.sleep(error.retry_after)  # else the preview would stay on show
+                await redact()
 
     async def typing(self, address: Address) -> None:
         async with self._session.client() as client:
@@ -98,7 +107,7 @@ class Matrix(Transport):
             await client.room_typing(room_id, timeout=TYPING_MILLISECONDS)
 
     def invitation(self, bot: str, code: str) -> str:
-        return f"Start a direct chat with {bot}, wait until it has joined, and send it {code}"
+        return f"Start a direct chat with {bot}, wait until it has joined, and send the code {code} there."
 
     async def aclose(self) -> None:
         await self._session.aclose()

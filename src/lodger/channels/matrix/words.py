@@ -33,7 +33,7 @@ def without_mention(text: str, content: Content, user_id: str, name: str) -> str
     """A mention that opens or ends the message goes. One inside it is part of the sentence."""
     names = [user_id, *_pills(content, user_id), *([name] if mentions(content, user_id) else [])]
     spelt = "|".join(_whole(each) for each in sorted(filter(None, names), key=len, reverse=True))
-    mention = rf"(?:\[(?:{spelt})\]\({re.escape(PILL)}\S+\)|@?(?:{spelt}))"
+    mention = rf"(?:\[(?:{spelt})\]\({re.escape(PILL)}\S+\)|@??(?:{spelt}))"
     text, opened = re.subn(rf"\A\s*{mention}[:,]?\s*", "", text)
     return text if opened else re.sub(rf"\s{mention}\Z", "", text.rstrip())
 

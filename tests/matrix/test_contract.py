@@ -1,0 +1,5 @@
+from tests.chat.contract import Contract
+
+
+class TestMatrix(Contract):
+    pass
