@@ -63,9 +63,9 @@ class Harness(ABC):
         return [message.text for message in self.shown()]
 
     def choose(self, question: Shown, label, by=None):
-        """Press "Approve" or "Deny" on a message in "direct", or react with its emoji.
+        """Press "Approve" or "Deny" on a message in "direct" or "room", or react with its emoji.
 
-        `by` is only ever `other` for a question in "room".
+        `by` is the owner by default, and only ever `other` in "room".
         """
         raise NotImplementedError
 

@@ -46,8 +46,12 @@ class Channel:
         self._loop, self._stopping = asyncio.get_running_loop(), asyncio.Event()
         async with App(self.home.settings, lambda: time.time() + self.skew) as app:
             self._app, self.telegram = app, ChatChannel(row_named("telegram"), Residents(app))
-            outbox = app.service.outbox.run({"telegram": self.telegram.courier(app)})
-            jobs = (app.service.work(), outbox, self.telegram.run())
+
+            def deliver(person):
+                return person.service.outbox.run({"telegram": self.telegram.courier(person)})
+
+            members = app.household.for_each_member(deliver)
+            jobs = (app.service.work(), deliver(app), members, self.telegram.run())
             tasks = [asyncio.create_task(job) for job in jobs]
             await self._stopping.wait()
             await cancel_all(tasks)

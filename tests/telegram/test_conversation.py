@@ -242,3 +242,12 @@ def test_a_button_still_works_after_a_restart(home, bot, question, unstarted):
     assert bot.texts(2)[1].startswith("Finished.")
     assert (home.workspace / "ran.txt").exists()
     assert unstarted.do(lambda app: app.store.rules.all())
+
+
+def test_a_members_press_counts_for_nothing(home, bot, question):
+    bot.write(home.lines("people", "add", "Ana")[0]["pairingCode"], user=STRANGER)
+    assert bot.texts(2)[1].startswith("Paired.")
+    bot.press(question, "Approve", user=STRANGER)
+    assert bot.wait("answerCallbackQuery")[0].text == "Not allowed."
+    assert len(home.lines("approvals", "list")) == 1
+    assert not bot.calls("editMessageText")

@@ -1,1 +1,1 @@
-"""The ways in: terminal, HTTP and Telegram."""
+"""The ways in: terminal, HTTP and chat apps."""

@@ -76,7 +76,7 @@ class ChatChannel:
         return ChatCourier(app, self._sender, self._previews, self._questions)
 
     def status(self) -> Json:
-        report = self._health.report(self.transport.working) | {"warnings": []}
+        report: Json = self._health.report(self.transport.working) | {"warnings": []}
         with suppress(StorageError):
             report["warnings"] = warnings_of(self._row, self._app.store)
         return report

@@ -1,7 +1,6 @@
 """What was heard, between its confirmation and its turn, which a download may put minutes apart."""
 
 from collections.abc import Callable, Sequence
-from typing import cast
 
 import msgspec
 from msgspec import Struct
@@ -11,7 +10,7 @@ from lodger.store.database import to_json
 from lodger.store.store import Store
 
 KEYS_KEPT = 500  # only the latest can be unconfirmed, and so come again
-_DECODER = msgspec.json.Decoder(Incoming)
+_DECODER: msgspec.json.Decoder[Incoming] = msgspec.json.Decoder(Incoming)
 
 
 class Entry(Struct, frozen=True):
@@ -46,7 +45,7 @@ class Inbox:
     def entries(self) -> list[Entry]:
         """Oldest first."""
         stored = self._state.with_prefix(self._entries).items()
-        return [Entry(name, cast(Incoming, _DECODER.decode(body))) for name, body in stored]
+        return [Entry(name, _DECODER.decode(body)) for name, body in stored]
 
     def upgrade(self, read: Callable[[str], Incoming | None]) -> None:
         """Rewrite the entries that an earlier release kept in the service's own form."""

@@ -19,9 +19,9 @@ if TYPE_CHECKING:
 COMMANDS = {
     "chat": ("chat:chat", "Talk with the agent."),
     "ask": ("ask:ask", "Send one message and print the reply."),
-    "setup": ("setup:setup", "Choose a model; connect Telegram, mail, a calendar or feeds."),
+    "setup": ("setup:setup", "Choose a model; connect a chat app, mail, a calendar or feeds."),
     "doctor": ("doctor:doctor", "Find problems, each with its fix."),
-    "serve": ("serve:serve", "Run the web page, the API, Telegram and schedules."),
+    "serve": ("serve:serve", "Run the web page, the API, chat apps and schedules."),
     "worker": ("worker:worker", "Run turns for a server that shares its PostgreSQL."),
     "start": ("daemon:start", "Start the server in the background."),
     "stop": ("daemon:stop", "Stop the server and the managed model runtime."),

@@ -38,7 +38,7 @@ log = logging.getLogger("lodger")
 @click.option("--host", help="The address to listen on; 127.0.0.1 by default.")
 @click.option("--port", type=int, help="The port; 18008 by default, and 0 takes any free one.")
 def serve(host: str | None, port: int | None) -> None:
-    """Run the web page, the API, Telegram and schedules."""
+    """Run the web page, the API, chat apps and schedules."""
     settings = load_settings(host=host, port=port)
     with _sole_server(settings), listen(settings.host, settings.port) as listening:
         asyncio.run(_serve(_with_token(ensure_model(settings)), listening))

@@ -18,7 +18,10 @@ function show() {
 }
 
 function render(report) {
-  const problems = [...report.problems, report.telegram?.fault].filter(Boolean);
+  const ofChats = report.chats.flatMap(({ title, status }) =>
+    [status?.fault, ...(status?.warnings ?? [])].filter(Boolean).map((text) => `${title}: ${text}`),
+  );
+  const problems = [...report.problems, ...ofChats];
   return [
     problems.map((problem) => h("p.problem", {}, problem)),
     facts([
@@ -29,7 +32,7 @@ function render(report) {
       ["Unfinished turns", report.unfinishedTurns],
       ["Waiting for approval", report.pendingApprovals],
       ["Waiting for delivery", report.outbox],
-      ["Telegram", report.telegram?.state ?? "not set up"],
+      ...report.chats.map(({ title, status }) => [title, status?.state ?? "not set up"]),
     ]),
   ];
 }
