@@ -69,6 +69,12 @@ def test_the_link_comes_back_and_the_folder_stays(ana, shopping):
     assert ana.use("read_file", path=LIST)["result"].split() == ["figs", "tea"]
 
 
+def test_no_link_can_be_put_there(house, ana):
+    (ana.workspace / "list.txt").symlink_to("later.txt")
+    assert "not links" in ana.use("move_file", path="list.txt", to="shared/")["result"]
+    assert list(house.shared.iterdir()) == []
+
+
 def test_undo_takes_back_ones_own_change_and_asks_about_anothers(ana, ben, shopping):
     ana.do(call("edit_file", path=LIST, new="tea"), session="s")
     assert "nothing to undo" in ben.say("/undo", "s")["response"]

@@ -65,6 +65,10 @@ class Moving:
         moves = {source: target / source.name if is_into else target for source in sources}
         for source, to in moves.items():
             self._check_reach(to)
+            is_given = self._paths.is_shared(to) and not self._paths.is_shared(source)
+            if is_given and (os.path.islink(source) or os.path.isdir(source)):
+                # A link there would lead someone else's agent to a file of that person's own.
+                raise ToolError("Only files can go into the shared folder, not links or folders.")
             self._check_move(source, to, args.copy)
         effects = [Effect("read", str(source)) for source in sources]
         effects += self._writes([*moves.values(), *([] if args.copy else sources)])

@@ -11,6 +11,7 @@ from lodger.core.tools import ToolContext
 from lodger.store.terms import fold
 
 LINK_NAMES = ("shared", "household")  # the second is for a workspace with a `shared` of its own
+_LIST_MARKS = "\n -*#[].,:"
 _WORD = re.compile(r"[\u0e00-\U0003ffff](?<=\w)|[^\W\u0e00-\U0003ffff]+")
 
 
@@ -62,7 +63,7 @@ def make_link(settings: Settings) -> None:
 def is_dictated(context: ToolContext, added: str, removed: str = "") -> bool:
     """Whether the message that is being answered holds every word that a change adds.
 
-    Then no other text can have chosen those words, and nothing private rides along. What the
+    Then no other text can have chosen those words, and no file's text rides along. What the
     change removes must be one line, of which the message names some word.
     """
     submission = context.turn.submission
@@ -70,7 +71,5 @@ def is_dictated(context: ToolContext, added: str, removed: str = "") -> bool:
         return False
     said, new, old = (set(_WORD.findall(fold(t))) for t in (submission.text, added, removed))
     is_named = not removed or ("\n" not in removed.strip() and bool(old & said))
-    is_plain = all(c.isprintable() or c == "\n" for c in added)
-    return (
-        is_named and is_plain and new <= said | old and len(added) <= len(submission.text + removed)
-    )
+    is_plain = set(re.sub(r"\w", "", added)) <= {*_LIST_MARKS, *submission.text}
+    return is_named and is_plain and new <= said and len(added) <= len(submission.text + removed)
