@@ -1,5 +1,6 @@
 """The events of a room that lodger has yet to read, however many a sync left out."""
 
+import math
 from collections.abc import AsyncIterator
 
 from lodger.channels.matrix.client import Client
@@ -37,11 +38,14 @@ async def unread(
     return events[joins[-1] :]
 
 
-def unanswered(events: list[Json], user_id: str) -> list[Json]:
-    """Those after the last thing that another of lodger's devices said."""
+def unanswered(events: list[Json], user_id: str, running_seconds: float) -> list[Json]:
+    """Those after the last thing that lodger said before this process began.
+
+    What it has said since is no answer to them: another server may be emptying the outbox.
+    """
     for at, event in reversed(list(enumerate(events))):
-        from_here = "transaction_id" in event.get("unsigned", {})
-        if event.get("sender") == user_id and event.get("type") != MEMBER and not from_here:
+        is_earlier = event.get("unsigned", {}).get("age", math.inf) / 1000 > running_seconds
+        if event.get("sender") == user_id and event.get("type") != MEMBER and is_earlier:
             return events[at + 1 :]
     return events
 

@@ -98,7 +98,8 @@ class Listener:
                 log.warning("Can't catch up on the Matrix room %s. %s", room_id, error)
                 continue
             if position.device_id != client.device_id:  # the position may be a backup's
-                events = history.unanswered(events, client.user_id)
+                running = time.monotonic() - self._session.began
+                events = history.unanswered(events, client.user_id, running)
             theirs = (e for e in events if e.get("sender") != client.user_id)
             found += (Held(room_id, event) for event in theirs if "state_key" not in event)
         return found

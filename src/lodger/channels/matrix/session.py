@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -29,6 +30,7 @@ class Session:
     def __init__(self, settings: Settings, folder: Path) -> None:
         self._settings = settings
         self.device = Device(folder, f"{settings.matrix_url} {settings.matrix_user}")
+        self.began = time.monotonic()
         self.listening = False  # then the listener's syncs keep the rooms up to date
         self._client: Client | None = None
         self._opening, self._syncing = asyncio.Lock(), asyncio.Lock()

@@ -107,7 +107,7 @@ class Matrix(Transport):
             await client.room_typing(room_id, timeout=TYPING_MILLISECONDS)
 
     def invitation(self, bot: str, code: str) -> str:
-        return f"Start a direct chat with {bot}, wait until it has joined, and send the code {code} there."
+        return f"Start a direct chat with {bot}. Once it has joined, send the code {code} there."
 
     async def aclose(self) -> None:
         await self._session.aclose()
