@@ -42,6 +42,7 @@ def test_on_a_terminal_setup_asks_again_and_hides_the_key(new, model):
     answers = [
         *[("Provider [", "5"), ("Address [", model.url), ("none): ", "a-wrong-key")],
         *[("KEY): ", "a-good-key"), ("Model [", "large"), ("Model [", "2"), ("now?", "n")],
+        ("briefing?", "n"),
     ]
     shown = ""
     for question, answer in answers:

@@ -62,7 +62,7 @@ def setup(step: str | None, model: str | None, embeddings: bool) -> None:
         chosen = _set_up_server(current, provider, named)
     _save(current, chosen)
     titles = ", ".join(row.title for row in TRANSPORTS)
-    if not named and sys.stdin.isatty() and click.confirm(f"Pair a chat app now ({titles})?"):
+    if not named and sys.stdin.isatty() and click.confirm(f"Pair a chat app ({titles}) now?"):
         for row in TRANSPORTS:
             if click.confirm(f"{row.title}?"):
                 _pair(row)
