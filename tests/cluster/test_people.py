@@ -86,6 +86,15 @@ def test_a_members_question_goes_to_the_owner_and_outlasts_her_worker(cluster, m
     assert not (ana.workspace / "old.txt").exists()
 
 
+def test_a_worker_puts_a_reminder_into_someone_elses_schedule(cluster, model):
+    model.play([call("remind_person", person="owner", when="in 1 second", task="bins"), "Done."])
+    ana = Member(cluster, "Ana")
+    cluster.add_worker()
+    assert "Scheduled a reminder for the owner" in ana.chat("Remind the owner of the bins")
+    [firing] = eventually(lambda: cluster.server.get("/api/firings"))
+    assert firing["result"] == "bins (from Ana)"
+
+
 def test_a_chat_message_is_answered_by_a_worker_as_its_sender(home, model, postgres_url):
     model.play(echo)
     with BotApi() as bot:
