@@ -22,7 +22,9 @@ if TYPE_CHECKING:
     from lodger.core.tools import Offer
     from lodger.core.turn import Turn
     from lodger.guided.guide import Guide
+    from lodger.household.household import Household
     from lodger.meaning.meaning import Meaning
+    from lodger.schedules.destinations import Destinations
     from lodger.schedules.planner import Planner
     from lodger.service.hooks import Webhooks
     from lodger.service.machinery import Machinery
@@ -37,10 +39,28 @@ if TYPE_CHECKING:
 
 
 class App:
-    def __init__(self, settings: Settings, clock: Clock = time.time, recover: bool = True) -> None:
-        self.settings, self.clock, self._recover = settings, clock, recover
-        self.redact = Redactor(settings.secrets)
+    """One person's lodger. A member's shares only models, search engine and redactor."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        clock: Clock = time.time,
+        recover: bool = True,
+        owner: App | None = None,
+    ) -> None:
+        self.settings, self.clock, self._recover, self._owner = settings, clock, recover, owner
+        self.redact: Redactor = owner.redact if owner else Redactor(settings.secrets)
         self._models: dict[str, Model] = {}
+
+    def for_member(self, settings: Settings) -> App:
+        self.redact.add(*settings.secrets)
+        return App(settings, self.clock, self._recover, owner=self)
+
+    @cached_property
+    def household(self) -> Household:
+        from lodger.household.household import Household
+
+        return self._owner.household if self._owner else Household(self)
 
     @cached_property
     def store(self) -> Store:
@@ -56,6 +76,10 @@ class App:
         name = name or self.settings.model
         if not name:
             raise UsageError("No model is set. Run `lodger setup`, or set LODGER_MODEL.")
+        if self._owner:
+            if name not in (allowed := (self.settings.model, *self.settings.fallback_models)):
+                raise UsageError(f"A member can use only these models: {', '.join(allowed)}.")
+            return self._owner.model_named(name)
         if name not in self._models:
             self._models[name] = build_model(self.settings, name, self.store.state, self.redact)
         return self._models[name]
@@ -64,7 +88,7 @@ class App:
     def meaning(self) -> Meaning:
         from lodger.meaning.meaning import Meaning
 
-        return Meaning(self.settings)
+        return self._owner.meaning if self._owner else Meaning(self.settings)
 
     @cached_property
     def recall(self) -> Recall:
@@ -86,11 +110,13 @@ class App:
         return Guide(self.meaning, take_step)
 
     def repertoire(self, offer: Offer, uploads: Sequence[str] = ()) -> Repertoire:
+        from lodger.household.discretion import Discretion
         from lodger.tools.teaching.glance import Surroundings
         from lodger.tools.teaching.repertoire import lessons, moves_for
 
         around = Surroundings(self.index, self.planner, self.recall, self.meaning, self.redact)
-        glance = partial(around.glance, offer, uploads)
+        look = partial(around.glance, offer, uploads)
+        glance = Discretion(self.planner, look, offer.room, uploads).glance
         return Repertoire(
             moves_for(offer), lessons(), glance, taught=moves_for(offer.whole or offer)
         )
@@ -107,20 +133,26 @@ class App:
         from lodger.tools.paths import Paths
         from lodger.tools.schedule import Scheduling
         from lodger.tools.search.tool import search_tool
+        from lodger.tools.web.engines import configured_engine
         from lodger.tools.web.tools import web_tools
 
+        engine = configured_engine(self.household.owner.settings)
         scheduling = Scheduling(
             self.planner, lambda number: self.scheduler.run_now(number), lambda: self.watches
         )
         extra = (
             *(search_tool(self.index), calculate_tool(Paths(self.settings))),
-            *(*web_tools(self.settings), Memory(self.store, self.recall).tool, scheduling.tool),
+            *(
+                *web_tools(self.settings, engine),
+                Memory(self.store, self.recall).tool,
+                scheduling.tool,
+            ),
             *(*mail_tools(self.settings, self.clock), *calendar_tools(self.settings, self.clock)),
         )
-        briefing = briefing_tool(self.planner)
+        briefing, for_others = briefing_tool(self.planner), partial(self.household.tools_for, self)
         if is_set_up(self.settings):
-            return ToolCatalogue(self.settings, self.redact, (*extra, briefing))
-        return ToolCatalogue(self.settings, self.redact, extra, unlisted=[briefing])
+            return ToolCatalogue(self.settings, self.redact, (*extra, briefing), (), for_others)
+        return ToolCatalogue(self.settings, self.redact, extra, [briefing], for_others)
 
     @cached_property
     def recorder(self) -> CallRecorder:
@@ -146,7 +178,7 @@ class App:
             self.repertoire,
             lambda: self.recorder,
             notes=(notes.scheduled, partial(undo_note, self.store.history)),
-            native_notes=(WorkspaceNote(self.settings.workspace), notes.recalled),
+            native_notes=(WorkspaceNote(self.settings), notes.recalled),
             closed=self.catalogue.closed,
             recover=self._recover,
         )
@@ -155,9 +187,31 @@ class App:
     def service(self) -> Service:
         from lodger.service.service import Service
 
-        service = Service(self.store, self.agent, self.machinery.queue, self.machinery.bus)
+        queue, bus = self.machinery.queue, self.machinery.bus
+        service = Service(
+            self.store,
+            self.agent,
+            queue,
+            bus,
+            self.destinations,
+            lambda: self.household.owner.service,
+        )
         service.runner.on_finish.append(self._deliver_if_job)
         return service
+
+    @cached_property
+    def destinations(self) -> Destinations:
+        from lodger.schedules.destinations import Destinations
+
+        return Destinations(self.settings.notify_addresses, self._direct_routes)
+
+    def _direct_routes(self) -> dict[str, str]:
+        from lodger.schedules.direct_chats import direct_routes, owner_accounts
+
+        if self.settings.member is None:
+            return direct_routes(owner_accounts(self.settings))
+        person = self.household.people.find(self.settings.member.id)
+        return direct_routes(person.accounts if person else ())
 
     @cached_property
     def planner(self) -> Planner:
@@ -169,7 +223,9 @@ class App:
         def is_served() -> bool:
             return self.machinery.duties.is_performed(DUTY)
 
-        return Planner(self.store, self.settings, self.redact, tool_names, is_served)
+        return Planner(
+            self.store, self.settings, self.redact, tool_names, is_served, self.destinations
+        )
 
     @cached_property
     def scheduler(self) -> Scheduler:
@@ -177,8 +233,7 @@ class App:
         from lodger.service.scheduler import Scheduler
         from lodger.service.watcher import Watcher
 
-        owners = self.settings.telegram_users if self.settings.telegram_token else ()
-        desk = FiringDesk(self.planner, self.service, f"telegram:{owners[0]}" if owners else "")
+        desk = FiringDesk(self.planner, self.service)
         watcher = Watcher(self.store, desk, lambda: self.looker)
         return Scheduler(self.planner, desk, watcher, self.hooks)
 
@@ -200,8 +255,8 @@ class App:
             return (await catalogue.shell.action(command, True, {}).run()).text
 
         def is_closed(path: Path) -> bool:
-            situation = Situation(settings.workspace, settings.home, closed=catalogue.closed)
-            return decide([Effect("read", str(path))], situation).action == "deny"
+            verdict = decide([Effect("read", str(path))], Situation.of(settings, catalogue.closed))
+            return verdict.action == "deny" or (verdict.action == "ask" and bool(settings.member))
 
         return Looker(settings, self.redact, run_command, is_closed)
 
@@ -236,7 +291,12 @@ class App:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
         built = vars(self)
+        if "household" in built and self._owner is None:
+            await self.household.aclose()
         if "scheduler" in built:
             await self.scheduler.watcher.aclose()
         if "machinery" in built:

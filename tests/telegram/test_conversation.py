@@ -24,7 +24,7 @@ def test_a_stranger_gets_nothing_and_shows_in_status(bot, model, channel):
     assert bot.texts(1) == ["Hello."]
     assert {call.params.get("chat_id") for call in bot.attempts} == {OWNER, None}
     assert "let me in" not in model.requests[0].text
-    assert channel.status()["lastStranger"] == STRANGER
+    assert channel.status()["lastStranger"] == str(STRANGER)
 
 
 def test_with_no_allowed_user_status_names_the_fix(home, bot, model, unstarted):
@@ -242,3 +242,12 @@ def test_a_button_still_works_after_a_restart(home, bot, question, unstarted):
     assert bot.texts(2)[1].startswith("Finished.")
     assert (home.workspace / "ran.txt").exists()
     assert unstarted.do(lambda app: app.store.rules.all())
+
+
+def test_a_members_press_counts_for_nothing(home, bot, question):
+    bot.write(home.lines("people", "add", "Ana")[0]["pairingCode"], user=STRANGER)
+    assert bot.texts(2)[1].startswith("Paired.")
+    bot.press(question, "Approve", user=STRANGER)
+    assert bot.wait("answerCallbackQuery")[0].text == "Not allowed."
+    assert len(home.lines("approvals", "list")) == 1
+    assert not bot.calls("editMessageText")

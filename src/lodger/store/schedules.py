@@ -54,6 +54,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
 
     session_id: str
     route: str = ""
+    to: tuple[str, ...] = ()  # the places chosen instead of the usual ones
 
 
 class Authority(Struct, frozen=True, omit_defaults=True):
@@ -63,6 +64,7 @@ class Authority(Struct, frozen=True, omit_defaults=True):
     rules: tuple[tuple[str, str], ...] = ()
     approvals: Literal["ask", "grant", "deny"] = "deny"
     tainted: bool = False
+    room: bool = False  # made in a group room, where nothing private may be used
 
     def for_strangers(self) -> "Authority":
         """For a task that meets a stranger's text, which must never find a blanket yes."""
@@ -114,6 +116,7 @@ class Firing(Struct, frozen=True, rename="camel"):
     job_session_id: str | None = None
     turn_id: int | None = None
     name: str = ""  # how a delivery names a webhook, or a watch with a source
+    to: tuple[str, ...] = ()
 
     @property
     def awaits_look(self) -> bool:

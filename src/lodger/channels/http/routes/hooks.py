@@ -8,6 +8,7 @@ from starlette.requests import Request
 from lodger.app import App
 from lodger.channels.http.bodies import read_bytes
 from lodger.channels.http.gate import bearer, unauthorized
+from lodger.channels.http.routes.schedules import To
 from lodger.channels.http.routing import Routes
 from lodger.channels.http.site import Site
 from lodger.schedules.planner import INBOX
@@ -32,6 +33,7 @@ class NewHook(Struct, rename="camel"):
     name: str
     task: str
     session_id: str = INBOX.session_id
+    to: To = ()
 
 
 class Accepted(Struct):
@@ -51,16 +53,19 @@ async def call_hook(site: Site, request: Request, name: str, token: str = "") ->
     from lodger.channels.http.hook_bodies import body_text
 
     token = token or bearer(request.headers)
-    if (hook := site.app.hooks.opened_by(name, token)) is None:
+    for app in site.app.household.apps():  # two people may use one name, but not one token
+        if hook := app.hooks.opened_by(name, token):
+            break
+    else:
         raise unauthorized(NO_HOOK)
-    site.hook_rate.count(hook.name)
+    site.hook_rate.count(f"{app.settings.home}/{hook.name}")
     body, media_type = (
         await read_bytes(request, MAX_BODY_BYTES),
         request.headers.get("content-type"),
     )
     text = await asyncio.to_thread(body_text, body, media_type or "")
     delivery_id = next(filter(None, map(request.headers.get, DELIVERY_IDS)), "")
-    return Accepted(repeat=not site.app.hooks.receive(hook, token, text, delivery_id))
+    return Accepted(repeat=not app.hooks.receive(hook, token, text, delivery_id))
 
 
 @routes("GET /api/hooks")
@@ -72,7 +77,7 @@ async def list_hooks(app: App) -> list[HookListing]:
 @routes("POST /api/hooks", status=201)
 async def add_hook(app: App, body: NewHook) -> HookListing:
     """Add a webhook. Only this answer holds its token."""
-    origin = Origin(check_session_id(body.session_id))
+    origin = Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
     return app.hooks.add(body.name, body.task, origin, await app.planner.owner_authority())
 
 
