@@ -43,8 +43,16 @@ async def test_only_a_clear_no_keeps_news_from_the_owner(home, model, clock, ver
     model.play(judging(verdict))
     notices = await reported(home, clock, "keep me posted")
     assert ["The backup failed." in notice for notice in notices] == [True] * is_told
-    assert len(model.requests) == 1 + is_told
+    assert len(model.requests) == 1 + 2 * is_told
     assert QUIET not in model.requests[-1].text
+
+
+async def test_the_report_is_worded_from_the_news_alone_in_the_tasks_language(home, model, clock):
+    model.play(["yes", "German.", "Ein Snapshot wurde gespeichert."])
+    await reported(home, clock, "Sag Bescheid", "snapshot saved")
+    asked = model.requests[-1].last
+    assert ("snapshot saved" in asked, "Bescheid" in asked) == (True, False)
+    assert asked.endswith("in a short sentence in German.")
 
 
 async def test_a_job_reads_the_same_prefix_as_a_chat(home, model, clock):

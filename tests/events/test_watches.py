@@ -264,7 +264,7 @@ async def test_the_agent_sets_up_a_watch_only_with_leave_to_read_its_source(home
         ("FEED: http://a.test/rss", "web", "http://a.test/rss"),
         ("df -h", "command", "df -h"),
         ("$ ./check.sh", "command", "./check.sh"),
-        ("/var/log/my app.log", "file", "/var/log/my app.log"),
+        ("file:/var/log/my app.log", "file", "/var/log/my app.log"),
         ("file:///tmp/df", "file", "/tmp/df"),
         ("Inbox", "mail", ""),
     ],
@@ -289,12 +289,18 @@ def test_the_commands(home, model):
     for words, why in (
         (["add", "mail", "x"], "lodger setup mail"),
         (["add", "a.txt", "x", "--every", "in 5 minutes"], "every"),
+        (["add", "a.txt", "x", "--every", "5"], "5 minutes"),
+        (["add", "exec:no-such-program x", "x"], "can't find"),
+        (["add", "no/such/folder.log", "x"], "no file"),
+        (["add", "warn me of errors", "backup.log"], "source comes first"),
         (["remove", "7"], "no watch 7"),
     ):
         done = home.run("watch", *words)
         assert (done.returncode, why in done.stderr) == (2, True), done.stderr
     assert home.run("watch", "remove", "1").returncode == 0
     assert home.lines("watch", "list") == []
+    assert "does not exist yet" in home.run("watch", "add", "soon.log", "x").stdout
+    assert "No such file" in home.run("watch", "add", "exec:cat gone.log", "x").stdout
 
 
 @pytest.mark.parametrize("moment", ["looking", "wording"])

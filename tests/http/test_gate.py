@@ -32,7 +32,8 @@ def test_only_the_routes_meant_to_be_are_open(server):
                 open_routes.add(route)
             if operation.get("security") == []:
                 declared_open.add(route)
-    assert open_routes == declared_open == OPEN
+    assert open_routes == OPEN
+    assert declared_open == OPEN | {"POST /hooks/{name}"}  # which wants a token of its own
 
 
 @pytest.mark.parametrize(

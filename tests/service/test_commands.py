@@ -17,7 +17,7 @@ async def send(app, text, session="test", route=""):
     return await app.service.result(outcome) if isinstance(outcome, Turn) else outcome
 
 
-@pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"briefing"}))  # that one is a turn
 async def test_every_command_answers_in_a_new_conversation_without_the_model(app, model, name):
     assert (await send(app, f"/{name}")).response.strip()
     assert not model.requests

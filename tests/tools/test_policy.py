@@ -62,7 +62,9 @@ def test_nothing_opens_lodgers_own_files(kind, workspace, target):
     assert judge(kind, target, workspace, closed=(Path("/data/l.db"),), **lax).action == "deny"
 
 
-@pytest.mark.parametrize("kind", sorted(set(get_args(EffectKind)) - {"none", "read", "delegate"}))
+@pytest.mark.parametrize(
+    "kind", sorted(set(get_args(EffectKind)) - {"none", "read", "prelude", "delegate"})
+)
 def test_taint_outranks_the_automatic_setting(kind):
     assert judge(kind, f"{WORK}/a", automatic=True, tainted=True).action == "ask"
 

@@ -19,7 +19,7 @@ from lodger.guided import script
 from lodger.guided.checks import request_of, task_of
 from lodger.guided.choosing import BACKED
 from lodger.guided.consultation import Consultation, ModelFailedError, TakeStep, tamed
-from lodger.guided.news import QUIET, is_wanted, set_news_apart
+from lodger.guided.news import QUIET, is_wanted, leave_only_news, set_news_apart
 from lodger.guided.ranking import Ranker, Ranking
 from lodger.guided.rounds import Round, rounds_of
 from lodger.guided.step import LIKELY, Step
@@ -100,6 +100,8 @@ class Guide:
         try:
             if is_fresh and not await is_wanted(consultation, this):
                 return consultation.decide(AssistantMessage(QUIET))
+            if is_fresh and not request.offered:
+                await leave_only_news(consultation, this)
             if glance.calls:
                 return consultation.decide(AssistantMessage(calls=glance.calls, guidance=guidance))
             step = Step(consultation, request, rules, repertoire.moves, rounds, rankings[-1])

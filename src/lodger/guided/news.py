@@ -5,6 +5,7 @@ no first, and only a clear no keeps the news from the user.
 """
 
 import math
+import re
 from collections.abc import Iterator
 
 from lodger.core.messages import AssistantMessage, Message, Seen, Thing, UserMessage
@@ -36,6 +37,14 @@ async def is_wanted(consultation: Consultation, this: Round) -> bool:
     reply = await consultation.first_word([*_worked(), _question(this.message.text, this.news)])
     yes, no = _odds(reply, "yes"), _odds(reply, "no")
     return yes >= CLEAR_NO * (yes + no)
+
+
+async def leave_only_news(consultation: Consultation, this: Round) -> None:
+    """Shown "shout if a backup fails", a small model reports a failure whatever the news is."""
+    ask = UserMessage(f'"{this.message.text[:200]}"\nWhich language is that? Answer in one word.')
+    language = (await consultation.first_word([ask])).text.strip(" \n*.")
+    this.message = UserMessage("")
+    this.language = language if re.fullmatch(r"[A-Z][a-z]{2,14}", language) else ""
 
 
 def _worked() -> Iterator[Message]:

@@ -45,6 +45,7 @@ class Round:
     glanced: list[Deed] = field(default_factory=list)  # by code
     deeds: list[Deed] = field(default_factory=list)  # by the model
     reply: AssistantMessage | None = None
+    language: str = ""  # of the reply, where the message is withheld
 
     @property
     def ending(self) -> Json:

@@ -30,7 +30,7 @@ IN_WORDS = "\nReply to this in friendly, plain words, from what you know."
 FROM_NOTES = "\nUsing the text above, give the answer itself in a short sentence."
 ALREADY_OPEN = "\nWhat does the text above say? Give it in a short sentence."
 DO_IT = "\nDo that now, in plain words."
-OF_NEWS = "\nSay what the text above says has happened, in a short sentence in my language."
+OF_NEWS = "\nSay what the text above says has happened, in a short sentence{}."
 NOT_DONE = "\nYou have not done this, and changed nothing. Reply in a plain sentence."
 GLANCE_CHARS = 260  # of each thing that code looked at
 RESTATED_CHARS = 200  # a short question is repeated, since a small model forgets it
@@ -88,7 +88,8 @@ def asking_for_words(this: Round, ranking: Ranking, ending: Json, how: str = "")
     """The round with its last turn extended, so that the answer follows the question at once."""
     usual = FROM_NOTES if this.findings else IN_WORDS if this.message.origin == "user" else DO_IT
     is_declined = (ranking.sounds_like_order or DECLINED in ending) and not this.deeds
-    how = how or (OF_NEWS if this.news else NOT_DONE if is_declined else usual)
+    of_news = this.news and OF_NEWS.format(this.language and f" in {this.language}")
+    how = how or of_news or (NOT_DONE if is_declined else usual)
     if not this.deeds:  # a tiny model would answer the examples too
         ranking = Ranking({})
     return _asking(list(_steps(this, ranking)), this.message.content, how)

@@ -98,6 +98,8 @@ class Planner:
 
     def repeating(self, when: str) -> str:
         """Such words as "5 minutes" and "day at 8" are read as if "every" stood before them."""
+        if when.strip().isdecimal():
+            raise UsageError(f"Give {when.strip()} a unit, as in '{when.strip()} minutes'.")
         spellings = [when.strip(), f"every {when.strip()}"]
         for words in spellings:
             with suppress(UsageError):

@@ -94,6 +94,8 @@ def answer(approval_id: str, choice: Answer) -> None:
     click.echo(f"{'Denied' if choice == 'no' else 'Approved'}: {printable(approval.summary)}")
     if granted := approval.grants.get(choice):
         click.echo(printable(granted))
+    elif choice == "always":
+        click.echo("Only this once: no rule can cover it.")
 
 
 @click.group()

@@ -51,8 +51,9 @@ async def _report(quick: bool, as_json: bool) -> int:
             level = click.style(f"{finding.level:<8}", fg=COLOURS[finding.level])
             click.echo(f"{level} {finding.topic:<9} {printable(finding.text)}")
     if not as_json:
-        warned = f" See the {'warning' if warnings == 1 else 'warnings'} above." * bool(warnings)
-        click.echo(f"{problems or 'No'} problem{'' if problems == 1 else 's'} found.{warned}")
+        if warnings:
+            click.echo(f"{warnings} warning{'' if warnings == 1 else 's'} above.")
+        click.echo(f"{problems or 'No'} problem{'' if problems == 1 else 's'} found.")
     return problems
 
 

@@ -19,6 +19,7 @@ from lodger.channels.cli.schedule import (
 )
 from lodger.core.errors import NotFoundError
 from lodger.core.record import headline
+from lodger.core.text import printable
 from lodger.schedules.planner import WatchListing
 
 
@@ -54,7 +55,11 @@ async def add(
 
     found, origin = read_source(source, app.settings, Path.cwd()), origin_of(app, session, to)
     authority = await authority_of(app, tools, yes=False)
-    confirm(app, await app.watches.add(found, " ".join(words), every, origin, authority), as_json)
+    added = await app.watches.add(found, " ".join(words), every, origin, authority)
+    confirm(app, added, as_json)
+    if found.kind == "command" and not as_json:
+        output = app.store.sightings.get(added.id).text or ""
+        click.echo(printable(f"For now it gives: {headline(output, 300)}"))
 
 
 @watch.command("list")

@@ -40,7 +40,9 @@ class Section:
         lines = self.lines[: None if self.source == "feeds" else MOST_LINES]
         if more := len(self.lines) - len(lines):
             lines.append(f"And {more} more.")
-        lines += [f"Could not be read: {escaped(failure)}" for failure in self.failures]
+        lines += [
+            f"Could not be read: {escaped(failure.replace('`', ''))}" for failure in self.failures
+        ]
         title = _TITLES.get(self.source, self.source.capitalize())
         return "\n".join([f"**{title}**", *(f"- {line}" for line in lines or [self.otherwise])])
 
@@ -84,7 +86,7 @@ class Gathering:
     async def _calendar(self, section: Section) -> None:
         from lodger.tools.calendar.calendars import Calendars, entry_line
 
-        _require(self._settings.calendar_url, "LODGER_CALENDAR_URL")
+        _require(self._settings.calendar_url, "LODGER_CALENDAR_URL", "calendar")
         day = self._dawn, self._dawn + timedelta(days=1)
         entries, section.failures = await Calendars(self._settings).between(*day)
         section.lines = [escaped(entry_line(entry, self.now.date())) for entry in entries]
@@ -112,7 +114,7 @@ class Gathering:
     async def _mail(self, section: Section) -> None:
         from lodger.tools.mail.mailbox import Mailbox
 
-        _require(self._settings.imap_url, "LODGER_IMAP_URL")
+        _require(self._settings.imap_url, "LODGER_IMAP_URL", "mail")
         count, letters = await in_background(lambda: Mailbox(self._settings).unread(MOST_LETTERS))
         section.lines = [escaped(f"{e.sender.translate(_ROUND)}: {e.subject}") for e in letters]
         if count > len(letters):
@@ -148,9 +150,9 @@ class Gathering:
         section.lines = [escaped(line) for line in lines]
 
 
-def _require(value: object, variable: str) -> None:
+def _require(value: object, variable: str, step: str = "briefing") -> None:
     if not value:
-        raise ToolError(f"{variable} is not set. Run `lodger setup briefing`.")
+        raise ToolError(f"{variable} is not set. Run `lodger setup {step}`.")
 
 
 def _linked(title: str, link: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lodger.config import Settings
 from lodger.core.errors import ForbiddenError, TooLargeError, UsageError
+from lodger.core.record import headline
 from lodger.core.text import storable
 from lodger.core.tools import Effect
 from lodger.store.schedules import Source
@@ -45,7 +46,13 @@ def read_source(text: str, settings: Settings, folder: Path | None = None) -> So
         if settings.member:
             raise ForbiddenError("Only the owner can watch a command: it runs outside the sandbox.")
         return Source("command", target)
-    path = Path(os.path.abspath(found or places[0]))
+    coming = next((each for each in places if os.path.isdir(each.parent)), None)
+    if not (found := found or (coming if kind or " " not in target else None)):
+        raise UsageError(
+            f"There is no file {headline(target, 80)}. Check the path. The source comes first: "
+            "an address, a file, mail, or exec:COMMAND."
+        )
+    path = Path(os.path.abspath(found))
     # The agent can put a link in the workspace, so one there is followed only now.
     is_inside = path.is_relative_to(settings.workspace)
     return Source("file", os.path.realpath(path) if is_inside else str(path))

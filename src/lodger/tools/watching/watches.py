@@ -1,5 +1,7 @@
 """Adds the watches that have a source. `service.watcher` runs them."""
 
+import re
+
 from lodger.core.errors import UsageError
 from lodger.schedules.planner import Planner, WatchListing
 from lodger.store.schedules import Authority, Origin, Source
@@ -7,6 +9,7 @@ from lodger.store.sightings import Sighting
 from lodger.tools.watching.looker import Looker
 
 USUAL_INTERVAL = "every 15 minutes"
+_NEVER_RAN = re.compile(r"exit code 12[67]\.\Z")
 
 
 class Watches:
@@ -17,13 +20,16 @@ class Watches:
         self, source: Source, task: str, when: str, origin: Origin, authority: Authority
     ) -> WatchListing:
         """It looks at once, so that a change before its first firing is not missed."""
-        when, task = (
-            self._planner.repeating(when.strip() or USUAL_INTERVAL),
-            self._planner.checked_task(task),
-        )
+        when = self._planner.repeating(when.strip() or USUAL_INTERVAL)
+        task = self._planner.checked_task(task)
         first = (await self._looker.look(source, Sighting())).sighting
         if first.failure:
             raise UsageError(f"{first.failure} No watch was added.")
+        if source.kind == "command" and _NEVER_RAN.search(first.text or ""):
+            raise UsageError(
+                "The shell can't find or run that command. It starts in the workspace, so give "
+                "full paths. No watch was added."
+            )
         with self._store.transaction():
             added = self._planner.add_as(
                 when, task, "watch", origin, authority.for_strangers(), source=source

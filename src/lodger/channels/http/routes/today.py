@@ -25,4 +25,4 @@ async def get_briefing(app: App) -> BriefingText:
 @routes("GET /api/connections")
 async def list_connections(app: App) -> list[ConnectionStatus]:
     """Try the mailbox, the calendars, the weather, the feeds and the to-do file."""
-    return await statuses(app.settings)
+    return [] if app.settings.member else await statuses(app.settings)

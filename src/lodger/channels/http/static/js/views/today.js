@@ -25,7 +25,7 @@ function show() {
   );
   const connections = loaded(
     () => api("GET", "api/connections"),
-    (all) => rows(all, connectionRow),
+    (all) => rows(all, connectionRow, "Only the owner has connections."),
   );
   const refresh = () => Promise.all([day.reload(), connections.reload()]);
   const toolbar = h(
