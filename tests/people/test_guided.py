@@ -22,9 +22,11 @@ def prompts(model):
     return json.dumps([request.body for request in model.requests])
 
 
-async def test_remind_ana(app, model):
-    model.play(guided({"nudge": "Ana", "about": "call the vet", "said": "at 6pm", "when": "6pm"}))
-    record = await say(app, "Remind Ana at 6pm to call the vet")
+@pytest.mark.parametrize("hour", ["6pm", "6"])
+async def test_remind_ana(app, model, hour):
+    move = {"nudge": "Ana", "about": "call the vet", "said": f"at {hour}", "when": hour}
+    model.play(guided(move))
+    record = await say(app, f"Remind Ana at {hour} to call the vet")
     assert "Scheduled a reminder for Ana" in record.response
     (listed,) = app.household.apps()[1].planner.listed()
     assert (listed.task, listed.next[11:16]) == ("call the vet (from Rui)", "18:00")

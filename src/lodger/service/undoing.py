@@ -73,7 +73,7 @@ def _elsewhere(service: Service, submission: Submission) -> str:
         other = entry.session_id
         is_open = entry.undone is None and other != submission.session_id
         if is_open and _is_reachable(service, submission, other):
-            return f" {code(f'/undo {other}')} takes back the last change made in another conversation."
+            return f" {code(f'/undo {other}')} takes back the last change elsewhere."
     return ""
 
 

@@ -1,5 +1,6 @@
 """`remind_person`: a reminder in the schedule of someone else in the household."""
 
+import re
 from collections.abc import Callable, Mapping
 
 from msgspec import Struct, structs
@@ -43,7 +44,9 @@ def reminding_tool(sender: str, own: Planner, others: Planners) -> Tool:
 
         name, turn = _meant(args.person, others), context.turn
         planner, task = others[name](), own.checked_task(args.task)
-        zone, said = planner.settings.zone, turn.submission.text
+        # With "me" for the name, the words read like those of any reminder.
+        named = re.compile(rf"\b{re.escape(args.person.strip())}\b", re.IGNORECASE)
+        zone, said = planner.settings.zone, named.sub("me", turn.submission.text, 1)
         when = meant_time(args.when, task, said, turn.accepted, zone, context.careful)
         timing, task = planner.timing(when, turn.accepted), without_time(task, when)
         moment = in_words(timing.first, zone)
