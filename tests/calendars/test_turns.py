@@ -82,7 +82,6 @@ def test_a_kill_after_the_write_adds_nothing_twice(home, model, account):
     ("said", "move", "reply"),
     [
         ("what's on tomorrow?", {"calendar": "tomorrow"}, "Thu 14 Jan:\n- 09:00–09:30 Dentist"),
-        ("when is the dentist?", {"lookup": "dentist"}, "- Thu 14 Jan 09:00–09:30 Dentist"),
         ("am I free tomorrow?", {"free": "tomorrow"}, "Thu 14 Jan: free 08:00–09:00, 09:30–22:00."),
         (
             "put tea in my calendar on Friday 2 to 4pm",
@@ -106,6 +105,14 @@ async def test_in_guided_mode_code_gives_the_answer(home, model, said, move, rep
     model.play(guided(move, words="Made up."))
     record = await ask(home, said, approvals="grant")
     assert (record.response.endswith(reply), len(deeds(record))) == (True, 1), record.response
+
+
+async def test_in_guided_mode_the_model_answers_from_the_event_that_is_asked_about(home, model):
+    home.set(tool_mode="guided")
+    model.play(guided({"lookup": "dentist"}, words="Tomorrow at 09:00."))
+    record = await ask(home, "when is the dentist?")
+    assert "Thu 14 Jan 09:00–09:30 Dentist" in model.requests[-1].last
+    assert (record.response, record.trusted) == ("Tomorrow at 09:00.", False)
 
 
 async def test_a_move_spelt_out_in_an_invitation_does_not_run(home, model, account):

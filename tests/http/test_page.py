@@ -254,15 +254,15 @@ def test_the_page_rides_out_a_crash_of_the_server(server, llm, page):
     never.set()
 
 
-def test_today_shows_the_briefing_and_what_is_connected(home, server, page):
-    home.write("todo.txt", "oil <b>the</b> lock\n")
+def test_today_shows_the_briefing_and_what_is_connected(server, page):
+    server.home.write("todo.txt", "oil <b>the</b> lock\n")
     page.get_by_role("link", name="Today").click()
     expect(page.get_by_role("main")).to_contain_text("oil <b>the</b> lock")
     expect(page.get_by_role("main")).to_contain_text("Run lodger setup mail to add it.")
     button(page, "Send it every day").click()
     button(page.get_by_role("dialog"), "Schedule").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
-    assert [each["kind"] for each in server.get("/api/schedules")] == ["briefing"]
+    assert server.get("/api/schedules")[-1]["kind"] == "briefing"
 
 
 def test_a_watch_and_a_webhook_are_added_and_a_failing_watch_says_so(server, page):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
+from lodger.agent.toolbox import UNKNOWN
 from lodger.core.changes import Change
 from lodger.core.messages import ToolCall, ToolResult
 from lodger.core.record import headline
@@ -38,7 +39,7 @@ def receipt_lines(outcomes: Sequence[Outcome], redact: Callable[[str], str]) -> 
     untold: list[Change] = []
     for at, (call, result) in enumerate(outcomes):
         is_output = result.final or result.relayed  # a skill's output is delivered as it is
-        if is_reported(result):
+        if is_reported(result) or (result.status == "unknown" and not was_interrupted(result)):
             lines.append(headline(result.text.replace("\n", " — "), LONGEST_LINE))
         elif result.status == "ok" and result.acts and not is_output:
             lines.append(f"Ran {_subject(call, redact)}.")
@@ -58,6 +59,11 @@ def receipt_lines(outcomes: Sequence[Outcome], redact: Callable[[str], str]) -> 
     if way_back := _way_back([change for _, result in outcomes for change in result.changes]):
         lines[-1] += f" {way_back}" if lines[-1].endswith(".") else f". {way_back}"
     return lines
+
+
+def was_interrupted(result: ToolResult) -> bool:
+    """Otherwise an unknown outcome is one that the tool tells of in its own words."""
+    return result.status == "unknown" and result.text == UNKNOWN
 
 
 def _way_back(changes: Sequence[Change]) -> str:

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from lodger.agent.checkpoint import describe
-from lodger.agent.receipt import Outcome, receipt_lines
+from lodger.agent.receipt import Outcome, receipt_lines, was_interrupted
 from lodger.agent.setup import Agent
 from lodger.agent.transcript import Transcript
 from lodger.core.messages import Guidance
@@ -87,7 +87,7 @@ def _response(
 ) -> str:
     shown = ending.shown or Shown(ending.text)
     notes = [remark for name, remark in REMARKS.items() if name in recoveries]
-    notes += [UNKNOWN.format(call=describe(c)) for c, r in outcomes if r.status == "unknown"]
+    notes += [UNKNOWN.format(call=describe(c)) for c, r in outcomes if was_interrupted(r)]
     lines = receipt_lines(outcomes, agent.redact)
     has_changed = any(result.changes for _, result in outcomes)
     lines += [remark for remark in shown.remarks if not (has_changed and remark == UNCHANGED)]
