@@ -55,6 +55,13 @@ async def test_the_report_is_worded_from_the_news_alone_in_the_tasks_language(ho
     assert asked.endswith("in a short sentence in German.")
 
 
+async def test_a_mere_guess_at_the_language_is_not_followed(home, model, clock):
+    guess = Say("German", logprobs=[{"German": math.log(0.3), "English": math.log(0.25)}])
+    model.play(["yes", guess, "It is down."])
+    await reported(home, clock, "keep me posted")
+    assert model.requests[-1].last.endswith("in a short sentence.")
+
+
 async def test_a_job_reads_the_same_prefix_as_a_chat(home, model, clock):
     model.play(judging("yes"))
     await home.ask("hello")

@@ -15,6 +15,7 @@ from lodger.guided.rounds import NEWS, Round
 
 QUIET = "NOTHING"
 CLEAR_NO = 0.3  # the odds of a yes
+SURE_OF_LANGUAGE = 0.6  # a guess at a short task is often wrong
 _WORKED = (  # model-written
     ("warn me if the freezer gets above -10", "Was: freezer -19\nNow: freezer -18", "no"),
     ("keep me posted", "Added: Choir is cancelled", "yes"),
@@ -42,9 +43,11 @@ async def is_wanted(consultation: Consultation, this: Round) -> bool:
 async def leave_only_news(consultation: Consultation, this: Round) -> None:
     """Shown "shout if a backup fails", a small model reports a failure whatever the news is."""
     ask = UserMessage(f'"{this.message.text[:200]}"\nWhich language is that? Answer in one word.')
-    language = (await consultation.first_word([ask])).text.strip(" \n*.")
+    reply = await consultation.first_word([ask])
+    language = reply.text.strip(" \n*.")
+    is_sure = math.exp(max(_first_token(reply).values(), default=0)) >= SURE_OF_LANGUAGE
     this.message = UserMessage("")
-    this.language = language if re.fullmatch(r"[A-Z][a-z]{2,14}", language) else ""
+    this.language = language if is_sure and re.fullmatch(r"[A-Z][a-z]{2,14}", language) else ""
 
 
 def _worked() -> Iterator[Message]:
@@ -58,9 +61,12 @@ def _question(request: str, news: str) -> UserMessage:
 
 
 def _odds(reply: Reply, word: str) -> float:
-    first = next(
-        (each for each in reply.logprobs if max(each, key=each.__getitem__, default="").strip()), {}
-    )
-    if not first:  # the server gives no odds
+    if not (first := _first_token(reply)):
         return float(reply.text.strip(" \n*\"'.").lower() == word)
     return sum(math.exp(odds) for token, odds in first.items() if token.strip().lower() == word)
+
+
+def _first_token(reply: Reply) -> dict[str, float]:
+    """Its alternatives, after any blank ones. Empty if the server gives no odds."""
+    tokens = (each for each in reply.logprobs if each and max(each, key=each.__getitem__).strip())
+    return dict(next(tokens, {}))
