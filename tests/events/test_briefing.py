@@ -83,7 +83,7 @@ def test_an_entry_is_shown_once_and_stays_text(home, site):
     assert "One" in home.run("briefing").stdout
     site.put("/feed", rss("![x](https://evil.test/) *now*", "One"))
     assert section(home.run("briefing").stdout.strip(), "Feeds") == [
-        r"Harbour News: [!\[x\](https://evil.test/) \*now\*](https://news.test/0)"
+        "Harbour News: `![x](https://evil.test/) *now*`"
     ]
     assert section(home.run("briefing").stdout, "Feeds") == ["Nothing new."]
     home.set(offline="true")

@@ -2,8 +2,7 @@
 
 import re
 
-_MARKUP = re.compile(r"[\\`*\[\]<~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)")
-_BLOCK_START = re.compile(r"^(\d*)([#>+=-]|(?<=\d)[.)](?= ))")
+_MARKUP = re.compile(r"[*`]|~~|\]\(|<[a-zA-Z/!]|^(?:[#>+=-]|\d+[.)] )")
 
 
 def code(text: str) -> str:
@@ -19,9 +18,12 @@ def fenced(text: str) -> str:
 
 
 def escaped(line: str) -> str:
-    """A stranger's line as prose, with no link, picture or emphasis of its own."""
-    plain = _MARKUP.sub(r"\\\g<0>", " ".join(line.split()))
-    return plain if re.match(r"\d+-|-\d", plain) else _BLOCK_START.sub(r"\1\\\2", plain)
+    """A stranger's line, with no link, picture or emphasis of its own.
+
+    lodger's renderers show a backslash as it is, so only code can keep markup inert.
+    """
+    plain = " ".join(line.split())
+    return code(plain) if _MARKUP.search(plain) else plain
 
 
 def bullets(lines: list[str], otherwise: str) -> str:

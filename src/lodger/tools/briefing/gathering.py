@@ -156,6 +156,7 @@ def _require(value: object, variable: str, step: str = "briefing") -> None:
 
 
 def _linked(title: str, link: str) -> str:
-    if not link.startswith(("https://", "http://")):
+    is_plain = escaped(title) == title and not set(title) & set("[]\\")
+    if not (is_plain and link.startswith(("https://", "http://"))):
         return escaped(title)
-    return f"[{escaped(title)}]({quote(link, safe=':/?&=#%+,;@~')})"
+    return f"[{title}]({quote(link, safe=':/?&=#%+,;@~')})"

@@ -64,7 +64,7 @@ async def _opening(day: str, opener: Opener) -> str:
     """Left out if the model fails, rambles, or gives a figure that the day does not hold."""
     from lodger.guided.grounding import invented_figures
 
-    shown = day.replace("**", "").replace("\\", "")[:SHOWN_CHARS]
+    shown = day.replace("**", "")[:SHOWN_CHARS]
     with suppress(ToolError, TimeoutError):
         async with asyncio.timeout(OPENING_SECONDS):
             words = (await opener(shown)).strip().partition("\n\n")[0]
