@@ -11,7 +11,7 @@ from lodger.core.errors import UsageError
 from lodger.core.turn import Submission
 from lodger.service.commands import dispatch
 from tests.grants.steps import making
-from tests.http.browser import DESKTOP, chromium
+from tests.support.browser import DESKTOP, chromium
 from tests.support.home import submit, until
 from tests.support.server import Served
 from tests.telegram.conftest import bot, unstarted  # noqa: F401

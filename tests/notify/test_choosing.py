@@ -6,8 +6,8 @@ from lodger.config_edit import save_setting
 from lodger.core.errors import UsageError
 from lodger.core.secrets import Redactor
 from lodger.store.schedules import Origin
-from tests.http.browser import chromium
 from tests.notify.ntfy import free_port
+from tests.support.browser import chromium
 from tests.support.server import Served
 
 TWO = "phone=ntfy://127.0.0.1:1/topic1abc json://127.0.0.1:1/"

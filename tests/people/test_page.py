@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.http.browser import DESKTOP, chromium
+from tests.support.browser import DESKTOP, chromium
 from tests.support.model_server import call
 
 expect.set_options(timeout=30_000)

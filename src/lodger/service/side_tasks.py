@@ -19,7 +19,7 @@ def side_turn(store: Store, parent: Turn, task: str, tainted: bool) -> Turn:
         if begun := store.turns.of_side_tasks(parent.session_id, prefix)[earlier:]:
             return begun[0]
         session_id = prefix + secrets.token_hex(3)
-        store.conversations.ensure(session_id, headline(task, 60), "subagent", parent.session_id)
-        store.conversations.change(session_id, tainted=tainted)
+        store.conversations.ensure(session_id, headline(task, 60), "subagent")
+        store.conversations.change(session_id, parent=parent.session_id, tainted=tainted)
         options = structs.replace(parent.options, subagent=True, schema=None, firing=None)
         return store.turns.add(Submission(session_id, task, options=options), done=True)

@@ -40,6 +40,7 @@ class Conversation(Struct, frozen=True):
     window: Window
     created: float
     updated: float
+    parent: str = ""  # the conversation that a side task belongs to
 
 
 class Conversations:
@@ -85,9 +86,9 @@ class Conversations:
 
     def side_tasks(self, session_id: str) -> list[Conversation]:
         """The conversations of its subagents, oldest first."""
-        own = (conversations.c.kind == "subagent", conversations.c.route == storable(session_id))
-        query = select(conversations).where(*own).order_by(conversations.c.created)
-        return [_conversation(row) for row in self._db.rows(query)]
+        query = select(conversations).where(conversations.c.parent == storable(session_id))
+        rows = self._db.rows(query.order_by(conversations.c.created))
+        return [_conversation(row) for row in rows]
 
     def each(self) -> list[Conversation]:
         """Of every kind, newest first."""

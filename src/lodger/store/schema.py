@@ -9,7 +9,7 @@ from lodger.core.errors import StorageError
 from lodger.store.database import SCHEMA_PREFIX, Database
 from lodger.store.tables import metadata
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 MIGRATIONS = Path(__file__).parent / "migrations"
 
 

@@ -66,6 +66,7 @@ conversations = Table(
     Column("context", Text, nullable=False),
     Column("created", Double, nullable=False),
     Column("updated", Double, nullable=False),
+    Column("parent", Text, nullable=False, server_default=""),
     Index("conversations_by_update", "updated"),
 )
 

@@ -96,10 +96,8 @@ class Turns:
 
     def of_side_tasks(self, parent_session: str, prefix: str) -> list[Turn]:
         """Oldest first."""
-        own = (conversations.c.kind == "subagent", conversations.c.route == parent_session)
-        query = (
-            select(*_TURN).join(conversations).where(*own, turns.c.session_id.startswith(prefix))
-        )
+        own = (conversations.c.parent == parent_session, turns.c.session_id.startswith(prefix))
+        query = select(*_TURN).join(conversations).where(*own)
         return [_turn(row) for row in self._db.rows(query.order_by(turns.c.id))]
 
     def busy_sessions(self) -> list[str]:

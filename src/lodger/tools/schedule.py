@@ -205,9 +205,8 @@ class Scheduling:
     def _origin(self, turn: Turn) -> Origin:
         if not turn.options.subagent:
             return Origin(turn.session_id, turn.submission.route)
-        # A side conversation's route names its parent.
         conversations = self._store.conversations
-        parent = conversations.get(conversations.get(turn.session_id).route)
+        parent = conversations.get(conversations.get(turn.session_id).parent)
         return Origin(parent.id, parent.route)
 
 

@@ -2,65 +2,16 @@
 
 import base64
 import threading
-from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.http.browser import DESKTOP, PHONE, chromium
+from tests.page.steps import box, button, say, thread
+from tests.support.browser import PHONE
 from tests.support.model_server import ModelServer, Say, call
 
 PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7")
 OPENING = "Here is the **first part** of a reply that takes a while, "
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def visit(browser, server):
-    """Opens the page, by default by a one-time link. A script or CSP error fails the test."""
-    faults = []
-    with ExitStack() as contexts:
-
-        def visit(url=None, device=DESKTOP):
-            context = browser.new_context(**device, reduced_motion="reduce")
-            page = contexts.enter_context(context).new_page()
-            page.on("pageerror", lambda error: faults.append(str(error)))
-            page.on("console", lambda line: line.type == "error" and faults.append(line.text))
-            page.goto(url or server.post("/api/sign-in-links")["url"])
-            return page
-
-        yield visit
-    assert not [fault for fault in faults if not fault.startswith("Failed to load resource")]
-
-
-@pytest.fixture
-def page(visit):
-    return visit()
-
-
-def box(page):
-    return page.get_by_role("textbox", name="Message")
-
-
-def thread(page):
-    return page.get_by_role("log")
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
-
-
-def say(page, text):
-    box(page).fill(text)
-    box(page).press("Enter")
-    expect(box(page)).to_have_value("")
 
 
 def test_signing_in_with_the_token_by_keyboard_and_out_again(server, visit):

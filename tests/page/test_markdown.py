@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from tests.http.browser import PHONE, chromium
 from tests.rendering.replies import SLOW, Reply, samples
+from tests.support.browser import PHONE, chromium
 
 DRAW = """async (texts) => {
   const { markdown } = await import("./static/js/markdown.js");
