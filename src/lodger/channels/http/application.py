@@ -13,11 +13,13 @@ from lodger.channels.http.routes import (
     abilities,
     approvals,
     conversations,
+    export,
     files,
     hooks,
     memory,
     people,
     schedules,
+    search,
     server,
     sign_in,
     today,
@@ -31,6 +33,7 @@ from lodger.core.messages import Json
 SUBJECTS = (
     *(turns, openai, server, sign_in, people, conversations, approvals, files),
     *(schedules, watches, hooks, today, memory, abilities),
+    *(search, export),
 )
 
 

@@ -1,22 +1,17 @@
-"""Conversations: list, read, search, stop, export and delete."""
+"""Conversations: list, read, stop and delete."""
 
 import asyncio
-import io
 from contextlib import suppress
 from functools import partial
-from typing import Literal
 
 from msgspec import Struct
 
 from lodger.app import App
-from lodger.channels.http.routes.files import Download
 from lodger.channels.http.routes.turns import TurnView, view_of
 from lodger.channels.http.routing import Limit, Routes
 from lodger.core.events import Approval
 from lodger.core.record import TurnRecord, timestamp
 from lodger.store.conversations import Conversation
-from lodger.store.export import Exported, as_markdown, exported
-from lodger.store.search import Hit
 from lodger.tools.threads import beside_store
 from lodger.undo.undo import drop_unneeded_copies
 
@@ -79,17 +74,6 @@ async def stop_conversation(app: App, session_id: str) -> Stopped:
     return Stopped(app.service.stop(app.store.conversations.get(session_id).id))
 
 
-@routes("GET /api/conversations/{sessionId}/export")
-async def export_conversation(
-    app: App, session_id: str, form: Literal["markdown", "json"] = "markdown"
-) -> Exported | Download:
-    """All of it as Markdown, or as JSON with every message and figure."""
-    whole = exported(app.store, app.store.conversations.get(session_id))
-    if form == "json":
-        return whole
-    return Download(io.BytesIO(as_markdown(whole).encode()), f"{session_id}.md")
-
-
 @routes("DELETE /api/conversations/{sessionId}")
 async def delete_conversation(app: App, session_id: str) -> None:
     """Stop it, and delete it for good."""
@@ -102,12 +86,6 @@ async def delete_conversation(app: App, session_id: str) -> None:
         app.store.conversations.delete(session_id)
         app.store.search.scrub()
     await beside_store(app.store, partial(drop_unneeded_copies, app.store, app.settings))
-
-
-@routes("GET /api/search")
-async def search(app: App, q: str, limit: Limit = 50) -> list[Hit]:
-    """Messages of any conversation that hold these words."""
-    return app.store.search.messages(q, limit)
 
 
 def _heading(found: Conversation) -> tuple[str, str, str, str]:
