@@ -14,7 +14,7 @@ from lodger.channels.http.routes.turns import MAX_ATTACHMENTS
 from tests.support import eventually
 from tests.support.model_server import Say, call
 
-MANUAL = Path(__file__).parents[2] / "docs" / "web-and-api.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
 
 
 @pytest.fixture(scope="module", autouse=True)
