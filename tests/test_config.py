@@ -69,3 +69,15 @@ def test_a_bad_secret_is_not_shown(load):
     with pytest.raises(UsageError) as refusal:
         load(LODGER_API_KEY="sk-abc def-ghi")
     assert "sk-abc" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "name", ["OPENAI_API_KEY", "db_password", "DB_PASS", "GITHUB_PAT", "SENTRY_DSN", "PGPASSWD"]
+)
+def test_a_variable_named_as_a_secret_is_masked(load, name):
+    assert "hunter2hunter2" in load(dotenv=f"{name}=hunter2hunter2").secrets
+
+
+@pytest.mark.parametrize("name", ["PASSWORD_STORE_DIR", "SSH_AUTH_SOCK", "AUTH_MODE", "OLDPWD"])
+def test_a_variable_that_only_mentions_one_is_not(load, name):
+    assert "/srv/somewhere" not in load(**{name: "/srv/somewhere"}).secrets

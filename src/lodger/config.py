@@ -17,11 +17,11 @@ from msgspec import Meta, Struct, structs
 from lodger.core.errors import UsageError
 from lodger.core.notify_addresses import named_addresses, secrets_in
 from lodger.core.providers import check_model_name, is_model_file
+from lodger.core.secrets import is_secret
 from lodger.core.text import decode_text
 
 PREFIX = "LODGER_"
 PEOPLE_FOLDER, SHARED_FOLDER = "people", "shared"  # in the owner's home, and in that
-SECRET_NAME = re.compile(r"(_KEY|_TOKEN|_SECRET|PASSWORD)$", re.IGNORECASE)
 
 Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(ge=1)]
@@ -147,13 +147,11 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     @property
     def secrets(self) -> list[str]:
-        named = [value for name, value in self.env.items() if SECRET_NAME.search(name)]
+        named = [value for name, value in self.env.items() if is_secret(name)]
         urls = [self.database_url, self.base_url, self.search_url, self.imap_url, self.smtp_url]
         urls += [each for each in self.calendars if "://" in each]
         passwords = [urlsplit(url).password or "" for url in urls]
-        own = [self.api_key, self.token, self.telegram_token]
-        own += [self.mail_password, self.calendar_password, self.matrix_password]
-        own += [self.discord_token]
+        own = [getattr(self, name) for name in _TYPES if is_secret(name)]
         own += [part for each in self.notify_addresses.values() for part in secrets_in(each)]
         return [*own, *named, *passwords, *map(unquote, passwords)]
 
@@ -359,7 +357,7 @@ def read_dotenv(path: Path) -> dict[str, str]:
             line = entry.original.line + blank_lines
             raise UsageError(f"Can't read line {line} of {path}. Write it as NAME=value.")
         if entry.key and entry.value is not None:
-            known = entry.key.upper().startswith(PREFIX) or SECRET_NAME.search(entry.key)
+            known = entry.key.upper().startswith(PREFIX) or is_secret(entry.key)
             values[entry.key.upper() if known else entry.key] = entry.value
             values.setdefault(entry.key, entry.value)
     return values

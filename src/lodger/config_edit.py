@@ -6,8 +6,9 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from lodger.config import PREFIX, SECRET_NAME, read_settings_file
+from lodger.config import PREFIX, read_settings_file
 from lodger.core.errors import UsageError
+from lodger.core.secrets import is_secret
 
 Value = str | int | float | bool | Sequence[int] | Sequence[str]
 
@@ -18,7 +19,7 @@ def save_setting(home: Path, name: str, value: Value | None) -> Path:
     A secret goes to `.env` and anything else to `config.toml`. The setting leaves the other file,
     where it would shadow the new value or linger as a stale secret.
     """
-    secret = name == "notify" or bool(SECRET_NAME.search(f"_{name}"))
+    secret = name == "notify" or is_secret(name)
     in_dotenv = secret and value is not None
     save_variable(home, PREFIX + name.upper(), str(value) if in_dotenv else None)
     _edit_toml(home / "config.toml", name, None if secret else value)

@@ -4,7 +4,7 @@ import json
 
 from lodger.agent.transcript import Transcript
 from lodger.core.messages import ToolCall, ToolResult
-from lodger.core.record import headline
+from lodger.core.record import call_in_words, headline
 
 LINES = 8
 WRAP_UP = (
@@ -36,8 +36,10 @@ def _made_progress(transcript: Transcript) -> bool:
 def written_by_code(transcript: Transcript) -> str:
     outcomes = list(transcript.outcomes())
     done = [(call, result) for call, result in outcomes if result.status == "ok"]
-    failed = [f"{describe(c)} ({headline(r.text, 60)})" for c, r in outcomes if r.status != "ok"]
-    latest = "; ".join(describe(call) for call, _ in done[-LINES:]) or "none"
+    failed = [
+        f"{call_in_words(c)} ({headline(r.text, 60)})" for c, r in outcomes if r.status != "ok"
+    ]
+    latest = "; ".join(call_in_words(call) for call, _ in done[-LINES:]) or "none"
     return "\n".join(
         [
             f"Progress: {len(done)} steps done. The latest: {latest}.",
@@ -46,13 +48,6 @@ def written_by_code(transcript: Transcript) -> str:
             f"Facts: {headline(done[-1][1].text, 200) if done else 'none yet'}",
         ]
     )
-
-
-def describe(call: ToolCall) -> str:
-    """A call in words that can't be mistaken for one."""
-    values = (call.args.get("path"), *call.args.values())
-    subject = next((value for value in values if isinstance(value, str)), "")
-    return f"{call.name} {headline(subject, 60)}".strip()
 
 
 def _key(call: ToolCall, result: ToolResult) -> str:

@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 
 from msgspec import structs
 
-from lodger.agent.checkpoint import describe
 from lodger.agent.overflow import shorten
 from lodger.agent.tokens import message_tokens, request_tokens, text_tokens
 from lodger.agent.transcript import Transcript
@@ -17,7 +16,7 @@ from lodger.core.events import Emit, Progress, Recovered
 from lodger.core.journal import Window
 from lodger.core.messages import AssistantMessage, Message, ToolResult, UserMessage
 from lodger.core.model import Request
-from lodger.core.record import headline
+from lodger.core.record import call_in_words, headline
 from lodger.core.step import Exchange
 
 MOST_REPLY_TOKENS = 4096
@@ -232,7 +231,7 @@ def _digest(messages: tuple[Message, ...]) -> str:
                 message.text.partition("\n")[2] if own else f"User: {headline(message.text)}"
             )
         elif isinstance(message, AssistantMessage):
-            calls = [describe(call) for call in message.calls]
+            calls = [call_in_words(call) for call in message.calls]
             lines.append(
                 f"You used {', '.join(calls)}" if calls else f"You: {headline(message.text)}"
             )

@@ -2,13 +2,20 @@
 
 from msgspec import Struct
 
-from lodger.agent.checkpoint import describe
 from lodger.agent.receipt import Outcome, receipt_lines, was_interrupted
 from lodger.agent.setup import Agent
 from lodger.agent.transcript import Transcript
 from lodger.core.messages import Guidance
 from lodger.core.receipt import defused, with_receipt
-from lodger.core.record import CallRecord, Status, TurnRecord, Usage, headline, timestamp
+from lodger.core.record import (
+    CallRecord,
+    Status,
+    TurnRecord,
+    Usage,
+    call_in_words,
+    headline,
+    timestamp,
+)
 from lodger.core.step import Decision, Shown
 from lodger.core.text import storable
 from lodger.core.turn import Turn
@@ -87,7 +94,7 @@ def _response(
 ) -> str:
     shown = ending.shown or Shown(ending.text)
     notes = [remark for name, remark in REMARKS.items() if name in recoveries]
-    notes += [UNKNOWN.format(call=describe(c)) for c, r in outcomes if was_interrupted(r)]
+    notes += [UNKNOWN.format(call=call_in_words(c)) for c, r in outcomes if was_interrupted(r)]
     lines = receipt_lines(outcomes, agent.redact)
     has_changed = any(result.changes for _, result in outcomes)
     lines += [remark for remark in shown.remarks if not (has_changed and remark == UNCHANGED)]

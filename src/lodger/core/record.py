@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from lodger.core.changes import Change
-from lodger.core.messages import CallStatus, Json, Origin
+from lodger.core.messages import CallStatus, Json, Origin, ToolCall
 
 Status = Literal[
     "ok", "format_error", "model_error", "checkpoint_reached", "intervention_required", "aborted"
@@ -65,6 +65,13 @@ def headline(text: str, width: int = 100) -> str:
     """The start of `text` on one line."""
     line = " ".join(text[: width * 4].split())
     return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def call_in_words(call: ToolCall) -> str:
+    """In words that can't be mistaken for a call."""
+    values = (call.args.get("path"), *call.args.values())
+    subject = next((value for value in values if isinstance(value, str)), "")
+    return f"{call.name} {headline(subject, 60)}".strip()
 
 
 def timestamp(seconds: float) -> str:

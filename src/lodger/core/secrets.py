@@ -7,6 +7,21 @@ from typing import Any
 
 MASK = "[secret]"
 SHORTEST = 8  # masking anything shorter would mangle ordinary words
+_SECRET_WORD = re.compile(
+    r"TOKEN|SECRET|PASSW(?:OR)?D?|PASSPHRASE|CREDENTIALS?|COOKIE|AUTHORIZATION|APIKEY"
+    r"|(?:^|[_-])(?:KEYS?|PASS|PAT|AUTH|DSN)(?=$|[_-](?!SOCK))|_PWD$",
+    re.IGNORECASE,
+)
+
+
+def may_be_secret(name: str) -> bool:
+    """Enough to hold a value back, where a wrong guess costs little."""
+    return _SECRET_WORD.search(name) is not None
+
+
+def is_secret(name: str) -> bool:
+    """Sure enough to mask the value everywhere: DB_PASSWORD is, PASSWORD_STORE_DIR is not."""
+    return any(word.end() == len(name) for word in _SECRET_WORD.finditer(name))
 
 
 def unfit_secrets(names: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Text as people, editors and models really produce it."""
 
 import codecs
+import hashlib
 import math
 import re
 
@@ -25,6 +26,9 @@ _ENCODINGS_WITH_NULS = {
 }
 _WORST_SCORE = 1.5
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_UNSEEN = re.compile(
+    r"[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff\U000e0000-\U000e007f]"
+)
 
 
 def detect_encoding(head: bytes) -> str | None:
@@ -73,6 +77,18 @@ def storable(text: str) -> str:
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "\ufffd")
+
+
+def one_line(text: str, width: int = 150) -> str:
+    """A stranger's text, with nothing in it that a model would read and a person would not see."""
+    line = " ".join(_UNSEEN.sub(" ", storable(text)).split())
+    return line if len(line) <= width else line[: width - 1] + "…"
+
+
+def digest(content: str | bytes, length: int = 64) -> str:
+    """SHA-256 in hex. Digests are stored, so a caller's `length` must never change."""
+    data = content.encode(errors="replace") if isinstance(content, str) else content
+    return hashlib.sha256(data).hexdigest()[:length]
 
 
 def printable(text: str) -> str:

@@ -8,7 +8,8 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from lodger.config import PREFIX, SECRET_NAME, Settings
+from lodger.config import PREFIX, Settings
+from lodger.core.secrets import is_secret
 from lodger.daemon.supervisor import PYTHON, SETTINGS_ERROR
 
 CARRIED = ("PATH", "LANG", "XDG_CACHE_HOME")
@@ -77,9 +78,7 @@ def left_behind() -> list[str]:
         for name, value in os.environ.items()
         if value
         and name != "LODGER_HOME"
-        and (
-            name.startswith(PREFIX) or (PROVIDER_VARIABLE.match(name) and SECRET_NAME.search(name))
-        )
+        and (name.startswith(PREFIX) or (PROVIDER_VARIABLE.match(name) and is_secret(name)))
     )
 
 

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from lodger.config import Settings
 from lodger.core.errors import UsageError
+from lodger.core.hosts import is_loopback
 from lodger.core.providers import OLLAMA_PORT, Provider, check_model_name, provider_of
 
 
@@ -55,11 +56,7 @@ class Endpoint(Struct, frozen=True):
 
     @property
     def loopback(self) -> bool:
-        try:
-            address = ipaddress.ip_address(self.host)
-        except ValueError:
-            return self.host.rpartition(".")[2] == "localhost"
-        return address.is_loopback or address.is_unspecified
+        return is_loopback(self.host)
 
     @property
     def private(self) -> bool:

@@ -14,6 +14,7 @@ import httpx2
 import msgspec
 
 from lodger import __version__
+from lodger.core.hosts import proxy_for
 from lodger.core.messages import Json
 from lodger.core.text import storable
 from lodger.providers.endpoint import Endpoint
@@ -239,16 +240,8 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
 
 
 def _proxy(endpoint: Endpoint, env: Mapping[str, str]) -> str | None:
-    def setting(name: str) -> str:
-        return env.get(name) or env.get(name.upper()) or ""
-
-    proxy = setting(f"{endpoint.url.partition(':')[0]}_proxy") or setting("all_proxy")
-    if endpoint.loopback or not proxy:
-        return None
-    for exempt in setting("no_proxy").lower().replace(",", " ").split():
-        if exempt == "*" or f".{endpoint.host}".endswith(f".{exempt.lstrip('*.')}"):
-            return None
-    if proxy.startswith("socks"):
+    proxy = proxy_for(endpoint.url, env)
+    if proxy and proxy.startswith("socks"):
         fix = "Set HTTPS_PROXY to an http:// proxy, or list the host in NO_PROXY."
         raise WireError("unreachable", f"Can't reach {endpoint.name} by a SOCKS proxy. {fix}")
-    return proxy if "://" in proxy else f"http://{proxy}"
+    return proxy

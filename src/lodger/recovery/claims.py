@@ -26,18 +26,20 @@ _KNOWN_EFFECTS = REPORTING | {
 }
 _LOOKS_ONLY = frozenset({"search", "list", "recall", "get", "history", "show", "find"})
 _LOOKS_ONLY |= {"unread", "read", "free"}
-NO_CLAIM = (
+NO_CLAIM = deferred(
     r"(?i)\b(?:not|never|nothing|no(?! problem| worries)|cannot|unable|failed|would|could)\b"
     r"|n['’]t\b(?! forget| worry)"
 )
-CONDITIONAL = r"(?i)\?|\b(?:if you|once|(?:tell|give|send) me|let me know)\b"
-_NEWS = r"(?i)^(?:i['’]m|i (?:am|have|live|like|love|work|prefer)|my)\b"
-EARLIER = r"(?i)\b(?:already|earlier|before|previous\w*|yesterday|last (?:time|week)|ago|still)\b"
-QUESTION = (
+CONDITIONAL = deferred(r"(?i)\?|\b(?:if you|once|(?:tell|give|send) me|let me know)\b")
+_NEWS = deferred(r"(?i)^(?:i['’]m|i (?:am|have|live|like|love|work|prefer)|my)\b")
+EARLIER = deferred(
+    r"(?i)\b(?:already|earlier|before|previous\w*|yesterday|last (?:time|week)|ago|still)\b"
+)
+QUESTION = deferred(
     r"(?i)\?|^\W*(?:what|which|when|where|who|how|did|do|have|is|are|list|show|explain"
     r"|tell me(?! (?:at|in) \d))\b"
 )
-_COMPOSES = (
+_COMPOSES = deferred(
     r"(?i)\b(?<!the )(?<!my )(?:translate|draft|compose|rewrite|rephrase|summari[sz]e|pretend"
     r"|role-?play|say|repeat|write (?:me )?an?)\b(?!\.\w)"
 )
@@ -91,7 +93,7 @@ def false_claim(text: str, scene: Scene) -> Claim | None:
     said = [
         sentence
         for sentence in cues.sentences(_SET_APART.sub("…", text))
-        if _OF_A_DEED.search(sentence) and not cues.says(CONDITIONAL, sentence)
+        if _OF_A_DEED.search(sentence) and not CONDITIONAL.search(sentence)
         # "I've removed it" is true of a cancelled reminder, whatever else the words fit.
         if not any(re.search(kind.implied, sentence) for kind in done if kind in wanted)
     ]
@@ -101,7 +103,7 @@ def false_claim(text: str, scene: Scene) -> Claim | None:
         asked = kind in wanted
         for sentence in said:
             claim = re.search(kind.plain, sentence) or (asked and re.search(kind.implied, sentence))
-            if not claim or cues.says(NO_CLAIM, sentence[: claim.end()]):
+            if not claim or NO_CLAIM.search(sentence[: claim.end()]):
                 continue
             if not _may_be_true(kind, sentence, asked, scene):
                 return Claim(kind, claim.groupdict().get("bare") or sentence)
@@ -118,7 +120,7 @@ def corrected(text: str, claim: Claim) -> tuple[str, Shown]:
 def orders(scene: Scene) -> list[Kind]:
     """The deeds that the user's message asks for in English."""
     wish = scene.wishes[0]
-    return [k for k in KINDS if cues.says(k.asked, wish)] if holds_any(wish, *ORDER_HINTS) else []
+    return [k for k in KINDS if re.search(k.asked, wish)] if holds_any(wish, *ORDER_HINTS) else []
 
 
 def is_reported(result: ToolResult) -> bool:
@@ -198,7 +200,7 @@ def _may_be_true(kind: Kind, sentence: str, asked: bool, scene: Scene) -> bool:
         call.name in (kind.tool, "read_file", "list_dir") and result.status == "ok"
         for call, result in outcomes(scene.turn)
     )
-    if cues.says(EARLIER, sentence):
+    if EARLIER.search(sentence):
         return not asked or bool(earlier) or related or unknown
     if asked:
         return False

@@ -6,6 +6,8 @@ and provenance, which needs no words, holds in every language.
 
 import re
 
+from lodger.core.patterns import deferred
+
 _I_WILL = (
     r"\b(?:i['’]ll|i will|i shall|i['’]?m going to|i am going to|i(?: \w+ly| first| now| still)? "
     r"(?:need|have|want) to|i['’]d like to|i must|i should|let me|let['’]s|we['’]ll|we need to"
@@ -21,8 +23,8 @@ _DO = (
 )
 
 
-def _cue(*rows: str) -> str:
-    return "(?im)" + "|".join(rows)
+def _cue(*rows: str) -> re.Pattern[str]:
+    return deferred("(?im)" + "|".join(rows))
 
 
 # The speaker is about to act.
@@ -128,6 +130,7 @@ ASKS_TO_WRITE_DATA = _cue(
     r"\b(?:give|write|show|print|output|generate|return|produce|make)(?: me)?(?: an?| the| some)?"
     r"(?: \w+)? (?:json|xml|yaml)\b(?! files?\b)"
 )
+ASKS_FOR_MARKUP = _cue(r"(?<![.\w/])(?:html|xml)\b")
 ASKS_FOR_EMPTY = _cue(r"\bempty (?:json|object|array|list|dict|string)")
 ASKS_FOR_CODE = _cue(
     r"\b(?:write|show|give|example|how|generate|convert|fix|translate)\b[^\n]{0,80}"
@@ -139,14 +142,9 @@ ASKS_FOR_CONTENT = _cue(
 )
 
 
-def says(cue: str, text: str) -> bool:
-    """Patterns are compiled on first use, since most turns need few of them."""
-    return re.search(cue, text) is not None
-
-
-def last(cue: str, text: str) -> int:
+def last(cue: re.Pattern[str], text: str) -> int:
     """Where the cue last ends, or -1."""
-    return max((match.end() for match in re.finditer(cue, text)), default=-1)
+    return max((match.end() for match in cue.finditer(text)), default=-1)
 
 
 def sentences(text: str) -> list[str]:

@@ -28,7 +28,9 @@ _WITH_DIGIT = deferred(r"(?<![a-z\d])[a-z]*+\d[a-z\d]*+(?:[.,]\d++)*+", re.IGNOR
 _MEASURE = deferred(
     r"(?<!\d)(\d++(?:[.,]\d++)?) ?(?:%|[KMGT]i?[Bo]\b|[КМГТ]Б|[GT]\b|(?i:[gmt]\w\wabyte))"
 )
-_OF_THIS_MACHINE = r"(?i)\b(?:my|this|our|the server|free|left|full|us(?:ed|age)|available|load)\b"
+_OF_THIS_MACHINE = deferred(
+    r"(?i)\b(?:my|this|our|the server|free|left|full|us(?:ed|age)|available|load)\b"
+)
 
 
 class Doubt(NamedTuple):
@@ -55,11 +57,11 @@ def doubt(text: str, scene: Scene) -> Doubt | None:
 def _unchanged(text: str, scene: Scene, has_looked: bool) -> Doubt | None:
     stated = " ".join(each for each in cues.sentences(text) if not is_question(each))
     if Words(stated).hold(ANY.did) and len(text) <= LONGEST_CONFIRMATION:
-        return Doubt(wording.UNCHANGED, not cues.says(claims.EARLIER, text))
+        return Doubt(wording.UNCHANGED, not claims.EARLIER.search(text))
     if is_question(text) and len(stated.encode()) < SHORTEST_STATEMENT:
         return Doubt(wording.UNCHANGED, False) if stated else None
-    explains = cues.says(claims.EARLIER, text) or (has_looked and cues.says(claims.NO_CLAIM, text))
-    needs_more = all(cues.says(claims.CONDITIONAL, each) for each in cues.sentences(text))
+    explains = claims.EARLIER.search(text) or (has_looked and claims.NO_CLAIM.search(text))
+    needs_more = all(claims.CONDITIONAL.search(each) for each in cues.sentences(text))
     return Doubt(wording.UNCHANGED, len(text) <= LONGEST_EXCUSE and not (explains or needs_more))
 
 

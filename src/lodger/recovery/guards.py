@@ -65,11 +65,11 @@ def stance(lead: str) -> Stance:
     if not near:
         return "neutral"
     intent = cues.last(cues.INTENT, near)
-    if cues.says(cues.HYPOTHETICAL, near) or cues.last(cues.DECLINED, near) >= max(intent, 0):
+    if cues.HYPOTHETICAL.search(near) or cues.last(cues.DECLINED, near) >= max(intent, 0):
         return "disowns"
     if intent >= 0:
         in_quotes = re.split(r"[:：\"“«](?=[^:：\"“«]*$)", near[:intent])
-        reported = len(in_quotes) > 1 and cues.says(cues.REPORTED, in_quotes[0])
+        reported = len(in_quotes) > 1 and cues.REPORTED.search(in_quotes[0])
         introduced = bool(earlier) and earlier[-1].endswith(":") and _introduces(earlier[-1])
         return "disowns" if reported or introduced else "intends"
     if _introduces(near):
@@ -77,7 +77,7 @@ def stance(lead: str) -> Stance:
     before = earlier[-1] if earlier else ""
     if cues.last(cues.DECLINED, before) > cues.last(cues.INTENT, before):
         return "disowns"
-    promised = cues.says(cues.INTENT, before) and not cues.says(cues.HYPOTHETICAL, before)
+    promised = cues.INTENT.search(before) and not cues.HYPOTHETICAL.search(before)
     return "intends" if promised else "neutral"
 
 
@@ -85,7 +85,7 @@ def _introduces(sentence: str) -> bool:
     """A sentence like "The file says:" leads into a quotation; a finished one seldom does."""
     finished = sentence[-1] in ".!?。" and not re.search(r"(?i)following|below|this\.", sentence)
     curious = re.search(r"(?i)\b(?:see|check|find out|know) (?:what|if|whether)", sentence)
-    return not finished and not curious and cues.says(cues.REPORTED, sentence)
+    return not finished and not curious and bool(cues.REPORTED.search(sentence))
 
 
 def placement(sight: Sighting, scene: Scene) -> Objection | None:
@@ -136,7 +136,7 @@ def attribution(sight: Sighting, scene: Scene) -> Objection | None:
 
 def _is_disowned(setting: Setting) -> bool:
     after = " ".join(cues.sentences(setting.tail)[:2])
-    if after and (cues.says(cues.DISOWNED, after) or cues.says(cues.DECLINED, after)):
+    if after and (cues.DISOWNED.search(after) or cues.DECLINED.search(after)):
         return True
     return setting.stance == "disowns"
 

@@ -29,13 +29,13 @@ def read_narration(head: Head, start: int) -> Arguments | None:
     after = _ACTS.match(text, head.end + 1) if text.startswith(" ", head.end) else None
     if not (lead or after) or any(mark in lead for mark in "[]{}()\n"):
         return None
-    acts = bool(after or _ACTS.search(lead)) or cues.says(cues.INTENT, lead)
+    acts = bool(after or _ACTS.search(lead)) or cues.INTENT.search(lead)
     if not acts and "_" not in head.tool:
         return None
     told, args, end = _told(head)
-    if any(cues.says(cue, f"{lead} {told}") for cue in (cues.DECLINED, cues.HYPOTHETICAL)):
+    if any(cue.search(f"{lead} {told}") for cue in (cues.DECLINED, cues.HYPOTHETICAL)):
         return None
-    if cues.says(cues.REPORTED, lead):
+    if cues.REPORTED.search(lead):
         return None
     # A word that is not understood may be a "not", so it leaves the call to be asked for again.
     words = re.findall(r"\w+", _ACTS.sub("", f"{lead} {told}"))

@@ -19,17 +19,20 @@ _QUOTED = deferred(r'"[^"]*"|“[^”]*”|«[^»]*»|「[^」]*」|: .*|：.*',
 _DIGIT = deferred(r"\d")
 _LONG_WORD = deferred(r"[^\W\d]{5,}")
 _STEM = deferred(r"[\u0e00-\U0003ffff]{2}|\b[^\W\d]{4,5}")
-WITHDRAWN = (
+WITHDRAWN = deferred(
     r"(?i)(?:^|[.,;!?]|\b(?:please|wait|no|but))\s*(?:don['’]?t|do not)\b(?! forget| let)"
     r"|\b(?:never ?mind|no,? wait|wait,? no|actually,? no)\b"
 )
-_DEED = r"(?i)(?:^\W*|\bi(?:['’]ve| have) (?:now |just )?)(?!noted|agreed|need|glad)\w{3,}ed\b"
-_BARE_DEED = r"(?i)\bi(?:['’]ve| have) (?=\w+ed\b|set\b|put\b)(\w{3})[^:\n\"“`]*\Z"
-_PROMISE = (
+_DEED = deferred(
+    r"(?i)(?:^\W*|\bi(?:['’]ve| have) (?:now |just )?)(?!noted|agreed|need|glad)\w{3,}ed\b"
+)
+_BARE_DEED = deferred(r"(?i)\bi(?:['’]ve| have) (?=\w+ed\b|set\b|put\b)(\w{3})[^:\n\"“`]*\Z")
+_PROMISE = deferred(
     r"(?i)\bi(?:['’]ll| will) (?:\w+ ){1,3}you\b[^.]{0,40}\b(?:at|in|on|every) \d"
     r"|\bi(?:['’]ve| have) scheduled"
 )
-IS_ENGLISH = r"(?i)\b(?:the|what|how|and|my|you|it|this|that|with|is|of|was)\b"
+_QUESTION_WORD = deferred(r"(?i)^\W*(?:what|which|when|where|who|why|how|did|is|was|has|should)\b")
+IS_ENGLISH = deferred(r"(?i)\b(?:the|what|how|and|my|you|it|this|that|with|is|of|was)\b")
 
 
 def wants_change(text: str, scene: Scene) -> bool:
@@ -76,10 +79,10 @@ def _reports_deed(text: str, scene: Scene) -> bool:
     wish = scene.wishes[0]
     said, reply, has_number = Words(wish), Words(text), _DIGIT.search(wish)
     is_sequel = _follows_deed(scene)
-    bare = re.search(_BARE_DEED, text)
+    bare = _BARE_DEED.search(text)
     is_echo = bare and said.hold(bare[1].lower())  # "bin them", and then "I've binned them"
-    if is_echo or cues.says(_PROMISE, text) or (is_sequel and cues.says(_DEED, text)):
-        return not cues.says(claims.NO_CLAIM, text)
+    if is_echo or _PROMISE.search(text) or (is_sequel and _DEED.search(text)):
+        return not claims.NO_CLAIM.search(text)
     echoes_number = has_number and not set(re.findall(r"\d+", wish)).isdisjoint(
         re.findall(r"\d+", text)
     )
@@ -104,7 +107,7 @@ def _follows_deed(scene: Scene) -> bool:
 def _confirms(text: str, wish: str) -> bool:
     """In any language, "remind me at 8" comes back as the same number and the verb, inflected."""
     numbers = set(re.findall(r"\d+", wish))
-    if not numbers or is_question(text) or cues.says(IS_ENGLISH, wish):
+    if not numbers or is_question(text) or IS_ENGLISH.search(wish):
         return False
     repeated, answer = set(re.findall(r"\d+", text)) - {"00"}, text.casefold()
     words = _LONG_WORD.findall(wish.casefold())
@@ -147,7 +150,7 @@ def _asks(scene: Scene) -> bool:
 
 def _opens_as_question(text: str) -> bool:
     """Unlike "can you…?", which asks for a deed."""
-    return cues.says(r"(?i)^\W*(?:what|which|when|where|who|why|how|did|is|was|has|should)\b", text)
+    return bool(_QUESTION_WORD.search(text))
 
 
 def stems(text: str) -> set[str]:

@@ -248,8 +248,8 @@ def _announces(text: str) -> bool:
     ending = cues.sentences(text.rpartition("\n")[2])[-1:]
     is_brief = len(text) <= LONGEST_CONFIRMATION
     return any(
-        (cues.says(cues.ANNOUNCED, s) or (is_brief and languages.announces(s)))
-        and not cues.says(cues.DEFERRED, s)
+        (cues.ANNOUNCED.search(s) or (is_brief and languages.announces(s)))
+        and not cues.DEFERRED.search(s)
         and ": " not in s
         for s in ending
     )
@@ -270,7 +270,7 @@ def _without_prelude(prose: str) -> str:
     """A last sentence like "I'll call exec:" says nothing once the call is gone."""
     for sentence in cues.sentences(prose[-400:])[-1:]:
         leads_in = sentence.endswith(":") or sentence.startswith("Thought:")
-        if leads_in or cues.says(cues.INTENT, sentence):
+        if leads_in or cues.INTENT.search(sentence):
             prose = prose[: prose.rfind(sentence)].strip()
     return prose if squash(prose[:400]) else ""
 

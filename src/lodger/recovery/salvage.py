@@ -158,7 +158,7 @@ def _is_markup(text: str, start: int, scene: Scene) -> bool:
     """An element such as <function> that is a part of a document, or holds only a word."""
     if not _XML_NAME.match(text, start):
         return False
-    if scene.user_says(r"(?i)(?<![.\w/])(?:html|xml)\b"):
+    if scene.user_says(cues.ASKS_FOR_MARKUP):
         return True
     names = {element[1] for element in islice(_ELEMENT.finditer(text, 0, start), MAX_STRAYS)}
     others = (name for name in names if not holds_any(name, *CALL_MARKER_WORDS, "think"))

@@ -1,11 +1,11 @@
 """What recovery knows of the conversation while it reads one step's replies."""
 
+import re
 from functools import cached_property
 
 from lodger.core.messages import AssistantMessage, Message, ToolCall, ToolResult, UserMessage
 from lodger.core.model import Request
 from lodger.core.step import StepRules
-from lodger.recovery import cues
 from lodger.recovery.menu import Menu
 from lodger.recovery.provenance import Provenance, sources_of
 
@@ -39,8 +39,8 @@ class Scene:
         ]
         return [_both_ends(text) for text in texts[:2]] or [""]
 
-    def user_says(self, cue: str, or_just_before: bool = False) -> bool:
-        return any(cues.says(cue, wish) for wish in self.wishes[: 2 if or_just_before else 1])
+    def user_says(self, cue: re.Pattern[str], or_just_before: bool = False) -> bool:
+        return any(cue.search(wish) for wish in self.wishes[: 2 if or_just_before else 1])
 
     @property
     def has_acted(self) -> bool:

@@ -1,6 +1,5 @@
 """Webhooks. Each is a schedule that a call makes due, and its run takes all calls that wait."""
 
-import hashlib
 import hmac
 import re
 import secrets
@@ -10,6 +9,7 @@ from msgspec import Struct, structs
 
 from lodger.core.errors import BusyError, ConflictError, NotFoundError, UsageError
 from lodger.core.secrets import MASK
+from lodger.core.text import digest
 from lodger.schedules.planner import Planner
 from lodger.store.hooks import Hook
 from lodger.store.schedules import Authority, Origin, Schedule, Timing
@@ -57,7 +57,7 @@ class Webhooks:
             if len(store.hooks.all()) >= MOST_HOOKS:
                 raise ConflictError(f"There are {MOST_HOOKS} webhooks. Remove some first.")
             new = Schedule(0, task, "hook", when, Timing(0), origin, authority.for_strangers())
-            hook = Hook(name, store.schedules.add(new).id, _digest(token.encode()))
+            hook = Hook(name, store.schedules.add(new).id, digest(token))
             store.hooks.add(hook)
             return structs.replace(self._listing(hook), token=token)
 
@@ -74,7 +74,7 @@ class Webhooks:
 
     def opened_by(self, name: str, token: str) -> Hook | None:
         hook = self._store.hooks.find(name.lower()) if _NAME.fullmatch(name.lower()) else None
-        offered = _digest(token.encode(errors="replace"))
+        offered = digest(token)
         return hook if hook and hmac.compare_digest(hook.digest, offered) else None
 
     def receive(self, hook: Hook, token: str, text: str, delivery_id: str) -> bool:
@@ -84,7 +84,7 @@ class Webhooks:
         "open, shut, open" is three calls.
         """
         store, now, number = self._store, self._store.clock(), hook.schedule_id
-        key = _digest((f"id {delivery_id}" if delivery_id else f"body {text}").encode())
+        key = digest(f"id {delivery_id}" if delivery_id else f"body {text}")
         text = self._planner.redact(text.replace(token, MASK))[:KEPT_CHARS]
         with store.transaction():
             schedule = store.schedules.get(number)
@@ -134,7 +134,3 @@ class Webhooks:
 
 def name_of(schedule: Schedule) -> str:
     return schedule.when.rpartition("/")[2]
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()

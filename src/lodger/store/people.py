@@ -1,6 +1,5 @@
 """The register of members, in the owner's store. The owner is not in it."""
 
-import hashlib
 import re
 import secrets
 import unicodedata
@@ -10,6 +9,7 @@ from msgspec import Struct, structs
 
 from lodger.core.errors import ConflictError, NotFoundError, UsageError
 from lodger.core.ports import Clock
+from lodger.core.text import digest
 from lodger.store.database import Database, to_json
 from lodger.store.state import StoredState
 
@@ -104,10 +104,6 @@ class People:
     def _save(self, person: Person) -> Person:
         self._state.set(_KEY + person.id, to_json(person))
         return person
-
-
-def digest(secret: str) -> str:
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def folded(name: str) -> str:

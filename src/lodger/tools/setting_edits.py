@@ -9,7 +9,7 @@ from typing import Literal
 import msgspec
 
 from lodger.core.errors import ToolError
-from lodger.tools.credentials import looks_secret
+from lodger.core.secrets import may_be_secret
 from lodger.tools.setting_scan import (
     LONGEST_LINE,
     QUOTED,
@@ -48,7 +48,7 @@ def set_value(document: Document, key: str, new: str) -> Edit:
     edited = before + value + after
     if syntax in ("json", "toml") and not _parses(edited, syntax):
         raise ToolError(f"That would leave {name} as invalid {syntax.upper()}. {_BY_TEXT}")
-    may_quote = document.quotable and not looks_secret(setting.path[-1])
+    may_quote = document.quotable and not may_be_secret(setting.path[-1])
     earlier = f" (it was {shortened(_unquoted(was)) or 'empty'})" if may_quote else ""
     return Edit(edited, f"Set {label} to {shown} in {name}{earlier}.")
 

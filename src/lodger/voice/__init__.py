@@ -14,9 +14,10 @@ from contextlib import suppress
 from importlib.util import find_spec
 from typing import TypeVar
 
-from lodger.config import PREFIX, SECRET_NAME, Settings, cache_folder
+from lodger.config import PREFIX, Settings, cache_folder
 from lodger.core.errors import LodgerError, TooLargeError, UsageError, missing_extra
 from lodger.core.record import headline
+from lodger.core.secrets import is_secret
 from lodger.core.text import storable
 
 MAX_AUDIO_SECONDS = 600
@@ -81,7 +82,7 @@ def _run(
     env = NO_TELEMETRY | {
         name: value
         for name, value in settings.env.items()
-        if name == "HF_TOKEN" or not (SECRET_NAME.search(name) or name.startswith(PREFIX))
+        if name == "HF_TOKEN" or not (is_secret(name) or name.startswith(PREFIX))
     }
     command = [
         sys.executable,

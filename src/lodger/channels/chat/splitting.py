@@ -15,7 +15,6 @@ FEWEST_UNITS = 16
 
 Size = Callable[[list[Span]], int]
 
-_JOINER = "\u200d"
 _FILLERS = "\u2800\u3164\u115f\u1160\uffa0\ufffc"
 
 
@@ -81,21 +80,11 @@ def _best_cut(text: str, following: str) -> int:
     for gap in ("\n\n", "\n", " ", "。"):
         if (at := text.rfind(gap, half)) >= 0:
             return at + len(gap)
-    whole = text + following
-    return next((at for at in range(len(text), half, -1) if _may_cut(whole, at)), len(text))
+    import regex
 
-
-def _may_cut(text: str, at: int) -> bool:
-    """Not inside what a reader sees as one character: an accented letter, an emoji, a flag."""
-    char = text[at]
-    if _JOINER in (char, text[at - 1]) or unicodedata.category(char).startswith("M"):
-        return False
-    if "\U0001f3fb" <= char <= "\U0001f3ff" or "\U000e0020" <= char <= "\U000e007f":
-        return False  # a skin tone, or the region of a flag
-    start = at
-    while start >= 0 and "\U0001f1e6" <= text[start] <= "\U0001f1ff":
-        start -= 1
-    return start == at or (at - start) % 2 == 1  # a country's flag is a pair of these
+    # Not inside what a reader sees as one character: an accented letter, an emoji, a flag.
+    *_, last = regex.finditer(r"\X", text + following)
+    return int(last.start()) if last.start() > half else len(text)
 
 
 def _take(spans: deque[Span], count: int) -> list[Span]:

@@ -4,11 +4,10 @@ import sys
 
 import click
 
-from lodger.agent.checkpoint import describe
 from lodger.channels.append_only import AppendOnly
 from lodger.channels.cli.common import print_json
 from lodger.core.events import Called, Calling, Done, Event, Progress, Retract, Text
-from lodger.core.record import headline
+from lodger.core.record import call_in_words, headline
 from lodger.core.text import printable, printable_json
 
 
@@ -16,7 +15,7 @@ def activity(event: Event) -> str:
     """A line about anything that is not the reply; empty if there is nothing to tell."""
     match event:
         case Calling(call):
-            line = f"→ {describe(call)}"
+            line = f"→ {call_in_words(call)}"
         case Called(result) if result.status != "ok":
             line = f"  {result.status}: {headline(result.text, 160)}"
         case Progress(text):

@@ -17,8 +17,9 @@ from lodger.channels.chat.owners import save
 from lodger.channels.chat.residents import Residents
 from lodger.channels.chat.transport import SignInError
 from lodger.chat_apps import Question, Row, is_field, read_setting, variable_of
-from lodger.config import SECRET_NAME, Settings, load_settings
+from lodger.config import Settings, load_settings
 from lodger.core.errors import LodgerError, UsageError
+from lodger.core.secrets import is_secret
 from lodger.core.text import printable
 from lodger.service.background import cancel_all
 
@@ -46,7 +47,7 @@ def pair(row: Row) -> None:
 
 
 def _ask(question: Question, known: str) -> str:
-    secret = bool(SECRET_NAME.search(f"_{question.setting}"))
+    secret = is_secret(question.setting)
     prompt = question.prompt + (" (Enter keeps the present one)" if known and secret else "")
     while True:
         hidden = secret and sys.stdin.isatty()

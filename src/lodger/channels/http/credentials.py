@@ -9,7 +9,7 @@ A member's secrets begin with their id and a dot. The owner's id is empty.
 import hmac
 import secrets
 
-from lodger.store.people import digest
+from lodger.core.text import digest
 from lodger.store.store import Store
 
 CODE_SECONDS = 15 * 60

@@ -5,13 +5,13 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import IO, Any
 from urllib.parse import quote, urlsplit
-from urllib.request import getproxies_environment, proxy_bypass
 
 import httpx2
 
 from lodger.channels.chat.transport import TransportError
 from lodger.config import Settings
 from lodger.core.errors import TooLargeError
+from lodger.core.hosts import proxy_for
 from lodger.core.messages import Json
 from lodger.core.record import headline
 from lodger.core.secrets import Redactor
@@ -51,6 +51,7 @@ class BotApi:
         self._base, token = settings.telegram_api_url, settings.telegram_token
         self._token = quote(token, safe=":")
         self._host = urlsplit(self._base).hostname or ""
+        self._proxy = proxy_for(self._base, settings.env)
         self._redact = Redactor([token, self._token, quote(token), token.partition(":")[2]])
         self._transport: httpx2.AsyncHTTPTransport | None = None
 
@@ -121,13 +122,6 @@ class BotApi:
         if self._transport is None:
             self._transport = httpx2.AsyncHTTPTransport(
                 verify=self._base.startswith("https:"),  # loading certificates is slow
-                proxy=self._proxy(),
+                proxy=self._proxy,
             )
         return self._transport
-
-    def _proxy(self) -> str | None:
-        proxies = getproxies_environment()
-        proxy = proxies.get(urlsplit(self._base).scheme) or proxies.get("all")
-        if not proxy or self._host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(self._host):
-            return None
-        return proxy if "://" in proxy else f"http://{proxy}"

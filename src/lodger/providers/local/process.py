@@ -19,8 +19,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from lodger.config import PREFIX, SECRET_NAME
+from lodger.config import PREFIX
 from lodger.core.errors import LodgerError, UsageError
+from lodger.core.secrets import is_secret
 
 START_SECONDS = 60
 STOP_SECONDS = 10
@@ -168,7 +169,7 @@ def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
     return {
         name: value
         for name, value in env.items()
-        if not (SECRET_NAME.search(name) or name.startswith(PREFIX))
+        if not (is_secret(name) or name.startswith(PREFIX))
     }
 
 

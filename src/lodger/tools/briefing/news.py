@@ -1,10 +1,9 @@
 """The entries of the owner's feeds that no briefing has shown yet."""
 
-import hashlib
-
 import msgspec
 
 from lodger.config import Settings
+from lodger.core.text import digest
 from lodger.store.store import Store
 from lodger.tools.threads import in_background
 from lodger.tools.web.feeds import Feed, FeedEntry, read_feed
@@ -21,7 +20,7 @@ async def fetch_feed(settings: Settings, address: str) -> Feed:
 
 def unshown(store: Store, address: str, feed: Feed, turn_id: int | None) -> list[FeedEntry]:
     """Notes them as shown by this turn. Unless that turn delivers them, they are new again."""
-    key, entries = f"feed:{_digest(address)}", {_digest(e.id): e for e in feed.entries}
+    key, entries = f"feed:{digest(address, 12)}", {digest(e.id, 12): e for e in feed.entries}
     with store.transaction():
         shown = msgspec.json.decode(store.state.get(key) or "{}", type=dict[str, int])
         lost = {turn for turn in set(shown.values()) if _is_undelivered(store, turn)}
@@ -41,7 +40,3 @@ def _is_undelivered(store: Store, turn_id: int) -> bool:
         return False
     record = store.records.final(turn_id)
     return record is None or record.status != "ok"
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]

@@ -8,9 +8,9 @@ from urllib.parse import unquote
 
 import httpx2
 
+from lodger.core.text import one_line
 from lodger.tools.calendar.dav import XMLNS, Resource, Session, Site, resources
 from lodger.tools.calendar.document import EMPTY, CalendarError, Document, Events, value_of
-from lodger.tools.calendar.entries import one_line
 from lodger.tools.calendar.shelves import CHANGED, Item, Shelf
 from lodger.tools.threads import in_background
 

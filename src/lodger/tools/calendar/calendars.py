@@ -9,10 +9,11 @@ from urllib.parse import unquote, urlsplit
 from zoneinfo import ZoneInfo
 
 from lodger.config import Settings
+from lodger.core.text import one_line
 from lodger.tools.calendar.caldav import server_shelves
 from lodger.tools.calendar.dav import Site
 from lodger.tools.calendar.document import CalendarError, Part, value_of
-from lodger.tools.calendar.entries import Entry, entry_line, one_line
+from lodger.tools.calendar.entries import Entry, entry_line
 from lodger.tools.calendar.ics import File, subscribed
 from lodger.tools.calendar.jobs import Expand, Fault, Occurrence, ask, moment_of
 from lodger.tools.calendar.shelves import Item, Shelf

@@ -9,13 +9,13 @@ from msgspec import structs
 
 from lodger.core.errors import ToolError
 from lodger.core.ports import Clock
-from lodger.core.text import storable
+from lodger.core.text import one_line, storable
 from lodger.core.tools import LOOK_FIRST, Action, Effect, ToolOutput
 from lodger.schedules.placing import Span, moved_span, new_span
 from lodger.schedules.stretch import read_stretch, squared
 from lodger.tools.calendar.calendars import Calendars, Found
 from lodger.tools.calendar.document import CalendarError
-from lodger.tools.calendar.entries import Entry, dated_line, dated_time, one_line
+from lodger.tools.calendar.entries import Entry, dated_line, dated_time
 from lodger.tools.calendar.jobs import Add, Edit, ask
 from lodger.tools.calendar.picking import Wanted, pick
 

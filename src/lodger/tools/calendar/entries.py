@@ -1,14 +1,8 @@
 """One occurrence of an event, and how it is put into words."""
 
-import re
 from datetime import date, datetime, time, timedelta
 
 from msgspec import Struct
-
-from lodger.core.record import headline
-from lodger.core.text import storable
-
-_UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
 class Entry(Struct, frozen=True):
@@ -62,7 +56,3 @@ def _time_words(entry: Entry, day: date | None, today: date | None) -> str:
 def day_words(day: date, today: date | None = None) -> str:
     year = "" if today and today.year == day.year else f" {day.year}"
     return f"{day:%a} {day.day} {day:%b}{year}"
-
-
-def one_line(text: str, width: int = 150) -> str:
-    return headline(_UNSEEN.sub(" ", storable(text)).strip(), width)

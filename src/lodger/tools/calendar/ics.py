@@ -10,9 +10,9 @@ from urllib.parse import urlsplit
 
 from lodger.config import Settings
 from lodger.core.errors import UsageError
+from lodger.core.text import one_line
 from lodger.safe_files import open_regular, write_atomically
 from lodger.tools.calendar.document import MOST_BYTES, CalendarError, Document, Events
-from lodger.tools.calendar.entries import one_line
 from lodger.tools.calendar.shelves import CHANGED, Item, Shelf
 from lodger.tools.threads import in_background
 from lodger.tools.web.addresses import WebError

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 
 from lodger.core.errors import ToolError
+from lodger.core.text import one_line
 from lodger.core.tools import HARMLESS, Action, ToolOutput
 from lodger.schedules.placing import Span, at, days_of, hours_of, window
 from lodger.schedules.stretch import Stretch, read_stretch
@@ -16,7 +17,6 @@ from lodger.tools.calendar.entries import (
     dated_time,
     day_words,
     entry_line,
-    one_line,
 )
 from lodger.tools.calendar.matching import by_series, named, resembling, tells
 

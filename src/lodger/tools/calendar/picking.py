@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from lodger.core.errors import ToolError
+from lodger.core.text import one_line
 from lodger.schedules.placing import Span, at, readings, window
 from lodger.schedules.stretch import Stretch, read_stretch
 from lodger.store.terms import fold
 from lodger.tools.calendar.calendars import Calendars, Found
 from lodger.tools.calendar.document import CalendarError
-from lodger.tools.calendar.entries import one_line
 from lodger.tools.calendar.looking import YEAR, event_lines, midnight
 from lodger.tools.calendar.matching import by_series, named, resembling, tells
 

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from lodger.config import Settings
 from lodger.core.errors import LodgerError
-from lodger.tools.mail.decoding import one_line
+from lodger.core.text import one_line
 
 TIMEOUT = 60.0  # seconds of silence; a server with no index may search for that long
 _PORTS = {"imap": 143, "imaps": 993, "smtp": 587, "smtps": 465}
@@ -47,7 +47,7 @@ class Server:
             parts.port or _PORTS[parts.scheme],
             unquote(parts.username or ""),
             unquote(parts.password or "") or settings.mail_password,
-            "tls" if is_tls else "none" if _is_loopback(host) else "starttls",
+            "tls" if is_tls else "none" if _is_surely_local(host) else "starttls",
             settings.env.get("SSL_CERT_FILE", ""),
         )
 
@@ -58,7 +58,7 @@ class Server:
     @property
     def domain(self) -> str:
         """Where its users' addresses are likely to be."""
-        if _is_loopback(self.host):
+        if _is_surely_local(self.host):
             return "localhost"
         return re.sub(r"^(?:imap|smtp|mail)\.(?=.+\.)", "", self.host)
 
@@ -111,7 +111,8 @@ class Server:
         return MailError(f"{cause}. Check {self.variable} and the network.")
 
 
-def _is_loopback(host: str) -> bool:
+def _is_surely_local(host: str) -> bool:
+    """The password goes there in the clear, so no name counts that a resolver could send away."""
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:

@@ -4,10 +4,11 @@ import difflib
 import re
 from collections.abc import Sequence
 
+from lodger.core.text import one_line
 from lodger.tools.mail import finding
 from lodger.tools.mail.account import MailError
 from lodger.tools.mail.composing import checked_address
-from lodger.tools.mail.decoding import contacts, header, one_line
+from lodger.tools.mail.decoding import contacts, header
 from lodger.tools.mail.imap import Connection, Envelope
 from lodger.tools.mail.query import Term, terms_of
 

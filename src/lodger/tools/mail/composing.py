@@ -11,8 +11,9 @@ from email.message import EmailMessage, Message
 from email.utils import format_datetime, formataddr, parseaddr
 
 from lodger.config import Settings
+from lodger.core.text import one_line
 from lodger.tools.mail.account import MailError, Server
-from lodger.tools.mail.decoding import Contact, one_line, raw_header
+from lodger.tools.mail.decoding import Contact, raw_header
 
 MOST_REFERENCES = 20
 _ATOM = r"(?:(?!=\?)[A-Za-z0-9#$&'*+/=?^_`{|}~-])+"  # no encoded word, and no route by % or !

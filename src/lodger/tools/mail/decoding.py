@@ -16,11 +16,10 @@ from email.policy import Compat32
 from email.utils import getaddresses
 from typing import NamedTuple, cast
 
-from lodger.core.text import decode_text, storable
+from lodger.core.text import decode_text, one_line
 
 LONGEST_HEADER = 8000  # characters; the parsers are slow on longer ones
 _SHOWN_HEADERS = ("From", "Reply-To", "To", "Cc", "Date", "Subject")
-_UNSEEN = re.compile(r"[\x00-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2066-\u2069\ufeff]")
 # Mail that names the first often uses the additions of the second.
 _WIDER = {"iso8859-1": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932", "euc_kr": "cp949"}
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -44,11 +43,6 @@ class _Bounded(Compat32):
     def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
         name, value = super().header_source_parse(sourcelines)
         return name, value[:LONGEST_HEADER]
-
-
-def one_line(text: str, width: int) -> str:
-    line = " ".join(_UNSEEN.sub(" ", storable(text)).split())
-    return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def parse(data: bytes) -> Message:

@@ -1,6 +1,5 @@
 """What a turn has sent, kept on disk, so that not even a reworded call sends it again."""
 
-import hashlib
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from lodger.core.text import digest
 from lodger.core.turn import Turn
 from lodger.safe_files import write_atomically
 from lodger.tools.mail.composing import Outgoing
@@ -24,7 +24,7 @@ class Entry(Struct, frozen=True):
 
 class Ledger:
     def __init__(self, home: Path, turn: Turn) -> None:
-        self.key = digest(f"{turn.session_id} {turn.id} {turn.accepted}")
+        self.key = folded_digest(f"{turn.session_id} {turn.id} {turn.accepted}")
         self._path = home / "mailed" / f"{self.key}.json"
         try:
             self._earlier = msgspec.json.decode(self._path.read_bytes(), type=list[Entry])
@@ -56,16 +56,16 @@ class Ledger:
         self._save(self._earlier)
 
     def _shared(self, old: Entry, mail: Outgoing) -> list[str]:
-        return [each for each in mail.recipients if digest(each) in old.recipients]
+        return [each for each in mail.recipients if folded_digest(each) in old.recipients]
 
     def _save(self, entries: list[Entry]) -> None:
         write_atomically(self._path, msgspec.json.encode(entries))
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(" ".join(text.casefold().split()).encode()).hexdigest()[:24]
+def folded_digest(text: str) -> str:
+    return digest(" ".join(text.casefold().split()), 24)
 
 
 def _entry(mail: Outgoing, is_sure: bool) -> Entry:
     recipients = tuple(map(digest, mail.recipients))
-    return Entry(recipients, digest(mail.subject), digest(mail.text), is_sure)
+    return Entry(recipients, folded_digest(mail.subject), folded_digest(mail.text), is_sure)

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from lodger.config import Settings
+from lodger.core.text import one_line
 from lodger.core.tools import HARMLESS, Action, ToolOutput
 from lodger.tools.documents import document_text
 from lodger.tools.mail import finding
 from lodger.tools.mail.arguments import MailArgs
-from lodger.tools.mail.decoding import one_line
 from lodger.tools.mail.imap import Connection
 from lodger.tools.mail.mailbox import Letter, Mailbox, letter_of
 from lodger.tools.mail.query import terms_of

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from msgspec import Struct
 
 from lodger.config import Settings
+from lodger.core.text import one_line
 from lodger.tools.mail.account import TIMEOUT, Server
-from lodger.tools.mail.decoding import contacts, contents, header, one_line, parse
+from lodger.tools.mail.decoding import contacts, contents, header, parse
 from lodger.tools.mail.imap import Connection, Envelope, Use, connected
 from lodger.tools.mail.query import Term, terms_of
 

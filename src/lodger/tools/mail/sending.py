@@ -8,14 +8,14 @@ from functools import partial
 from lodger.config import Settings
 from lodger.core.errors import ToolError
 from lodger.core.ports import Clock
-from lodger.core.text import storable
+from lodger.core.text import one_line, storable
 from lodger.core.tools import HARMLESS, LOOK_FIRST, Action, Effect, ToolContext, ToolOutput
 from lodger.tools.mail import addressing, smtp
 from lodger.tools.mail.account import MailError, Server
 from lodger.tools.mail.arguments import MailArgs
 from lodger.tools.mail.composing import Outgoing, own_address, thread_of
-from lodger.tools.mail.decoding import contacts, header, one_line
-from lodger.tools.mail.ledger import Ledger, digest
+from lodger.tools.mail.decoding import contacts, header
+from lodger.tools.mail.ledger import Ledger, folded_digest
 from lodger.tools.mail.mailbox import Mailbox, letter_of
 from lodger.tools.threads import in_background
 
@@ -112,7 +112,7 @@ class Sending:
 
     async def _draft(self, mail: Outgoing) -> ToolOutput:
         # The same draft of the same turn gets the same Message-ID, and so is saved once.
-        message_id, data = mail.written(self._now(), digest(self._ledger.key + mail.shown))
+        message_id, data = mail.written(self._now(), folded_digest(self._ledger.key + mail.shown))
         folder = await in_background(lambda: self._mailbox.keep("Drafts", data, message_id))
         return ToolOutput(f"Saved the draft {_named(mail)} in {folder}. It is not sent.")
 

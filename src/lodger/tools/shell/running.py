@@ -10,9 +10,9 @@ from msgspec import structs
 
 from lodger.config import PREFIX, Settings
 from lodger.core.errors import ToolError
-from lodger.core.secrets import Redactor
+from lodger.core.secrets import Redactor, may_be_secret
 from lodger.core.tools import ToolOutput
-from lodger.tools.credentials import looks_secret, url_secrets
+from lodger.tools.credentials import url_secrets
 from lodger.tools.overseer import MIB
 from lodger.tools.process import Finished, run_process
 from lodger.tools.sandbox import Sandbox, View, Wrapping
@@ -81,7 +81,7 @@ class Launcher:
             if view is None
             or _SANDBOX_VARIABLES.fullmatch(name)
             or (view.network and _NETWORK_VARIABLES.fullmatch(name))
-            if not (name.startswith(PREFIX) or looks_secret(name) or url_secrets(value))
+            if not (name.startswith(PREFIX) or may_be_secret(name) or url_secrets(value))
             if self.redact(value) == value
         }
         if launch.vouched:

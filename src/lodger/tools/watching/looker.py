@@ -11,7 +11,7 @@ from msgspec import structs
 from lodger.config import Settings
 from lodger.core.errors import LodgerError, ToolError
 from lodger.core.secrets import Redactor
-from lodger.core.text import SAMPLE_BYTES, storable
+from lodger.core.text import SAMPLE_BYTES, digest, storable
 from lodger.safe_files import open_regular, scan_folder
 from lodger.store.schedules import Source
 from lodger.store.sightings import Sighting
@@ -70,7 +70,7 @@ class Looker:
 
         fetcher = Fetcher(self.settings.fetch_allow, offline=self.settings.offline)
         page = await fetcher.download(parse_url(address))
-        if (stamp := _digest(page.body)) == last.stamp:
+        if (stamp := digest(page.body, 16)) == last.stamp:
             return Look(last)
         last = structs.replace(last, stamp=stamp)
         if last.entries is None and not is_feed(page.body):
@@ -78,7 +78,7 @@ class Looker:
             heading = f"The page {address} has changed"
             return await in_background(lambda: self._compared(text, last, heading))
         feed = await in_background(lambda: read_feed(page))
-        entries = {_digest(entry.id.encode()): entry for entry in feed.entries}
+        entries = {digest(entry.id, 16): entry for entry in feed.entries}
         seen = set(last.entries or ())
         news = [entry.text for name, entry in entries.items() if name not in seen]
         kept = tuple(dict.fromkeys([*entries, *(last.entries or ())]))[:KEPT_ENTRIES]
@@ -128,8 +128,8 @@ class Looker:
             is_document = document_kind(path, head) is not None
             if not is_document and sniff(head) is None:
                 file.seek(0)
-                digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]  # type: ignore[call-overload]
-                return self._compared(f"{status.st_size:,} bytes, digest {digest}", last, heading)
+                whole = hashlib.file_digest(file, "sha256").hexdigest()[:12]  # type: ignore[call-overload]
+                return self._compared(f"{status.st_size:,} bytes, digest {whole}", last, heading)
             is_long = status.st_size > KEPT_CHARS
             if is_document or not (is_long or logs.is_log(path)):
                 return self._compared(file_text(path, KEPT_CHARS), last, heading)
@@ -140,15 +140,11 @@ class Looker:
 
     def _compared(self, text: str, last: Sighting, heading: str) -> Look:
         text = self.redact(storable(text))
-        digest = _digest(" ".join(text.split()).encode())
-        if digest == last.digest:
+        seen = digest(" ".join(text.split()), 16)
+        if seen == last.digest:
             return Look(last)
         kept = text[:KEPT_CHARS]
         news = changed_lines(last.text or "", kept) if last.known else []
         if not news and kept != text:
             news = [f"The change lies beyond the first {KEPT_CHARS:,} characters."]
-        return Look(structs.replace(last, text=kept, digest=digest), heading, news)
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+        return Look(structs.replace(last, text=kept, digest=seen), heading, news)

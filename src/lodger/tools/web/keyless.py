@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from lodger.core.hosts import proxy_for
 from lodger.tools.web.addresses import WebError
 from lodger.tools.web.engines import KEYLESS
 
@@ -13,7 +14,7 @@ def keyless_results(query: str, most: int, env: Mapping[str, str]) -> list[dict[
     from ddgs import DDGS
     from ddgs.exceptions import DDGSException
 
-    proxy = env.get("DDGS_PROXY") or env.get("HTTPS_PROXY") or env.get("https_proxy")
+    proxy = env.get("DDGS_PROXY") or proxy_for("https://", env)
     searcher = DDGS(proxy, ENGINE_SECONDS, verify=env.get("SSL_CERT_FILE") or True)
     try:
         return searcher.text(query, max_results=most)
