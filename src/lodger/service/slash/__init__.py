@@ -1,0 +1,1 @@
+"""What each slash command does. `service/commands.py` lists them and calls them."""
