@@ -156,9 +156,7 @@ class Context:
             request, sampling=structs.replace(base.sampling, max_tokens=tokens)
         )
         written = await self._write(request) if request_tokens(request) <= self.budget else None
-        summary = (
-            f"Summary of our conversation so far:\n{shorten(written or _digest(older), tokens * 4)}"
-        )
+        summary = f"Summary of our conversation so far:\n{shorten(written or _summary_by_code(older), tokens * 4)}"
         this_turn = self._transcript.this_turn
         if cut > self._transcript.state.start:
             # The task itself is never left to a summary.
@@ -221,7 +219,7 @@ def _clipped(value: object, room: int) -> object:
     return shorten(value, room) if isinstance(value, str) else value
 
 
-def _digest(messages: tuple[Message, ...]) -> str:
+def _summary_by_code(messages: tuple[Message, ...]) -> str:
     """A summary by code, for when the model can't write one."""
     lines = []
     for message in messages:

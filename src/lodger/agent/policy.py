@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from lodger.config import Membership, Settings
+from lodger.core.folders import is_within
 from lodger.core.grants import DESPITE_TAINT, FOLDER, Grants, Rule
 from lodger.core.messages import Origin
 from lodger.core.tools import Effect
@@ -138,7 +139,7 @@ def _judge_file(effect: Effect, situation: Situation) -> Verdict:
         return _consent(effect, "", situation)
     if _is_closed(path, situation):
         return Verdict("deny", CLOSED_REASON)
-    if _within(path, situation.home / "skills"):
+    if is_within(path, situation.home / "skills"):
         return ALLOW if effect.kind == "read" else _judge(Effect("skill", str(path)), situation)
     if effect.kind == "read" and any(map(path.is_relative_to, Grants(situation.rules).folders)):
         return ALLOW
@@ -172,17 +173,12 @@ def _is_closed(path: Path, situation: Situation) -> bool:
     home, workspace = situation.home, situation.workspace
     if _PROCESS_FILES.match(str(path)):
         return True
-    if any(_within(path, closed) for closed in (home / "tools", *situation.closed)):
+    if is_within(path, home / "tools", *situation.closed):
         return True
     in_own_workspace = home in workspace.parents and path.is_relative_to(workspace)
     if situation.member and not path.is_relative_to(home):
-        return any(_within(path, place) for place in (home.parent, *situation.member.private))
-    return _within(path, home) and not (in_own_workspace or _within(path, home / "skills"))
-
-
-def _within(path: Path, folder: Path) -> bool:
-    """Ignores letter case, as some file systems do."""
-    return Path(str(path).casefold()).is_relative_to(str(folder).casefold())
+        return is_within(path, home.parent, *situation.member.private)
+    return is_within(path, home) and not (in_own_workspace or is_within(path, home / "skills"))
 
 
 def _is_named(host: str, text: str) -> bool:

@@ -1,4 +1,4 @@
-"""The system prompt, which never changes within a conversation, and the user's message."""
+"""The system prompt, which holds nothing that varies by turn, and the user's message."""
 
 import json
 from collections.abc import Sequence

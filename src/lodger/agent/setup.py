@@ -72,6 +72,5 @@ class Host:
     rules: Callable[[], tuple[Rule, ...]]
     # (task, tainted, the owner's words) -> result. None in a subagent, which can't nest.
     delegate: Callable[[str, bool, str], Awaitable[ToolOutput]] | None
-    owner_text: str | None = (
-        None  # in a subagent, whose "user" is a model: the parent's owner's words
-    )
+    # In a subagent, whose "user" is a model: the words of the parent's owner.
+    owner_text: str | None = None

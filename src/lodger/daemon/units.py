@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lodger.config import PREFIX, Settings
+from lodger.core.providers import PROVIDERS
 from lodger.core.secrets import is_secret
 from lodger.daemon.supervisor import PYTHON, SETTINGS_ERROR
 
 CARRIED = ("PATH", "LANG", "XDG_CACHE_HOME")
-PROVIDER_VARIABLE = re.compile(r"(OPENAI|OPENROUTER|ANTHROPIC|OLLAMA|BRAVE|TAVILY)_\w+")
+SERVICES = tuple(f"{name.upper()}_" for name in (*PROVIDERS, "brave", "tavily"))
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ def left_behind() -> list[str]:
         for name, value in os.environ.items()
         if value
         and name != "LODGER_HOME"
-        and (name.startswith(PREFIX) or (PROVIDER_VARIABLE.match(name) and is_secret(name)))
+        and (name.startswith(PREFIX) or (name.startswith(SERVICES) and is_secret(name)))
     )
 
 

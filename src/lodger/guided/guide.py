@@ -85,9 +85,8 @@ class Guide:
         opening = (await self.prefix(model, request, repertoire)).followed_by(
             *chain.from_iterable(map(script.round_turns, rounds[:-1], rankings))
         )
-        if (
-            request.tool_choice == "required" and not verbs
-        ):  # some tool must be explained, however ill it fits
+        if request.tool_choice == "required" and not verbs:
+            # Some tool must be explained, however ill it fits.
             rankings[-1] = rankings[-1].insisting(repertoire.moves)
         in_hand = script.round_turns(this, rankings[-1])
         unhinted = script.round_turns(this, replace(rankings[-1], hints=()))

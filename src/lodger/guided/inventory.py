@@ -30,9 +30,7 @@ def fitted(move: Move, args: Json, said: Sequence[str], system: str) -> Fitted:
     """`said` begins with the latest message."""
     records, schema = _records(system), move.parameters or {}
     given = {name: value for name, value in args.items() if value not in ("", [])}
-    family = fold(
-        move.tool.rpartition("__")[0]
-    )  # as in `climate__set`, where a domain is `climate`
+    family = fold(move.tool.rpartition("__")[0])  # `climate`, of `climate__set`
     kin = [record for record in records if any(_holds(record, label, family) for label in record)]
     subject = _subject(given, said, records)
     meant = [record for record in records if _holds(record, subject, given.get(subject))]

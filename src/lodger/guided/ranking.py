@@ -128,6 +128,7 @@ class Ranker:
 
 @lru_cache(maxsize=2)
 def _sorter(meaning: Meaning, by_meaning: bool, pairs: tuple[tuple[str, str], ...]) -> "Sorter":
+    """`by_meaning` keys the cache, so that the embedding model is used once it has arrived."""
     from lodger.meaning.sorter import Sorter
 
     return Sorter(meaning, *zip(*pairs, strict=True))

@@ -12,8 +12,7 @@ from lodger.schedules.planner import Planner
 from lodger.store.terms import fold
 from lodger.tools.reminding import for_model, sender_of
 from lodger.tools.shared_folder import shared_link
-
-REMINDERS, FACTS, NOW = "Reminders", "Facts", "Now"
+from lodger.tools.teaching.glance import FACTS, NOW, REMINDERS
 
 
 @dataclass(frozen=True)

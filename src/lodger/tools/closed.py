@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from lodger.config import Settings
 from lodger.core.errors import UsageError
+from lodger.core.folders import is_within
 from lodger.core.grants import FOLDER, Rule
 from lodger.core.text import storable
 
@@ -50,10 +51,7 @@ def unfit_folder(settings: Settings, folder: Path) -> str:
         return f"{folder} holds the machine's devices or processes. Name a folder of files."
     if folder.is_relative_to(settings.workspace):
         return f"{folder} is in the workspace, which needs no rule."
-    folded = Path(str(folder).casefold())
-    if any(
-        folded.is_relative_to(str(p).casefold()) for p in (settings.home, *closed_paths(settings))
-    ):
+    if is_within(folder, settings.home, *closed_paths(settings)):
         return f"{folder} is lodger's own, and closed to tools. Keep the files in another folder."
     return ""
 

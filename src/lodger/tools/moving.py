@@ -12,6 +12,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from lodger.core.errors import ToolError
+from lodger.core.folders import is_within
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.safe_files import copy_entry, move_entry, remove_entry, scan_folder
 from lodger.tools.paths import UNTRUSTED_FOLDERS, Paths
@@ -218,8 +219,7 @@ def _is_folder(path: Path) -> bool:
 
 
 def _holds(folder: Path, path: Path) -> bool:
-    """Ignores letter case, as some file systems do."""
-    return Path(str(folder).casefold()) in Path(str(path).casefold()).parents
+    return is_within(path.parent, folder)
 
 
 def _one_line(path: Path | str) -> str:

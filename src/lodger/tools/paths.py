@@ -3,7 +3,7 @@
 import difflib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
@@ -11,6 +11,7 @@ from urllib.parse import unquote
 
 from lodger.config import Settings
 from lodger.core.errors import ToolError
+from lodger.core.folders import is_within
 from lodger.core.grants import FOLDER, Rule
 from lodger.core.text import storable
 from lodger.core.tools import ToolContext
@@ -81,7 +82,7 @@ class Paths:
 
     def is_untrusted(self, path: Path) -> bool:
         folders = (os.path.realpath(self.workspace / name) for name in UNTRUSTED_FOLDERS)
-        return self.is_shared(path) or _within_any(path, folders)
+        return self.is_shared(path) or is_within(path, *folders)
 
     @contextmanager
     def explained(self, verb: str, path: Path) -> Iterator[None]:
@@ -114,7 +115,7 @@ class Paths:
             others = [self.home.parent, *member.private]
         else:
             is_own, others = False, [shared.parent] if shared else []
-        return _within_any(path, others) and not (is_own or self.is_shared(path))
+        return is_within(path, *others) and not (is_own or self.is_shared(path))
 
     def _workspace_entries(self) -> Iterator[Path]:
         """Nearest first; not hidden files, lodger's home, or names that strangers chose."""
@@ -131,12 +132,6 @@ class Paths:
                 is_folder = entry.is_dir(follow_symlinks=False)
                 if is_folder and path != self.home and not self.is_untrusted(path):
                     folders.append(path)
-
-
-def _within_any(path: Path, folders: Iterable[Path | str]) -> bool:
-    """Ignores letter case, as some file systems do."""
-    folded = Path(str(path).casefold())
-    return any(folded.is_relative_to(str(folder).casefold()) for folder in folders)
 
 
 def not_a_file(context: ToolContext) -> ToolError:

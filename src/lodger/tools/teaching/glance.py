@@ -28,6 +28,7 @@ from lodger.tools.search.index import FileIndex, Passage
 from lodger.tools.threads import beside_store
 
 FILES, PATHS = "Files", "Paths"  # paths need not exist
+REMINDERS, FACTS, NOW = "Reminders", "Facts", "Now"
 LONGEST_READ = 600  # characters of the message
 MOST_OPENED = 2
 MOST_SHOWN = 4  # of each topic
@@ -100,9 +101,9 @@ class Surroundings:
             "Sources": [Thing(each, each) for each in sources],
             "Written": [Thing(path, path) for path in written],
             "Folders": [Thing(path, path) for path in _folders(said, names, granted)],
-            "Reminders": self._reminders(said) if "schedule" in tools else [],
-            "Facts": self._facts(said),
-            "Now": [Thing(now, now, now)] if likeliest.verb == "clock" else [],
+            REMINDERS: self._reminders(said) if "schedule" in tools else [],
+            FACTS: self._facts(said),
+            NOW: [Thing(now, now, now)] if likeliest.verb == "clock" else [],
         }
         seen = tuple(Seen(topic, tuple(things)) for topic, things in found.items() if things)
         return Glance(seen, tuple(call for call in calls if call.name in tools and not is_watch))

@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from lodger.core.record import headline
-from lodger.core.text import storable
+from lodger.core.text import one_line, storable
 from lodger.tools.web.addresses import WebError
 from lodger.tools.web.bodies import Download, decode_page
 
@@ -84,4 +84,4 @@ def _line(parsed: Any, name: str, width: int) -> str:
     text = parsed.get(name) or ""
     if "html" in parsed.get(f"{name}_detail", {}).get("type", ""):
         text = html.unescape(_TAG.sub(" ", text))
-    return headline(storable(" ".join(text.split())), width)
+    return one_line(text, width)

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from lodger.core.errors import UsageError
 from lodger.core.record import headline
-from lodger.core.text import storable
+from lodger.core.text import one_line, storable
 from lodger.store.search import check_query
 from lodger.tools.threads import in_background
 from lodger.tools.web.addresses import WebError
@@ -98,4 +98,4 @@ async def _ask(engine: Engine, query: str, transport: httpx2.AsyncBaseTransport 
 
 
 def _plain(markup: str | None, width: int) -> str:
-    return headline(html.unescape(re.sub(r"</?(strong|b|em)>", "", markup or "")), width)
+    return one_line(html.unescape(re.sub(r"</?(strong|b|em)>", "", markup or "")), width)
