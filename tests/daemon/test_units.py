@@ -30,6 +30,12 @@ def test_systemd_accepts_the_unit_and_it_holds_no_secret(home, owner, tmp_path):
     assert unit.name.encode() not in check.stderr
 
 
+@pytest.mark.parametrize("name", ["OPENAI_API_KEY", "GROQ_API_KEY", "GEMINI_API_KEY"])
+def test_a_key_that_only_this_shell_has_is_pointed_out(home, owner, name):
+    home.env[name] = "a-secret-key"
+    assert name in home.run("service", "install", "--manager", "systemd").stderr
+
+
 def test_the_usual_home_gets_the_plain_name(home, owner):
     del home.env["LODGER_HOME"]
     home.run("service", "install", "--manager", "systemd")

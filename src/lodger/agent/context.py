@@ -156,7 +156,8 @@ class Context:
             request, sampling=structs.replace(base.sampling, max_tokens=tokens)
         )
         written = await self._write(request) if request_tokens(request) <= self.budget else None
-        summary = f"Summary of our conversation so far:\n{shorten(written or _summary_by_code(older), tokens * 4)}"
+        notes = shorten(written or _summary_by_code(older), tokens * 4)
+        summary = f"Summary of our conversation so far:\n{notes}"
         this_turn = self._transcript.this_turn
         if cut > self._transcript.state.start:
             # The task itself is never left to a summary.
