@@ -94,6 +94,7 @@ def _response(
 ) -> str:
     shown = ending.shown or Shown(ending.text)
     notes = [remark for name, remark in REMARKS.items() if name in recoveries]
+    notes += filter(None, [turn.submission.remark])
     notes += [UNKNOWN.format(call=call_in_words(c)) for c, r in outcomes if was_interrupted(r)]
     lines = receipt_lines(outcomes, agent.redact)
     has_changed = any(result.changes for _, result in outcomes)

@@ -54,6 +54,9 @@ class TurnRecord(Struct, frozen=True, rename="camel"):
     answered_with: int | None = None  # the turn that took this message in mid-way
     changes: tuple[Change, ...] = ()
     trusted: bool = False  # no stranger could have shaped the response
+    not_run: bool = False  # it was stopped while it waited its turn
+    replaced_by: int | None = None  # the retry or edit that made this an earlier version
+    files_of: int = 0  # in a notice: the job's turn, which handed over the `files`
 
 
 def dollars(cost: float) -> str:

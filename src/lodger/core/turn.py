@@ -34,6 +34,8 @@ class Submission(Struct, frozen=True, omit_defaults=True):
     options: TurnOptions = TurnOptions()
     spoken: bool = False  # it came as a voice message
     parts: tuple[Part, ...] = ()  # of `text`, if the owner did not write it all
+    replaces: int | None = None  # of a retry or an edit: the first attempt
+    remark: str = ""  # what lodger adds to the reply, whatever the model says
 
 
 class Turn(Struct, frozen=True):

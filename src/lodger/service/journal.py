@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 
 from msgspec import structs
 
+from lodger.agent.transcript import Transcript
 from lodger.core.delivery import Delivery
 from lodger.core.events import Emit, Progress
 from lodger.core.journal import Changes, Saved, TurnState
+from lodger.core.messages import AssistantMessage, UserMessage
 from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Turn
 from lodger.service.outbox import Outbox
@@ -14,6 +16,8 @@ from lodger.store.conversations import Conversation
 from lodger.store.database import to_json
 from lodger.store.store import Store
 from lodger.store.waiting import until_saved
+
+CANCELLED = "(You cancelled that message before I began, so I will not act on it.)"
 
 OnFinish = Callable[[Turn, TurnRecord], None]
 
@@ -53,6 +57,14 @@ class StoredJournal:
         self._commit(
             lambda: self._write(changes), lambda: self._close(record, bool(record.tool_calls))
         )
+
+    def pass_over(self, record: TurnRecord) -> None:
+        """End a turn that never began. Its message stays, so that a later one can refer to it."""
+        transcript, submission = Transcript(self), self._turn.submission
+        if submission.text.strip():
+            transcript.add(UserMessage(submission.text, parts=submission.parts))
+            transcript.add(AssistantMessage(CANCELLED))
+        transcript.finish(record)
 
     def withdraw(self, record: TurnRecord) -> None:
         """End the turn with this record, and leave none of its messages in the conversation."""
@@ -104,7 +116,7 @@ class StoredJournal:
 
     def _write(self, changes: Changes) -> None:
         store, session_id = self._store, self._turn.session_id
-        store.conversations.append(session_id, changes.position, changes.messages)
+        store.conversations.append(session_id, changes.position, changes.messages, self._turn.id)
         store.conversations.change(
             session_id, context=to_json(changes.window), tainted=changes.tainted
         )

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from msgspec import structs
+
 from lodger.agent.loop import Run
 from lodger.agent.setup import Agent, Consent, Host, Question
 from lodger.core.errors import StorageError
@@ -28,6 +30,7 @@ from lodger.store.turns import TurnStatus
 from lodger.store.waiting import is_cancelling
 
 STOP_POLL_SECONDS = 0.2
+NOT_BEGUN = "Stopped before it began."
 BUG = "lodger hit an internal error ({error}). The work done so far is saved."
 SET_ASIDE = (
     f"I have set this message aside: lodger crashed or froze {GUILTY} times in a row while working "
@@ -101,7 +104,8 @@ class Runner:
         journal = kind(self.store, self.outbox, turn, conversation, state, emit, hooks)
         journal.takes_guests = not deaths  # they would share its fate
         if stopped and state is None:
-            return journal.withdraw(self._bare_record(turn, "aborted", "Stopped before it began."))
+            record = structs.replace(self._bare_record(turn, "aborted", NOT_BEGUN), not_run=True)
+            return journal.withdraw(record) if deaths else journal.pass_over(record)
         if deaths > GUILTY:  # even to read its steps is fatal
             return journal.withdraw(self._bare_record(turn, "intervention_required", SET_ASIDE))
         host = self._host(turn, emit, case)
@@ -186,6 +190,8 @@ class Runner:
             journal = StoredJournal(store, self.outbox, turn, side, state, host.emit)
             model = store.conversations.get(parent.session_id).model
             record = await Run(self.agent, turn, journal, host, model).execute()
+        if record.files:
+            store.sent_files.pass_on(turn.id, parent.session_id, parent.id)
         return ToolOutput(
             record.response,
             failed=record.status != "ok",

@@ -28,7 +28,9 @@ from lodger.service.approvals import ApprovalDesk
 from lodger.service.outbox import Outbox
 from lodger.service.referrals import NO_SELF_APPROVAL, OwnersService, ReferringDesk
 from lodger.service.runner import Runner
+from lodger.service.sent_copies import keep_uploads
 from lodger.store.conversations import Kind
+from lodger.store.inbox import InboxKind
 from lodger.store.store import Store
 
 MAX_MESSAGE_CHARS = 1_000_000
@@ -50,6 +52,12 @@ def check_session_id(session_id: str) -> str:
     return session_id
 
 
+def check_key(key: str | None) -> str | None:
+    if key is not None and not 0 < len(key) <= MAX_KEY_CHARS:
+        raise UsageError(f"An idempotency key needs 1 to {MAX_KEY_CHARS} characters.")
+    return key
+
+
 class Service:
     def __init__(
         self,
@@ -62,15 +70,15 @@ class Service:
     ) -> None:
         self.store, self.agent, self.queue, self.bus = store, agent, queue, bus
         self.outbox = Outbox(store, destinations)
+        self.inbox = self.outbox.inbox
         desk, member = (store, self.outbox, agent.settings.approval_timeout), agent.settings.member
         self.approvals = ReferringDesk(*desk, member, owner) if member else ApprovalDesk(*desk)
         self.runner = Runner(store, agent, bus, self.outbox, self.approvals)
+        self.runner.on_finish.append(self.inbox.add_reply)
 
     def submit(self, submission: Submission, key: str | None = None) -> Turn:
         """Store a message; once this returns it will be answered. A repeated `key` adds nothing."""
-        submission = self._checked(submission)
-        if key is not None and not 0 < len(key) <= MAX_KEY_CHARS:
-            raise UsageError(f"An idempotency key needs 1 to {MAX_KEY_CHARS} characters.")
+        submission, key = self.checked(submission), check_key(key)
         with self.store.transaction():
             if key and (earlier := self.store.turns.find_by_key(key)):
                 if earlier.submission.text != submission.text:
@@ -81,6 +89,7 @@ class Service:
             self.store.conversations.ensure(submission.session_id, title, kind, submission.route)
             self.store.conversations.change(submission.session_id)  # it is now the newest
             turn = self.store.turns.add(submission, key)
+            keep_uploads(self.store, self.agent.settings.workspace, turn)
             self.queue.enqueue(turn)
         return turn
 
@@ -93,7 +102,7 @@ class Service:
     async def follow(self, turn: Turn) -> AsyncIterator[Event]:
         """The turn's events, up to `Done`, wherever it runs and however late one joins."""
         shown: list[str] = []  # the pieces, which every reader shares
-        with self.bus.subscribe(turn.session_id) as events:
+        with self.inbox.awaiting(turn.id), self.bus.subscribe(turn.session_id) as events:
             record = self._ending(turn)
             while record is None:
                 try:
@@ -147,15 +156,24 @@ class Service:
         status: Status = "ok",
         files: tuple[str, ...] = (),
         trusted: bool = True,
+        files_of: int = 0,
+        kind: InboxKind = "alert",
+        push: bool = True,
     ) -> TurnRecord:
-        """Say something unprompted, such as a reminder. Part of the caller's transaction."""
+        """Say something unprompted, such as a reminder. Part of the caller's transaction.
+
+        It always goes in the inbox. With `push`, the person's browsers are notified too.
+        """
         record = self.own_record(session_id, "", text, status)
-        record = structs.replace(record, files=files, trusted=trusted)
+        record = structs.replace(record, files=files, trusted=trusted, files_of=files_of)
         with self.store.transaction():
             self.store.conversations.ensure(session_id, headline(text, 60), route=route)
             self.store.conversations.change(session_id)
             self.store.records.add(record)
-            self.outbox.post(route, Delivery(session_id, record.response, files))
+            if files_of:
+                self.store.sent_files.pass_on(files_of, session_id, files_of)
+            self.inbox.add_notice(record, kind, push)
+            self.outbox.post(route, Delivery(session_id, record.response, files, files_of=files_of))
             event = TurnEvent(session_id, 0, Done(record))
             self.store.db.after_commit(lambda: self.bus.publish(event))
         return record
@@ -177,7 +195,8 @@ class Service:
         except StorageError:
             return None  # the turn outlasts a database that is briefly away
 
-    def _checked(self, submission: Submission) -> Submission:
+    def checked(self, submission: Submission) -> Submission:
+        """The message as it would be stored."""
         self.check(submission)
         if len(submission.text) > MAX_MESSAGE_CHARS:
             raise TooLargeError(

@@ -5,7 +5,7 @@ from functools import partial
 from lodger.core.errors import NotFoundError
 from lodger.core.markdown import code
 from lodger.core.record import Status
-from lodger.core.turn import Submission, Turn
+from lodger.core.turn import Submission
 from lodger.service.service import Service
 from lodger.store.history import Entry
 from lodger.tools.threads import beside_store
@@ -54,18 +54,6 @@ async def undo_command(
         return reply(outcome), "ok" if outcome.state == "done" else "intervention_required"
     hint = "" if redo or named else _elsewhere(service, submission)
     return f"There is nothing to {verb} in {'that' if named else 'this'} conversation.{hint}", "ok"
-
-
-async def clear_for_retry(service: Service, turn: Turn) -> str:
-    """Take the turn's changes back, or it would make them twice. Returns what is in the way."""
-    entry = service.store.history.find(turn.id)
-    if entry is None or entry.undone is not None:
-        return ""
-    outcome = await carry_out(service, Request(turn.session_id, turn_id=turn.id))
-    if outcome is None or (outcome.state == "done" and not outcome.remarks):
-        return ""
-    then = "Send /retry again" if outcome.state == "done" else "Settle that with /undo, then /retry"
-    return f"{outcome.in_words(code, turn.session_id)}\n\n{then} to run it once more."
 
 
 def _elsewhere(service: Service, submission: Submission) -> str:

@@ -14,7 +14,7 @@ from lodger.core.text import storable
 from lodger.store.database import AnyRow, Database, to_json
 from lodger.store.index import message_terms
 from lodger.store.prepared import Prepared
-from lodger.store.tables import conversations, messages
+from lodger.store.tables import commands, conversations, messages
 
 Kind = Literal["chat", "job", "subagent"]
 
@@ -26,7 +26,6 @@ _MESSAGES = Prepared(
     .where(messages.c.session_id == bindparam("session"), messages.c.position >= bindparam("first"))
     .order_by(messages.c.position)
 )
-_POSITIONS = ("first", "trimmed", "clipped")  # the fields of `Window` that point at a message
 _message_decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 
 
@@ -79,10 +78,17 @@ class Conversations:
     def change(self, session_id: str, **columns: object) -> None:
         self._db.change(_UPDATE, {"session": session_id, "updated": self._clock(), **columns})
 
+    def rename(self, session_id: str, title: str) -> None:
+        """Unlike `change`, this leaves it where it is in the list."""
+        self._db.change(_UPDATE, {"session": session_id, "title": title})
+
     def delete(self, session_id: str) -> None:
         """With its messages, turns, records, archive and side tasks."""
         doomed = [self.get(session_id), *self.side_tasks(session_id)]
-        self._db.run(delete(conversations).where(conversations.c.id.in_([c.id for c in doomed])))
+        ids = [each.id for each in doomed]
+        with self._db.transaction():
+            self._db.run(delete(commands).where(commands.c.session_id.in_(ids)))
+            self._db.run(delete(conversations).where(conversations.c.id.in_(ids)))
 
     def side_tasks(self, session_id: str) -> list[Conversation]:
         """The conversations of its subagents, oldest first."""
@@ -99,23 +105,29 @@ class Conversations:
         rows = self._db.rows(_MESSAGES, {"session": session_id, "first": first})
         return [structs.replace(_message_decoder.decode(body), text=text) for text, body in rows]
 
-    def append(self, session_id: str, position: int, new: list[Message]) -> None:
+    def append(self, session_id: str, position: int, new: list[Message], turn_id: int = 0) -> None:
         with self._db.transaction():
             for index, message in enumerate(new, position):
                 role, text = str(message.__struct_config__.tag), storable(message.text)
                 body = to_json(structs.replace(message, text=""))
                 place = {"session_id": session_id, "position": index, "created": self._clock()}
-                content = {"role": role, "text": text, "body": body}
+                content = {"role": role, "text": text, "body": body, "turn_id": turn_id}
                 self._db.add(_APPEND, place | content | {"terms": message_terms(role, text, body)})
 
     def cut(self, session_id: str, position: int) -> None:
         """Remove the messages from `position` on."""
-        window = self.get(session_id).window
-        marks = {name: min(getattr(window, name), position) for name in _POSITIONS}
         later = (messages.c.session_id == session_id, messages.c.position >= position)
         with self._db.transaction():
             self._db.run(delete(messages).where(*later))
-            self.change(session_id, context=to_json(structs.replace(window, **marks)))
+            self.end_window_at(session_id, position)
+
+    def end_window_at(self, session_id: str, position: int) -> None:
+        """The model is to know nothing from `position` on, not even through a summary."""
+        window = self.get(session_id).window
+        if window.first > position:
+            window = structs.replace(window, first=0, summary="")
+        marks = {"trimmed": min(window.trimmed, position), "clipped": min(window.clipped, position)}
+        self.change(session_id, context=to_json(structs.replace(window, **marks)))
 
 
 def _conversation(row: AnyRow) -> Conversation:

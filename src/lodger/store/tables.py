@@ -21,7 +21,7 @@ from sqlalchemy import (
     text,
 )
 
-from lodger.store.index import create_index, message_terms
+from lodger.store.index import create_index, index_beginnings, message_terms
 
 metadata = MetaData()
 # SQLite numbers rows only for a column declared exactly INTEGER.
@@ -73,15 +73,17 @@ conversations = Table(
 messages = _numbered(
     "messages",
     _session(),
-    Column("position", Integer, nullable=False),
+    Column("position", Integer, nullable=False),  # below 0: only for search, see `asides`
     Column("role", Text, nullable=False),
     Column("text", Text, nullable=False),
     Column("body", Text, nullable=False),  # the message as JSON, less its text
     Column("created", Double, nullable=False),
     Column("terms", Text, nullable=False, default=_terms, server_default=""),
+    Column("turn_id", Id, nullable=False, server_default="0"),  # 0 outside any turn
     UniqueConstraint("session_id", "position", name="messages_in_order"),
 )
 event.listen(messages, "after_create", lambda _, connection, **__: create_index(connection))
+event.listen(messages, "after_create", lambda _, connection, **__: index_beginnings(connection))
 
 turns = _numbered(
     "turns",
@@ -98,6 +100,16 @@ turns = _numbered(
     Index("turns_by_session", "session_id"),
 )
 _partial_index("turns_unfinished", turns, "session_id, id", UNFINISHED)
+
+commands = Table(
+    "commands",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("session_id", Text, nullable=False),  # a command may come before its conversation
+    Column("text", Text, nullable=False),
+    Column("answer", Text),
+    Column("received", Double, nullable=False),
+)
 
 records = _numbered(
     "records",
@@ -212,4 +224,35 @@ hook_calls = _numbered(
     Column("text", Text),  # null once a run has taken it
     Column("received", Double, nullable=False),
     Index("hook_calls_by_schedule", "schedule_id", "key"),
+)
+
+sent_files = _numbered(
+    "sent_files",
+    _session(),
+    Column("turn_id", Id, nullable=False),
+    Column("path", Text, nullable=False),
+    Column("size", Integer, nullable=False),
+    Column("kept", Boolean, nullable=False),
+    Index("sent_files_by_turn", "turn_id"),
+    Index("sent_files_by_session", "session_id"),
+)
+
+sent_chunks = _numbered(
+    "sent_chunks",
+    Column("file_id", Id, ForeignKey("sent_files.id", ondelete="CASCADE"), nullable=False),
+    Column("data", LargeBinary, nullable=False),
+    Index("sent_chunks_by_file", "file_id", "id"),
+)
+
+inbox = _numbered(
+    "inbox",
+    _session(),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("failed", Boolean, nullable=False),
+    Column("created", Double, nullable=False),
+    Column("unread", Boolean, nullable=False),
+    Column("turn_id", Id, nullable=False),
+    Column("approval_id", Text, nullable=False),
+    Index("inbox_by_turn", "turn_id"),
 )

@@ -1,6 +1,7 @@
 """Accepted turns, from acceptance until they are done."""
 
 from contextlib import AbstractContextManager
+from itertools import takewhile
 
 import msgspec
 from msgspec import Struct
@@ -33,7 +34,7 @@ _FIND = Prepared(select(*_TURN).where(_THIS))
 _BY_KEY = Prepared(select(*_TURN).where(turns.c.idempotency_key == bindparam("key")))
 _STATUS = Prepared(select(*turns.c["owner", "state", "stopped", "done", "joined_to"]).where(_THIS))
 _OPEN = Prepared(_OF_SESSION)
-_UNJOINED = Prepared(_NOT_JOINED)
+_UNJOINED = Prepared(_NOT_JOINED.add_columns(turns.c.stopped))
 _NEXT = Prepared(_NOT_JOINED.limit(1))
 _JOINED = Prepared(_OF_SESSION.where(turns.c.joined_to == bindparam("turn")))
 _BUSY = Prepared(select(turns.c.id, turns.c.session_id).where(UNFINISHED))
@@ -87,8 +88,10 @@ class Turns:
         return _turn(row) if row else None
 
     def waiting_behind(self, turn: Turn) -> list[Turn]:
+        """Up to the first that was stopped, which must not be answered after all."""
         rows = self._db.rows(_UNJOINED, {"session": turn.session_id})
-        return [_turn(row) for row in rows if row.id > turn.id]
+        behind = (row for row in rows if row.id > turn.id)
+        return [_turn(row) for row in takewhile(lambda row: not row.stopped, behind)]
 
     def joined_to(self, turn: Turn) -> list[Turn]:
         rows = self._db.rows(_JOINED, {"session": turn.session_id, "turn": turn.id})

@@ -29,7 +29,7 @@ class Listed(Struct, frozen=True, rename="camel"):
 
 @click.group()
 def conversations() -> None:
-    """List, search, export and delete conversations."""
+    """List, search, rename, export and delete conversations."""
 
 
 @conversations.command("list")
@@ -76,6 +76,18 @@ def export(names: tuple[str, ...], as_json: bool) -> None:
                 print_json(whole)
             else:
                 click.echo(printable(as_markdown(whole)))
+
+
+@conversations.command()
+@click.argument("name")
+@click.argument("title", nargs=-1, required=True)
+def rename(name: str, title: tuple[str, ...]) -> None:
+    """Give a conversation a title. Its name, which --session takes, stays."""
+    from lodger.service import naming
+
+    with open_store() as store:
+        stored = naming.rename(store, name, " ".join(title))
+    click.echo(printable(f"{name} is now called: {stored}"))
 
 
 @conversations.command()

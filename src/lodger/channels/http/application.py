@@ -16,8 +16,11 @@ from lodger.channels.http.routes import (
     export,
     files,
     hooks,
+    inbox,
     memory,
     people,
+    push,
+    retries,
     schedules,
     search,
     server,
@@ -31,9 +34,10 @@ from lodger.channels.http.site import Site
 from lodger.core.messages import Json
 
 SUBJECTS = (
-    *(turns, openai, server, sign_in, people, conversations, approvals, files),
+    *(turns, retries, openai, server, sign_in, people, conversations, approvals, files),
     *(schedules, watches, hooks, today, memory, abilities),
     *(search, export),
+    *(inbox, push),
 )
 
 

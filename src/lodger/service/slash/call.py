@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from lodger.core.record import Status
-from lodger.core.turn import Submission
+from lodger.core.turn import Submission, Turn
 from lodger.service.service import Service
 
 
@@ -28,5 +28,5 @@ class Switch:
     text: str
 
 
-Outcome = str | tuple[str, Status] | Switch | Submission
+Outcome = str | tuple[str, Status] | Switch | Submission | Turn
 Handler = Callable[[Call], Awaitable[Outcome]]

@@ -5,7 +5,8 @@ from msgspec import structs
 from lodger.agent.slash import skill_named
 from lodger.core.markdown import code
 from lodger.core.record import Status
-from lodger.core.turn import BRIEFING, Submission
+from lodger.core.turn import BRIEFING, Submission, Turn
+from lodger.service import naming
 from lodger.service.service import new_session_id
 from lodger.service.slash.call import Call, Handler, Switch
 
@@ -37,22 +38,39 @@ def undoing(redo: bool) -> Handler:
     return handle
 
 
-async def retry(call: Call) -> str | Submission:
-    from lodger.service.undoing import clear_for_retry
+async def retry(call: Call) -> str | Turn:
+    """`/retry keep` leaves the changes in place; without that they would be made twice."""
+    from lodger.service.retrying.attempt import BUSY, EarlierAttempt
 
-    store = call.service.store
-    if call.key and (earlier := store.turns.find_by_key(call.key)):
-        return earlier.submission
-    if store.turns.unfinished(call.session_id):
-        return "The last message is still being answered. Wait for it, or /stop it."
-    answered = [r for r in store.records.last(20, call.session_id) if r.turn_id]
-    turn = answered and store.turns.find(answered[-1].answered_with or answered[-1].turn_id)
-    if not turn:
+    if call.args.lower() not in ("", "keep"):
+        return "Send /retry alone, or `/retry keep` to leave the last attempt's changes in place."
+    if call.service.store.turns.unfinished(call.session_id):
+        return BUSY
+    if (last := call.service.store.versions.last_turn(call.session_id)) is None:
         return "There is no message to try again in this conversation."
-    again = structs.replace(
-        turn.submission, route=call.submission.route, options=call.submission.options
-    )
-    return await clear_for_retry(call.service, turn) or again
+    attempt = EarlierAttempt(call.service, last)
+    undos = [] if call.args else await attempt.take_back()
+    for undo in undos:
+        told = undo.in_words(code, call.session_id)
+        if undo.state != "done":
+            keep = "`/retry keep` leaves everything as it is."
+            return f"{told}\n\nSettle that with /undo, then /retry to run it once more. {keep}"
+        if undo.remarks:
+            return f"{told}\n\nSend /retry again to run it once more."
+    return attempt.resend(call.submission.route, call.submission.options, call.key, undos)
+
+
+async def rename(call: Call) -> str | Submission:
+    """A skill of that name comes first."""
+    service, conversations = call.service, call.service.store.conversations
+    if skill_named("rename", (await service.agent.catalogue.offer(())).skills):
+        return call.submission
+    if not call.args:
+        return "Give the new title, as in `/rename Trip to Lisbon`."
+    with service.store.transaction():
+        conversations.ensure(call.session_id, "", route=call.submission.route)
+        title = naming.rename(service.store, call.session_id, call.args)
+    return f"This conversation is now called {code(title)}."
 
 
 async def sessions(call: Call) -> str | Switch:

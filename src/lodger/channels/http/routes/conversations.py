@@ -1,4 +1,4 @@
-"""Conversations: list, read, stop and delete."""
+"""Conversations: list, read, rename, stop and delete."""
 
 import asyncio
 from contextlib import suppress
@@ -11,7 +11,9 @@ from lodger.channels.http.routes.turns import TurnView, view_of
 from lodger.channels.http.routing import Limit, Routes
 from lodger.core.events import Approval
 from lodger.core.record import TurnRecord, timestamp
+from lodger.service.naming import rename
 from lodger.store.conversations import Conversation
+from lodger.store.paging import stretch_of
 from lodger.tools.threads import beside_store
 from lodger.undo.undo import drop_unneeded_copies
 
@@ -29,12 +31,19 @@ class ConversationSummary(Struct, rename="camel"):
 
 
 class ConversationView(ConversationSummary):
-    """`uploads` holds the files sent with each turn, by its id."""
+    """`uploads` holds the files sent with each turn, by its id. An empty `model` is the default."""
 
     records: list[TurnRecord]
     unfinished: list[TurnView]
     approvals: list[Approval]
     uploads: dict[int, tuple[str, ...]]
+    model: str
+    has_earlier: bool
+    has_later: bool
+
+
+class NewTitle(Struct):
+    title: str
 
 
 class Stopped(Struct):
@@ -50,13 +59,19 @@ async def list_conversations(app: App, limit: Limit = 100) -> list[ConversationS
 
 
 @routes("GET /api/conversations/{sessionId}")
-async def get_conversation(app: App, session_id: str, limit: Limit = 100) -> ConversationView:
-    """Its last `limit` records, oldest first, and all that is still running or waiting."""
+async def get_conversation(
+    app: App, session_id: str, limit: Limit = 100, around: str = ""
+) -> ConversationView:
+    """Its last `limit` records, oldest first, and all that is still running or waiting.
+
+    With `around`, a turn's id or a notice's `ts`, it gives `limit` records to each side of that.
+    """
     store = app.store
     conversation = store.conversations.get(session_id)
     # In this order, a turn that another process ends meanwhile is in both lists, not in neither.
     unfinished = store.turns.unfinished(session_id)
-    records = store.records.last(limit, session_id)
+    stretch = stretch_of(store.db, session_id, limit, around)
+    records = stretch.records
     turns = [*filter(None, map(store.turns.find, {r.turn_id for r in records})), *unfinished]
     return ConversationView(
         *_heading(conversation),
@@ -65,7 +80,18 @@ async def get_conversation(app: App, session_id: str, limit: Limit = 100) -> Con
         unfinished=[view_of(turn) for turn in unfinished],
         approvals=app.service.approvals.pending(session_id),
         uploads={turn.id: turn.submission.uploads for turn in turns if turn.submission.uploads},
+        model=conversation.model,
+        has_earlier=stretch.has_earlier,
+        has_later=stretch.has_later,
     )
+
+
+@routes("PATCH /api/conversations/{sessionId}")
+async def rename_conversation(app: App, session_id: str, body: NewTitle) -> ConversationSummary:
+    """Give it a title. It keeps its place in the list."""
+    rename(app.store, session_id, body.title)
+    busy = bool(app.store.turns.unfinished(session_id))
+    return ConversationSummary(*_heading(app.store.conversations.get(session_id)), busy)
 
 
 @routes("POST /api/conversations/{sessionId}/stop")
