@@ -1,6 +1,8 @@
 """Full-text search over many messages, from the commonest word to none at all.
 
-python -m bench.search [--messages 100000] [--database-url postgresql://...]    # an empty database
+python -m bench.search [--messages 100000] [--conversation 200] [--database-url postgresql://...]
+
+The database must be empty.
 """
 
 import argparse
@@ -18,7 +20,6 @@ from lodger.core.secrets import Redactor
 from lodger.store.store import Store
 
 TARGET_MS = 50
-CONVERSATION = 200  # messages
 RUNS = 15
 
 
@@ -30,7 +31,7 @@ def vocabulary(rng):
     return words, list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
 
 
-def fill(store, count, words, weights, rng):
+def fill(store, count, each, words, weights, rng):
     han = [chr(0x4E00 + offset) for offset in range(500)]
 
     def message():
@@ -38,8 +39,8 @@ def fill(store, count, words, weights, rng):
             return "".join(rng.choices(han, cum_weights=weights[:500], k=40))
         return " ".join(rng.choices(words, cum_weights=weights, k=rng.randint(5, 60)))
 
-    for start in range(0, count, CONVERSATION):
-        batch = [UserMessage(message()) for _ in range(min(CONVERSATION, count - start))]
+    for start in range(0, count, each):
+        batch = [UserMessage(message()) for _ in range(min(each, count - start))]
         with store.transaction():
             store.conversations.ensure(f"c{start}", "")
             store.conversations.append(f"c{start}", 0, batch)
@@ -47,15 +48,16 @@ def fill(store, count, words, weights, rng):
         store.db.run("ANALYZE messages")  # as autovacuum does within a minute
 
 
-def timed(store, query):
+def timed(search, query):
     began = time.perf_counter()
-    hits = store.search.messages(query)
+    hits = search(query)
     return (time.perf_counter() - began) * 1000, len(hits)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=100_000)
+    parser.add_argument("--conversation", type=int, default=200, help="messages in each")
     parser.add_argument("--database-url", default="")
     args = parser.parse_args()
     rng = random.Random(1)
@@ -67,6 +69,8 @@ def main():
         "rare word": words[5000],
         "eight words, never together": " ".join(words[4**power] for power in range(8)),
         "Chinese": "\u4e00\u4e01",
+        "two letters typed": words[0][:2],
+        "half a rare word": words[5000][:-1],
         "absent word": "xylophone",
     }
     with tempfile.TemporaryDirectory() as home:
@@ -74,13 +78,15 @@ def main():
         with closing(Store(settings, Redactor())) as store:
             if store.conversations.recent(1):
                 sys.exit("That database holds conversations. Name an empty one.")
-            fill(store, args.messages, words, weights, rng)
+            fill(store, args.messages, args.conversation, words, weights, rng)
             print(f"{args.messages:,} messages; median and worst of {RUNS} runs")
             medians = []
-            for name, query in queries.items():
-                times, hits = zip(*(timed(store, query) for _ in range(RUNS)), strict=True)
-                medians.append(statistics.median(times))
-                print(f"{name:28} {medians[-1]:6.1f} ms {max(times):6.1f} ms {hits[0]:3} hits")
+            for search in (store.search.messages, store.search.conversations):
+                print(f"\n{search.__name__}")
+                for name, query in queries.items():
+                    times, hits = zip(*(timed(search, query) for _ in range(RUNS)), strict=True)
+                    medians.append(statistics.median(times))
+                    print(f"{name:28} {medians[-1]:6.1f} ms {max(times):6.1f} ms {hits[0]:3} hits")
     sys.exit(max(medians) >= TARGET_MS)
 
 

@@ -57,11 +57,11 @@ async def test_facts_and_schedules_come_back_under_their_numbers(any_home, model
             *(("schedule", action) for action in ("deleted", "changed", "created")),
         ]
         after = stored()
-        assert not store.search.messages("blue pot", hide_forgotten=True)
+        assert not store.search.for_model("blue pot")
         await chat.undo()
         assert stored() == before
-        assert store.search.messages("blue pot", hide_forgotten=True)
-        assert not store.search.messages("keep bees", hide_forgotten=True)
+        assert store.search.for_model("blue pot")
+        assert not store.search.for_model("keep bees")
         await chat.send("/redo")
         assert stored() == after
 

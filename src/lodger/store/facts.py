@@ -13,17 +13,17 @@ from lodger.core.errors import NotFoundError, TooLargeError, UsageError
 from lodger.core.ports import Clock
 from lodger.core.record import timestamp
 from lodger.core.secrets import Redactor
+from lodger.core.stems import root
 from lodger.core.text import storable
 from lodger.store.database import Database
 from lodger.store.forgotten import Forgotten
 from lodger.store.prepared import Prepared
 from lodger.store.search import check_query
 from lodger.store.tables import LARGEST_ID, facts
-from lodger.store.terms import key_terms, query_terms, stored_terms
+from lodger.store.terms import half_typed, key_terms, query_terms, stored_terms
 
 MAX_FACT_CHARS = 1000
 MAX_FACTS = 5000
-ROOT_LETTERS = 5  # "allergy" finds "allergic"
 
 _GENERIC = set(key_terms("old previous saved fact memory note"))
 _TEXTS = select(facts.c.id, facts.c.text)
@@ -120,14 +120,22 @@ class Facts:
         wanted = _roots(query_terms(check_query(query)))
         rows = self._db.rows(_ALL)
         shared = [(row, found) for row in rows if (found := wanted & _fact_roots(row.text))]
-        counts = {root: sum(root in found for _, found in shared) for root in wanted}
+        counts = {term: sum(term in found for _, found in shared) for term in wanted}
 
         def rank(pair: tuple[Row[Any], frozenset[str]]) -> tuple[float, float, int]:
             row, found = pair
-            rarity = math.fsum(math.log(1 + len(rows) / counts[root]) for root in found)
+            rarity = math.fsum(math.log(1 + len(rows) / counts[term]) for term in found)
             return rarity, row.updated, row.id
 
         return [_fact(row) for row, _ in sorted(shared, key=rank, reverse=True)[:limit]]
+
+    def search(self, query: str, limit: int = MAX_FACTS) -> list[Fact]:
+        """Like `matching`, for a person who may not have finished a word."""
+        words, related = half_typed(check_query(query)), self.matching(query, MAX_FACTS)
+        known, everything = set(related), self.all()
+        held = {f: sum(word.is_among(_fact_roots(f.text)) for word in words) for f in everything}
+        begun = [fact for fact in reversed(everything) if held[fact] and fact not in known]
+        return sorted([*related, *begun], key=lambda fact: -held.get(fact, 0))[:limit]
 
     def named(self, words: str) -> list[Fact]:
         """The facts meant by an id, by their very text, or by words that they all hold."""
@@ -159,7 +167,7 @@ def _gist(text: str) -> str:
 
 def _roots(terms: list[str]) -> frozenset[str]:
     """Each term and its beginning, so that the very word counts for more than a relative."""
-    return frozenset([*terms, *(term[:ROOT_LETTERS] for term in terms if term.isalpha())])
+    return frozenset([*terms, *map(root, terms)])
 
 
 @lru_cache(maxsize=MAX_FACTS)

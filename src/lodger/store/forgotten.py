@@ -9,12 +9,12 @@ from collections.abc import Iterable
 import msgspec
 from msgspec import Struct
 
+from lodger.core.stems import root
 from lodger.store.state import StoredState
 from lodger.store.terms import key_terms, query_terms, stored_terms
 
 _SALT = "forgotten_salt"
 _PREFIX = "forgotten:"
-_ROOT_LETTERS = 5  # "allergy" repeats "allergic"
 _CODE = re.compile(r"(?!(?:19|20)\d\d$)(?=.*\d).{4,}")  # a year is no code
 
 Hashes = frozenset[str]
@@ -53,7 +53,7 @@ class Traces:
 
     def of(self, text: str) -> Hashes:
         terms = stored_terms(text)
-        return _hashed(self._salt, {*terms, *map(_root, terms)})
+        return _hashed(self._salt, {*terms, *map(root, terms)})
 
     def stated_in(self, text: str) -> list[Trace]:
         hashes = self.of(text)
@@ -86,7 +86,7 @@ class Forgotten:
 
         def hashed(some: Iterable[str]) -> Hashes:
             # A lone word is matched whole, or "vegetarian" would hide every vegetable.
-            return _hashed(salt, map(_root, some) if len(terms) > 1 else some)
+            return _hashed(salt, map(root, some) if len(terms) > 1 else some)
 
         capitalised = " ".join(word for word in text.split()[1:] if word[0].isupper())
         names = set(key_terms(capitalised))
@@ -115,10 +115,6 @@ class Forgotten:
         if not (salt := self._state.get(_SALT)):
             self._state.set(_SALT, salt := secrets.token_hex(16))
         return salt
-
-
-def _root(term: str) -> str:
-    return term[:_ROOT_LETTERS] if term.isalpha() else term
 
 
 def _hashed(salt: str, terms: Iterable[str]) -> Hashes:

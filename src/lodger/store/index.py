@@ -4,6 +4,9 @@ from sqlalchemy import Connection
 
 from lodger.store.terms import stored_terms
 
+# A tsvector may have 1 MiB. Terms beyond that are found only when they are typed whole.
+POSTGRES_BEGINNINGS = "array_to_tsvector(string_to_array(rtrim(left(terms, 200000)), ' '))"
+
 _STATEMENTS = {
     "sqlite": (
         "CREATE VIRTUAL TABLE message_index USING fts5(terms, content=messages, "
@@ -25,6 +28,15 @@ _STATEMENTS = {
 def create_index(connection: Connection) -> None:
     for statement in _STATEMENTS[connection.dialect.name]:
         connection.exec_driver_sql(statement)
+
+
+def index_beginnings(connection: Connection) -> None:
+    """For half-typed words. SQLite's one index finds those too."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql(
+            f"CREATE INDEX message_beginnings ON messages USING gin ({POSTGRES_BEGINNINGS}) "
+            "WITH (fastupdate = off)"
+        )
 
 
 def message_terms(role: str, text: str, body: str) -> str:

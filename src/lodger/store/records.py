@@ -9,6 +9,7 @@ from sqlalchemy import bindparam, delete, insert, select
 from lodger.core.record import TurnRecord
 from lodger.core.secrets import Redactor
 from lodger.core.step import StepLog
+from lodger.store.asides import note_record
 from lodger.store.database import Database, to_json
 from lodger.store.prepared import Prepared
 from lodger.store.tables import archive, records
@@ -31,6 +32,7 @@ class Records:
     def add(self, record: TurnRecord) -> None:
         row = {"session_id": record.session_id, "turn_id": record.turn_id, "body": to_json(record)}
         self._db.add(_ADD, row)
+        note_record(self._db, record)
 
     def final(self, turn_id: int) -> TurnRecord | None:
         """The record that ended a turn."""

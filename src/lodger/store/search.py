@@ -1,61 +1,59 @@
-"""Full-text search of past conversations.
-
-Only the newest matches of a term are read, so the commonest word costs no more than a rare one.
-"""
+"""Full-text search of past conversations."""
 
 import math
-import re
 from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import Any
 
 import msgspec
 from msgspec import Struct
-from sqlalchemy import Row, bindparam, select, text
+from sqlalchemy import Row, bindparam, select
 
 from lodger.core.errors import TooLargeError
+from lodger.core.ports import Clock
 from lodger.core.record import timestamp
+from lodger.store import asides
 from lodger.store.database import Database
 from lodger.store.forgotten import Forgotten, Traces
+from lodger.store.matches import Matches
+from lodger.store.snippets import matched_words, snippet
 from lodger.store.tables import conversations, messages
-from lodger.store.terms import fold, query_terms
+from lodger.store.terms import Sought, half_typed, query_terms
 
 MAX_QUERY_CHARS = 1000
 MOST_TERMS = 12
 MATCHES_A_TERM = 50
-SNIPPET_CHARS = 240
+FIRST_PAGE, LARGEST_PAGE = 500, 4000  # of matches
 PASSAGE_CHARS = 1200  # around a snippet, in which a forgotten fact is looked for
 MESSAGES_BEHIND_A_REPLY = 40
 
-_SQLITE = text(
-    "SELECT rowid FROM message_index WHERE message_index MATCH :terms "
-    "ORDER BY rowid DESC LIMIT :most"
-)
-_HAS_TERMS = "string_to_array(terms, ' ') @> string_to_array(:terms, ' ')"
-# PostgreSQL's index has no order, so a common term is looked for in the newest rows first.
-_POSTGRES_RECENT = text(
-    "SELECT id FROM (SELECT id, terms FROM messages ORDER BY id DESC LIMIT 500) AS recent "
-    f"WHERE {_HAS_TERMS} ORDER BY id DESC LIMIT :most"
-)
-_POSTGRES_INDEXED = text(
-    f"WITH found AS MATERIALIZED (SELECT id FROM messages WHERE {_HAS_TERMS}) "
-    "SELECT id FROM found ORDER BY id DESC LIMIT :most"
-)
 _HITS = (
-    select(*messages.c["id", "session_id", "position", "role", "text", "created"])
+    select(*messages.c["id", "session_id", "position", "role", "text", "created", "turn_id"])
     .add_columns(conversations.c.title, conversations.c.tainted)
     .join_from(messages, conversations)
     .where(messages.c.id.in_(bindparam("ids", expanding=True)))
 )
 
+Groups = dict[str, list[int]]  # the ids of messages by conversation, the best first of both
+
 
 class Hit(Struct, frozen=True, rename="camel"):
     session_id: str
     title: str
-    role: str
+    role: str  # user, assistant, tool, notice or title
     snippet: str
     ts: str
-    untrusted: bool  # its conversation is tainted
+    untrusted: bool  # its conversation is tainted, or it is a notice, which may quote anybody
+    turn_id: int = 0  # 0 for a notice, whose record has the same `ts`, and for a title
+    words: tuple[str, ...] = ()  # those of the snippet that matched
+
+
+class ConversationHits(Struct, frozen=True, rename="camel"):
+    session_id: str
+    title: str
+    hits: list[Hit]
+    more: bool  # it has hits besides these
 
 
 class _Noted(Struct):
@@ -69,52 +67,127 @@ def check_query(query: str) -> str:
 
 
 class Search:
-    def __init__(self, db: Database, forgotten: Forgotten) -> None:
-        self._db, self._forgotten = db, forgotten
+    """What has all the words whole comes first, then what has their beginnings, each newest first.
 
-    def messages(
-        self, query: str, limit: int = 20, other_than: str = "", hide_forgotten: bool = False
-    ) -> list[Hit]:
-        """Messages with all the words, newest first; failing that, those with the rarest.
+    If nothing has them all, what has the rarest of them is found.
+    """
+
+    def __init__(self, db: Database, forgotten: Forgotten, clock: Clock) -> None:
+        self._db, self._forgotten, self._clock = db, forgotten, clock
+
+    def messages(self, query: str, limit: int = 20, session_id: str = "") -> list[Hit]:
+        """No conversation gets a second hit while that would leave another one out."""
+        words = half_typed(check_query(query))[:MOST_TERMS]
+        groups, ranked = self._find(words, limit, limit, session_id)
+        firsts = [ids[0] for ids in groups.values()]
+        chosen = set(islice(dict.fromkeys([*firsts, *ranked]), limit))
+        return [_hit(row, words) for row in self._read(key for key in ranked if key in chosen)]
+
+    def conversations(self, query: str, limit: int = 20, each: int = 3) -> list[ConversationHits]:
+        words = half_typed(check_query(query))[:MOST_TERMS]
+        groups, _ = self._find(words, limit, each + 1, fill=True)
+        hits: dict[str, list[Hit]] = defaultdict(list)
+        for row in self._read(key for ids in groups.values() for key in ids[:each]):
+            hits[row.session_id].append(_hit(row, words))
+        return [
+            ConversationHits(session_id, found[0].title, found, len(groups[session_id]) > each)
+            for session_id, found in hits.items()
+        ]
+
+    def for_model(self, query: str, limit: int = 20, other_than: str = "") -> list[Hit]:
+        """Whole words in transcripts, less what repeats a forgotten fact.
 
         `other_than` is the text of the message that asks, which would match best of all.
         """
-        terms = query_terms(check_query(query))[:MOST_TERMS]
-        if not terms:
+        words = [Sought(term) for term in query_terms(check_query(query))[:MOST_TERMS]]
+        if not words:
             return []
-        traces = self._forgotten.traces() if hide_forgotten else None
+        traces = self._forgotten.traces()
         most = limit + (MATCHES_A_TERM if traces else 5)
 
         def hits(ids: list[int]) -> list[Hit]:
-            rows = self._read(ids, other_than)
-            shown = (row for row in rows if not (traces and self._repeats(row, terms, traces)))
-            return [_hit(row, terms) for row in islice(shown, limit)]
+            rows = (row for row in self._read(ids) if row.text != other_than)
+            shown = (row for row in rows if not (traces and self._repeats(row, words, traces)))
+            return [_hit(row, words) for row in islice(shown, limit)]
 
-        found = hits(self._newest(terms, most))
-        return found if found or len(terms) == 1 else hits(self._closest(terms)[:most])
+        found = hits([match.id for match in Matches(self._db, words, asides=False).newest(most)])
+        if found or len(words) == 1:
+            return found
+        return hits(list(self._closest(words, with_asides=False))[:most])
 
     def times(self, session_id: str, most: int) -> list[float]:
         """When each of a conversation's last messages was stored, newest first."""
-        query = select(messages.c.created).where(messages.c.session_id == session_id)
-        rows = self._db.rows(query.order_by(messages.c.position.desc()).limit(most))
-        return [row.created for row in rows]
+        own = (messages.c.session_id == session_id, messages.c.position >= 0)
+        query = select(messages.c.created).where(*own).order_by(messages.c.position.desc())
+        return [row.created for row in self._db.rows(query.limit(most))]
+
+    def note_title(self, session_id: str, title: str) -> None:
+        """For a title that the user chose. Any other is the start of a message."""
+        asides.note_title(self._db, session_id, title, self._clock())
 
     def scrub(self) -> None:
         """Drop what SQLite's index still holds of deleted messages."""
         if self._db.is_sqlite:
             self._db.run("INSERT INTO message_index (message_index) VALUES ('optimize')")
 
-    def _repeats(self, row: Row[Any], terms: list[str], traces: Traces) -> bool:
+    def _find(
+        self, words: list[Sought], limit: int, each: int, session_id: str = "", fill: bool = False
+    ) -> tuple[Groups, list[int]]:
+        """Up to `each` messages of `limit` conversations, and the same messages by rank.
+
+        Without `fill` it may stop at one message for each, once it has enough conversations.
+        """
+        groups: Groups = {}
+        ranked: dict[int, None] = {}
+        only = [session_id] if session_id else []
+
+        def take(found: Iterable[tuple[int, str]]) -> None:
+            for key, session in found:
+                if session in groups or len(groups) < limit:
+                    ids = groups.setdefault(session, [])
+                    if len(ids) < each and key not in ranked:
+                        ids.append(key)
+                        ranked[key] = None
+
+        whole = [Sought(word.term) for word in words]
+        for sought in [whole, words] if whole != words else [whole] * bool(words):
+            matches, size = Matches(self._db, sought), FIRST_PAGE
+            while not matches.exhausted:
+                full = [session for session, ids in groups.items() if len(ids) == each]
+                if len(groups) < (1 if only else limit):
+                    take(matches.page(size, skip=full, only=only))
+                elif (fill or only) and (short := groups.keys() - full):
+                    take(matches.page(size, only=short))
+                else:
+                    break
+                size = min(size * 2, LARGEST_PAGE)
+        if not groups and len(words) > 1:
+            take(self._closest(words, only=only).items())
+        return groups, list(ranked)
+
+    def _closest(
+        self, words: list[Sought], with_asides: bool = True, only: Sequence[str] = ()
+    ) -> dict[int, str]:
+        """Messages with some of the words, and their conversations. The rarest words come first."""
+        scores: dict[tuple[int, str], float] = defaultdict(float)
+        for word in words:
+            found = Matches(self._db, [word], with_asides).newest(MATCHES_A_TERM, only)
+            for match in found:
+                scores[match] += math.log(1 + MATCHES_A_TERM / len(found))
+        return dict(sorted(scores, key=lambda match: (scores[match], match), reverse=True))
+
+    def _repeats(self, row: Row[Any], words: list[Sought], traces: Traces) -> bool:
         """A reply may give the bare value, if the fact stands earlier in its conversation."""
-        passage = _snippet(row.text, terms, PASSAGE_CHARS)
+        passage = snippet(row.text, words, PASSAGE_CHARS)
         if traces.stated_in(passage):
             return True
         hinted = traces.hinted_in(passage) if row.role == "assistant" else []
         if not hinted:
             return False
+        first = max(row.position - MESSAGES_BEHIND_A_REPLY, 0)
         earlier = select(messages.c.text, messages.c.body).where(
             messages.c.session_id == row.session_id,
-            messages.c.position.between(row.position - MESSAGES_BEHIND_A_REPLY, row.position - 1),
+            messages.c.position.between(first, row.position - 1),
         )
         for said, body in self._db.rows(earlier):
             note = msgspec.json.decode(body, type=_Noted).note
@@ -123,50 +196,13 @@ class Search:
                 return True
         return False
 
-    def _newest(self, terms: list[str], most: int) -> list[int]:
-        if self._db.is_sqlite:
-            quoted = " ".join(f'"{term}"' for term in terms)
-            rows = self._db.rows(_SQLITE, {"terms": quoted, "most": most})
-        else:
-            params = {"terms": " ".join(terms), "most": most}
-            rows = self._db.rows(_POSTGRES_RECENT, params)
-            if len(rows) < most:
-                rows = self._db.rows(_POSTGRES_INDEXED, params)
-        return [row[0] for row in rows]
-
-    def _closest(self, terms: list[str]) -> list[int]:
-        scores: dict[int, float] = defaultdict(float)
-        for term in terms:
-            found = self._newest([term], MATCHES_A_TERM)
-            for message_id in found:
-                scores[message_id] += math.log(1 + MATCHES_A_TERM / len(found))
-        return sorted(scores, key=lambda found: (scores[found], found), reverse=True)
-
-    def _read(self, ids: list[int], other_than: str) -> list[Row[Any]]:
+    def _read(self, keys: Iterable[int]) -> list[Row[Any]]:
+        ids = list(keys)
         rows = {row.id: row for row in self._db.rows(_HITS, {"ids": ids})} if ids else {}
-        return [rows[key] for key in ids if key in rows and rows[key].text != other_than]
+        return [rows[key] for key in ids if key in rows]
 
 
-def _hit(row: Row[Any], terms: list[str]) -> Hit:
-    snippet = _snippet(row.text, terms)
-    return Hit(row.session_id, row.title, row.role, snippet, timestamp(row.created), row.tainted)
-
-
-def _snippet(whole: str, terms: list[str], size: int = SNIPPET_CHARS) -> str:
-    start = 0
-    if len(whole) > size:
-        start = min(max(_place(whole, terms) - size // 4, 0), len(whole) - size)
-    end = start + size
-    line = " ".join(whole[start:end].split())
-    return ("…" if start else "") + line + ("…" if end < len(whole) else "")
-
-
-def _place(whole: str, terms: list[str]) -> int:
-    """About where the longest term stands; folding seldom changes a text's length by much."""
-    folded = fold(whole)
-    for term in sorted(terms, key=len, reverse=True):
-        root = term[:-1] if len(term) > 3 and term.endswith("i") else term  # it may have been y
-        root = re.escape(root)
-        if found := re.search(rf"\b{root}", folded) or re.search(root, folded):
-            return found.start() * len(whole) // len(folded)
-    return 0
+def _hit(row: Row[Any], words: list[Sought]) -> Hit:
+    shown, untrusted = snippet(row.text, words), row.tainted or row.role == "notice"
+    place = (timestamp(row.created), untrusted, row.turn_id)
+    return Hit(row.session_id, row.title, row.role, shown, *place, matched_words(shown, words))

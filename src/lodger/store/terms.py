@@ -5,8 +5,10 @@ Stored messages hold these terms, so a change to `stored_terms` needs a migratio
 
 import re
 import unicodedata
-from collections.abc import Iterator
-from functools import lru_cache
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from lodger.core.stems import stem, stems_if_finished
 
 LONGEST_TERM = 40
 
@@ -21,10 +23,6 @@ _TOKEN = rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[{_INDIC}])+|[{_PICTURES}])"
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u0640\u064b-\u065f\u00ad\u200d]")
 _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
 _ASCII_WORD = re.compile("[a-z0-9]+")
-_ENDING = re.compile(
-    r"(?<=\w{3})(?:ing|ed|(?<![su])s)$|(?<=\w{3})(?:[аяыи]ми?|[ое]м|[аеиоуыьэюя]+)$"
-)
-_SILENT_END = re.compile(r"(?<=\w{3})e$|(?<=\w([bdgmnpt]))\1$")
 _FILLER = """
     a about again all am an and any are as at be been but by can could d did do does for from had
     has have he her him his how i if in into is it its just ll m me my of on or our please re s
@@ -32,6 +30,23 @@ _FILLER = """
     ve was we were what when where which who whom why will with would you your
 """
 _FILLER_WORDS = frozenset(_FILLER.split())
+
+
+class Sought(NamedTuple):
+    """A word of a query."""
+
+    term: str
+    begun: str = ""  # the word as it was typed, if there may be more to it
+    finished: frozenset[str] = frozenset()  # its stem, if all that it lacks is part of an ending
+
+    @property
+    def terms(self) -> list[str]:
+        return sorted({self.term, *self.finished})
+
+    def is_among(self, terms: Collection[str]) -> bool:
+        if self.term in terms or not self.finished.isdisjoint(terms):
+            return True
+        return bool(self.begun) and any(term.startswith(self.begun) for term in terms)
 
 
 def fold(text: str) -> str:
@@ -46,7 +61,7 @@ def stored_terms(text: str) -> list[str]:
     """Every term by which the text can be found, once each."""
     terms: dict[str, None] = {}
     for run, word in _tokens(text):
-        terms.update(dict.fromkeys([*run, *_pairs(run)] if run else [_stem(word)]))
+        terms.update(dict.fromkeys([*run, *_pairs(run)] if run else [stem(word)]))
     return list(terms)
 
 
@@ -55,12 +70,23 @@ def key_terms(text: str) -> list[str]:
     terms: dict[str, None] = {}
     for run, word in _tokens(text):
         if word not in _FILLER_WORDS:
-            terms.update(dict.fromkeys((_pairs(run) or [run]) if run else [_stem(word)]))
+            terms.update(dict.fromkeys((_pairs(run) or [run]) if run else [stem(word)]))
     return list(terms)
 
 
 def query_terms(query: str) -> list[str]:
     return key_terms(query) or stored_terms(query)
+
+
+def half_typed(query: str) -> list[Sought]:
+    """The query's terms, where each word may be the beginning of a longer one."""
+    typed = {stem(word): word for _, word in _tokens(query) if word}
+    return [
+        Sought(term, typed[term], frozenset(stems_if_finished(typed[term])))
+        if term in typed
+        else Sought(term)
+        for term in query_terms(query)
+    ]
 
 
 def _tokens(text: str) -> Iterator[tuple[str, str]]:
@@ -74,10 +100,3 @@ def _tokens(text: str) -> Iterator[tuple[str, str]]:
 
 def _pairs(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(len(run) - 1)]
-
-
-@lru_cache(maxsize=4096)
-def _stem(word: str) -> str:
-    """Makes the common inflections of an English or Russian word alike."""
-    stem = _SILENT_END.sub("", _ENDING.sub("", _ENDING.sub("", word)))
-    return stem[:-1] + "i" if len(stem) > 3 and stem.endswith("y") else stem

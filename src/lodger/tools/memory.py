@@ -112,7 +112,7 @@ class Memory:
         return same[0] if len(same) == 1 and same[0].text != text else None
 
     async def _search(self, query: str, request: str) -> ToolOutput:
-        hits = self._store.search.messages(query, MOST_FOUND, request, hide_forgotten=True)
+        hits = self._store.search.for_model(query, MOST_FOUND, request)
         if all_that_fit(self._store) is None:
             facts = await beside_store(
                 self._store, lambda: self._recall.relevant(query, MOST_FOUND)

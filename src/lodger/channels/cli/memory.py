@@ -64,7 +64,7 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
     """Search facts and past conversations."""
     query = " ".join(words)
     with open_store() as store:
-        found: list[Fact | Hit] = [*store.facts.matching(query, limit)]
+        found: list[Fact | Hit] = [*store.facts.search(query, limit)]
         found += store.search.messages(query, limit)
     print_list(found, as_json, _found_columns, "Nothing found.")
 

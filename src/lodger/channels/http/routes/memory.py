@@ -7,7 +7,7 @@ from msgspec import Struct
 from lodger.app import App
 from lodger.channels.http.routes.files import Download
 from lodger.channels.http.routing import Id, Routes
-from lodger.store.facts import MAX_FACTS, Fact
+from lodger.store.facts import Fact
 
 routes = Routes()
 
@@ -18,8 +18,8 @@ class FactText(Struct):
 
 @routes("GET /api/memory")
 async def list_facts(app: App, q: str = "") -> list[Fact]:
-    """Every fact, or those that share words with `q`."""
-    return app.store.facts.matching(q, MAX_FACTS) if q.strip() else app.store.facts.all()
+    """Every fact, or those that share words with `q`, which may be half typed."""
+    return app.store.facts.search(q) if q.strip() else app.store.facts.all()
 
 
 @routes("POST /api/memory", status=201)
