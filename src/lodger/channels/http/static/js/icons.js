@@ -3,11 +3,13 @@
 const SVG = "http://www.w3.org/2000/svg";
 const RING = "M12 3a9 9 0 1 0 0 18a9 9 0 0 0 0-18";
 const PATHS = {
+  archive: "M3.5 5h17v4h-17zM5 9v10h14V9M10 13h4",
   attach:
     "M19 11.5l-7 7a4.6 4.6 0 0 1-6.5-6.5l7.5-7.5a3.1 3.1 0 0 1 4.4 4.4l-7.4 7.4a1.5 1.5 0 0 1-2.2-2.2l6.7-6.7",
   bell: "M5 17h14l-1.5-2.5V10a5.5 5.5 0 0 0-11 0v4.5zM10 20h4",
   bolt: "M13 3L5 13.5h6L10.5 21 19 10.5h-6z",
   book: "M5 18.5V6a2 2 0 0 1 2-2h12v13H6.5a1.5 1.5 0 0 0 0 3H19M9 8.5h6",
+  chart: "M4 20h16M7 16v-5M12 16V5M17 16V9",
   chevron: "M9.5 6.5L15 12l-5.5 5.5",
   clock: `${RING}M12 7.5V12l3 2`,
   close: "M6 6l12 12M18 6L6 18",

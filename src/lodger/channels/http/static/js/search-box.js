@@ -3,8 +3,8 @@ import { icon } from "./icons.js";
 
 const TYPING_MS = 200;
 
-/** Calls `find` when typing pauses, and `show` with the result unless a newer one is on its way. */
-export function searchBox(label, find, show) {
+/** Calls `search` with the words when typing pauses. */
+export function searchBox(label, search) {
   let timer;
   const input = h("input", {
     type: "search",
@@ -14,10 +14,7 @@ export function searchBox(label, find, show) {
   });
   input.addEventListener("input", () => {
     clearTimeout(timer);
-    const mine = (timer = setTimeout(async () => {
-      const found = await find(input.value.trim());
-      if (mine === timer) show(found);
-    }, TYPING_MS));
+    timer = setTimeout(() => search(input.value.trim()), TYPING_MS);
   });
   return h("label.search", {}, icon("search"), input);
 }

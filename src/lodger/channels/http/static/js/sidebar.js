@@ -1,22 +1,21 @@
 // The conversation list, its search, and the links to the other views.
 
-import { api, path, signOut } from "./api.js";
+import { signOut } from "./api.js";
 import { badge, fill, h, iconButton, memo } from "./dom.js";
 import { chatLink, period } from "./format.js";
 import { icon } from "./icons.js";
 import { isUnread, onOverview, overview, showMore } from "./overview.js";
 import { searchBox } from "./search-box.js";
+import { SearchResults } from "./search-results.js";
 import { toggleTheme } from "./theme.js";
 
 const list = h("nav.conversations", { "aria-label": "Conversations" });
 const waiting = h("span");
 const more = h("button.more", { onclick: showMore }, "Show more");
 const rows = memo();
-let hits = null; // null while nothing is searched for
+const results = new SearchResults(render);
 
 export function buildSidebar(views, name) {
-  const link = ([name, view]) =>
-    h("a", { href: `#/${name}` }, icon(view.icon), view.title, name === "approvals" && waiting);
   const sidebar = h(
     "aside.sidebar",
     {},
@@ -28,28 +27,46 @@ export function buildSidebar(views, name) {
       iconButton("exit", "Sign out", signOut),
     ),
     h("a.button", { href: "#/", title: "Ctrl+Shift+O" }, icon("plus"), "New chat"),
-    searchBox("Search conversations", find, (found) => ((hits = found), render())),
+    searchBox("Search conversations", search),
     list,
-    h("nav.views", { "aria-label": "Views" }, Object.entries(views).map(link)),
+    h("nav.views", { "aria-label": "Views" }, Object.entries(views).map(viewLink)),
   );
   onOverview(render);
+  onOverview(() => results.refresh());
   return sidebar;
 }
 
 export function markCurrent() {
   for (const link of document.querySelectorAll(".sidebar nav a")) {
-    link.ariaCurrent = link.getAttribute("href") === location.hash ? "page" : null;
+    const href = link.getAttribute("href");
+    const isCurrent = link.matches(".hit-title") ? href === location.hash : isWithin(href);
+    link.ariaCurrent = isCurrent ? "page" : null;
   }
 }
 
-function find(words) {
-  return words ? api("GET", path`api/search?q=${words}`) : null;
+function isWithin(href) {
+  return `${location.hash}/`.startsWith(`${href}/`);
+}
+
+function viewLink([name, view]) {
+  return h(
+    "a",
+    { href: `#/${name}`, title: view.title },
+    icon(view.icon),
+    h("span.line", {}, view.title),
+    h("span.count", {}, name === "approvals" ? waiting : view.badge),
+  );
+}
+
+async function search(words) {
+  await results.search(words);
+  list.scrollTop = 0;
 }
 
 function render() {
   const count = overview.approvals.length;
   fill(waiting, count && badge(`${count}`, "warn"));
-  fill(list, hits ? hitRows() : conversationRows());
+  fill(list, results.isShown ? results.rows() : conversationRows());
   rows.endPass();
   markCurrent();
 }
@@ -71,22 +88,5 @@ function conversationRows() {
 function stateOf(conversation) {
   if (overview.approvals.some(({ sessionId }) => sessionId === conversation.id)) return "waiting";
   if (conversation.busy) return "working";
-  return location.hash !== chatLink(conversation.id) && isUnread(conversation) ? "unread" : "";
-}
-
-function hitRows() {
-  if (!hits.length) return h("p.muted", {}, "Nothing matches.");
-  const firstOfEach = hits.filter(
-    (hit) => hit === hits.find(({ sessionId }) => sessionId === hit.sessionId),
-  );
-  return firstOfEach.map((hit) =>
-    rows.get(hit, () =>
-      h(
-        "a.hit",
-        { href: chatLink(hit.sessionId) },
-        h("span.line", {}, hit.title || hit.sessionId),
-        h("small", {}, hit.snippet),
-      ),
-    ),
-  );
+  return !isWithin(chatLink(conversation.id)) && isUnread(conversation) ? "unread" : "";
 }

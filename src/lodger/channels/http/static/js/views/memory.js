@@ -3,13 +3,12 @@ import { confirmThen, field, openForm } from "../dialog.js";
 import { h, iconButton } from "../dom.js";
 import { moment } from "../format.js";
 import { icon } from "../icons.js";
-import { onOverview } from "../overview.js";
 import { searchBox } from "../search-box.js";
 import { loaded, panel, row, rows } from "./panel.js";
 
 export const memory = { title: "Memory", icon: "book", show };
 
-function show(signal) {
+function show() {
   let query = "";
   const list = loaded(
     () => api("GET", path`api/memory?q=${query}`),
@@ -38,12 +37,17 @@ function show(signal) {
     );
   }
 
+  function search(words) {
+    query = words;
+    list.reload();
+  }
+
   const add = () =>
     openForm("Remember a fact", textField(""), "Save", change("POST", "api/memory"));
   const toolbar = h(
     "div.toolbar",
     {},
-    searchBox("Search facts", (words) => (query = words), list.reload),
+    searchBox("Search facts", search),
     h(
       "button.button",
       { onclick: () => download("api/memory/export", "memory.md") },
@@ -52,7 +56,6 @@ function show(signal) {
     ),
     h("button.button.primary", { onclick: add }, icon("plus"), "Add a fact"),
   );
-  onOverview(list.reload, signal);
   return panel(
     "Facts that lodger recalls in any conversation when they bear on it.",
     toolbar,
