@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from lodger.guided.guide import Guide
     from lodger.household.household import Household
     from lodger.meaning.meaning import Meaning
+    from lodger.providers.monitor import ModelMonitor
     from lodger.schedules.destinations import Destinations
     from lodger.schedules.planner import Planner
     from lodger.service.hooks import Webhooks
@@ -85,6 +86,12 @@ class App:
         return self._models[name]
 
     @cached_property
+    def monitor(self) -> ModelMonitor:
+        from lodger.providers.monitor import ModelMonitor
+
+        return self._owner.monitor if self._owner else ModelMonitor(self.settings, self.redact)
+
+    @cached_property
     def meaning(self) -> Meaning:
         from lodger.meaning.meaning import Meaning
 
@@ -123,6 +130,7 @@ class App:
 
     @cached_property
     def catalogue(self) -> ToolCatalogue:
+        from lodger.service.sent_copies import keep_handed_over
         from lodger.tools.briefing.choice import is_set_up
         from lodger.tools.briefing.tool import briefing_tool
         from lodger.tools.calculate import calculate_tool
@@ -150,9 +158,11 @@ class App:
             *(*mail_tools(self.settings, self.clock), *calendar_tools(self.settings, self.clock)),
         )
         briefing, for_others = briefing_tool(self.planner), partial(self.household.tools_for, self)
-        if is_set_up(self.settings):
-            return ToolCatalogue(self.settings, self.redact, (*extra, briefing), (), for_others)
-        return ToolCatalogue(self.settings, self.redact, extra, [briefing], for_others)
+        listed, unlisted = ([briefing], []) if is_set_up(self.settings) else ([], [briefing])
+        keep = partial(keep_handed_over, self.store)
+        return ToolCatalogue(
+            self.settings, self.redact, (*extra, *listed), unlisted, for_others, keep
+        )
 
     @cached_property
     def recorder(self) -> CallRecorder:
@@ -303,6 +313,8 @@ class App:
             await self.machinery.queue.aclose()
         if "catalogue" in built:
             await self.catalogue.aclose()
+        if "monitor" in built and self._owner is None:
+            await self.monitor.aclose()
         for model in self._models.values():
             await model.aclose()
         if "store" in built:

@@ -10,7 +10,6 @@ from collections.abc import Awaitable, Callable
 from msgspec import structs
 
 from lodger.agent.overflow import shorten
-from lodger.agent.tokens import message_tokens, request_tokens, text_tokens
 from lodger.agent.transcript import Transcript
 from lodger.core.events import Emit, Progress, Recovered
 from lodger.core.journal import Window
@@ -18,6 +17,7 @@ from lodger.core.messages import AssistantMessage, Message, ToolResult, UserMess
 from lodger.core.model import Request
 from lodger.core.record import call_in_words, headline
 from lodger.core.step import Exchange
+from lodger.core.tokens import message_tokens, request_tokens, text_tokens
 
 MOST_REPLY_TOKENS = 4096
 MOST_RESULT_CHARS = 30_000

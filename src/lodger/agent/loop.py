@@ -7,13 +7,13 @@ from msgspec import structs
 from lodger.agent import checkpoint
 from lodger.agent.context import Context
 from lodger.agent.mentions import named_files
-from lodger.agent.prompt import base_request, user_message
+from lodger.agent.narrator import Narrator
+from lodger.agent.prompt import base_request, system_prompt, user_message
 from lodger.agent.report import Ending, build_record, ending_of, history_text
 from lodger.agent.requests import Requests
 from lodger.agent.screen import Screen
 from lodger.agent.setup import Agent, Host
 from lodger.agent.slash import parse_slash, skill_named
-from lodger.agent.tokens import request_tokens, text_tokens
 from lodger.agent.toolbox import Toolbox
 from lodger.agent.transcript import Transcript
 from lodger.core.errors import ToolError, UsageError
@@ -25,6 +25,7 @@ from lodger.core.model import Request
 from lodger.core.moves import Repertoire
 from lodger.core.record import Status, TurnRecord, headline
 from lodger.core.step import Decision, StepRules
+from lodger.core.tokens import request_tokens, text_tokens
 from lodger.core.tools import Offer, ToolContext, ToolOutput
 from lodger.core.turn import BRIEFING, Turn
 
@@ -40,6 +41,7 @@ class Run:
     _context: Context
     _offered: Offer
     _guided: bool
+    _system: str
 
     def __init__(
         self, agent: Agent, turn: Turn, journal: Journal, host: Host, model: str = ""
@@ -47,17 +49,23 @@ class Run:
         self._agent, self._turn, self._model_name = agent, turn, model
         self._transcript = Transcript(journal)
         self._state = self._transcript.state
-        self._screen = Screen(host.emit, self._state.recoveries)
+        self._narrator = Narrator(host.emit)
+        self._screen = Screen(self._narrator, self._state.recoveries)
         self._host = replace(host, emit=self._screen)
         self._toolbox = Toolbox(agent, self._host, self._transcript)
 
     async def execute(self) -> TurnRecord:
+        with self._narrator.narrating():
+            return await self._execute()
+
+    async def _execute(self) -> TurnRecord:
         try:
             model = self._agent.model(self._model_name)
         except UsageError as error:
             return self.abort("model_error", str(error))
         transcript, info = self._transcript, await model.info()
         self._guided, self._context_size = not info.tools, info.context
+        self._system = system_prompt(self._agent)
         size = int(info.context * GUIDED_SHARE) if self._guided else info.context
         self._requests = Requests(self._agent, model, transcript, self._screen, self._repertoire)
         self._context = Context(transcript, model.name, size, self._requests.notes, self._screen)
@@ -194,11 +202,14 @@ class Run:
         return record
 
     async def _complete(self, instructions: str, text: str) -> str:
-        context = self._context
-        earlier = self._base(await self._offer()).followed_by(*context.view()[: context.turn_start])
-        fits = request_tokens(earlier) + text_tokens(instructions + text) < context.budget
-        plain = self._agent.settings.reply_format == "text"
-        return await self._requests.skill(earlier, instructions, text, may_follow=fits and plain)
+        context, base = self._context, self._base(self._offered)
+
+        def earlier() -> Request | None:
+            request = base.followed_by(*context.view()[: context.turn_start])
+            fits = request_tokens(request) + text_tokens(instructions + text) < context.budget
+            return request if fits else None
+
+        return await self._requests.skill(base, instructions, text, earlier)
 
     async def _delegate(self, task: str) -> ToolOutput:
         if self._host.delegate is None or self._state.subagents >= MAX_SUBAGENTS:
@@ -221,7 +232,7 @@ class Run:
 
     def _base(self, offer: Offer) -> Request:
         options = self._turn.options
-        request = base_request(self._agent, offer)
+        request = base_request(self._agent, offer, self._system)
         return structs.replace(request, stream=options.stream, background=options.background)
 
     def _tool_context(self, offer: Offer) -> ToolContext:

@@ -23,12 +23,17 @@ ENVELOPE = (
 )
 
 
-def base_request(agent: Agent, offer: Offer) -> Request:
-    """What every request of a conversation starts with; keep-warm primes the cache with it."""
+def system_prompt(agent: Agent) -> str:
     settings = agent.settings
     parts = [_identity(settings), CONDUCT, ENVELOPE if settings.reply_format == "envelope" else ""]
+    return agent.redact("\n".join(filter(None, parts)))
+
+
+def base_request(agent: Agent, offer: Offer, system: str = "") -> Request:
+    """What every request of a conversation starts with; keep-warm primes the cache with it."""
+    settings = agent.settings
     return Request(
-        system=agent.redact("\n".join(filter(None, parts))),
+        system=system or system_prompt(agent),
         messages=(),
         tools=offer.listed,
         skills=offer.skills_for_model,

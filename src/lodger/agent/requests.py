@@ -39,16 +39,18 @@ class Requests:
         decision = await self._send(request, rules, self._screen.aside)
         return decision.message.text if decision.status == "ok" else None
 
-    async def skill(self, earlier: Request, instructions: str, text: str, may_follow: bool) -> str:
-        """A prompt skill's output. `earlier` is the conversation before this turn."""
-        info = await self._model.info()
-        if may_follow and info.local and not info.tools:
+    async def skill(
+        self, base: Request, instructions: str, text: str, before: Callable[[], Request | None]
+    ) -> str:
+        """A prompt skill's output. `before` gives the conversation before this turn, if it fits."""
+        info, is_plain = await self._model.info(), self._agent.settings.reply_format == "text"
+        if is_plain and info.local and not info.tools and (earlier := before()):
             # A prompt of its own would push the conversation out of the server's one cache slot.
             ask = UserMessage(f"{text}\n\n{instructions}", origin="lodger")
             request = structs.replace(earlier.followed_by(ask), tool_choice="none")
         else:
             alone = {"messages": (UserMessage(text),), "tools": (), "skills": ()}
-            request = structs.replace(earlier, system=instructions, **alone)
+            request = structs.replace(base, system=instructions, **alone)
         decision = await self.step(request, StepRules(turn_start=len(request.messages) - 1))
         if decision.status != "ok":
             self._screen(Retract())

@@ -12,6 +12,10 @@ from lodger.core.messages import Json, ToolCall, ToolResult
 from lodger.core.record import TurnRecord
 
 Answer = Literal["once", "always", "wider", "no"]
+ONLY_ONCE = "Only this once: no rule can cover it."  # for "always" where it was not offered
+Stage = Literal[
+    "queued", "loading", "loading_and_reading", "reading", "choosing", "writing", "working", "over"
+]
 
 
 class Approval(Struct, frozen=True, rename="camel"):
@@ -28,12 +32,20 @@ class Approval(Struct, frozen=True, rename="camel"):
     always: str = ""  # what that answer would grant; if nothing, it means "once"
     wider: str = ""  # likewise, but it is no answer if empty
     person: str = ""  # the member whose agent asks
+    job: int | None = None  # the schedule whose run asks
+    job_title: str = ""  # as in "Job 3: back up the photos"
+    asked: float = 0
 
     @property
     def grants(self) -> dict[Answer, str]:
         """The answers that would leave a rule."""
         offered: dict[Answer, str] = {"always": self.always, "wider": self.wider}
         return {answer: text for answer, text in offered.items() if text}
+
+    @property
+    def answers(self) -> tuple[Answer, ...]:
+        """Those to offer."""
+        return ("once", *self.grants, "no")
 
 
 class Tagged(Struct, frozen=True, rename="camel", tag_field="type", tag=str.lower):
@@ -56,6 +68,14 @@ class Progress(Tagged, frozen=True):
     """A passing remark from lodger, such as a handoff. Not part of the reply."""
 
     text: str
+
+
+class Waiting(Tagged, frozen=True):
+    """What a slow model is doing. Each replaces the last, and the stage `over` has no text."""
+
+    stage: Stage
+    text: str
+    seconds_left: float | None = None  # of this stage, if that is known
 
 
 class Recovered(Tagged, frozen=True):
@@ -84,7 +104,17 @@ class Done(Tagged, frozen=True):
 
 
 Event = (
-    Started | Text | Retract | Progress | Recovered | Calling | Called | Asking | Answered | Done
+    Started
+    | Text
+    | Retract
+    | Progress
+    | Waiting
+    | Recovered
+    | Calling
+    | Called
+    | Asking
+    | Answered
+    | Done
 )
 Emit = Callable[[Event], None]
 

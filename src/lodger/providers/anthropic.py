@@ -13,6 +13,7 @@ from lodger.providers.faults import WireError
 from lodger.providers.tool_schema import one_object
 from lodger.providers.wire import (
     Reader,
+    ServerOffer,
     Wire,
     arguments_text,
     asked_to_go_on,
@@ -91,9 +92,9 @@ class AnthropicWire(Wire):
         facts = await self.client.fetch(f"/v1/models/{quote(self.endpoint.model, safe='')}")
         return ModelInfo(count(facts.get("max_input_tokens")) or CONTEXT, vision=True)
 
-    async def catalogue(self) -> list[str]:
+    async def catalogue(self) -> ServerOffer:
         rows = (await self.client.fetch("/v1/models?limit=1000"))["data"]
-        return [str(row["id"]) for row in rows]
+        return ServerOffer([str(row["id"]) for row in rows])
 
 
 class AnthropicReader(Reader):

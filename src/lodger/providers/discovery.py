@@ -44,10 +44,14 @@ async def list_models(settings: Settings, provider: str) -> list[str]:
     wire = build_wire(settings, settings.model, MemoryState(), Redactor(settings.secrets))
     wire.client.endpoint = structs.replace(wire.endpoint, label=provider)
     try:
-        names = await wire.list_models()
+        names = (await wire.list_models()).names
     finally:
         await wire.aclose()
-    return [n for n in names if n.isprintable() and not any(w in n.lower() for w in _UNFIT)]
+    return [n for n in names if can_chat(n)]
+
+
+def can_chat(name: str) -> bool:
+    return name.isprintable() and not any(word in name.lower() for word in _UNFIT)
 
 
 def default_among(names: list[str], provider: Provider) -> str:

@@ -32,7 +32,8 @@ def build_model(settings: Settings, name: str, state: State, redact: Redactor) -
         raise UsageError(NO_MODEL)
 
     def dependable(wire: Wire, hasty: bool = False) -> Model:
-        return Retrying(Limited(wire, wire.endpoint.server, settings.model_slots), hasty)
+        limited = Limited(wire, wire.endpoint.server, settings.model_slots, wire.pace.primed_at)
+        return Retrying(limited, hasty)
 
     def able(name: str, hasty: bool = False) -> Model:
         wire = build_wire(settings, name, state, redact)

@@ -4,6 +4,7 @@ import asyncio
 import base64
 import os
 import re
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from pathlib import Path
@@ -21,6 +22,7 @@ from lodger.core.text import storable
 from lodger.providers.chat_template import ChatTemplate, template_of
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import WireError
+from lodger.providers.http import LOOKUP_SECONDS
 from lodger.providers.ollama_schema import simplify
 from lodger.providers.openai import MAX_TOP_LOGPROBS, function_tool
 from lodger.providers.template_check import go_template_carries_tools
@@ -28,6 +30,7 @@ from lodger.providers.tool_schema import one_object
 from lodger.providers.wire import (
     DEFAULT_CONTEXT,
     Reader,
+    ServerOffer,
     Wire,
     alternatives,
     arguments_text,
@@ -38,6 +41,7 @@ from lodger.providers.wire import (
 # A low temperature asks for exact words, which Ollama's default penalty on repeats would garble.
 EXACT_BELOW = 0.5
 READS_TEMPLATES = (0, 30)  # the first version that applies a GGUF file's own
+STAYS_SECONDS = 10  # a model that answered so lately is taken to be loaded still
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
@@ -53,6 +57,7 @@ class OllamaWire(Wire):
         super().__init__(endpoint, settings, state, redact)
         self._keep_alive = _duration(settings.keep_alive)
         self._thinks = True
+        self._answered = -float("inf")
         self._template: ChatTemplate | UsageError | None = None
 
     def build(self, request: Request, info: ModelInfo) -> Json | None:
@@ -107,20 +112,34 @@ class OllamaWire(Wire):
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
         """Ollama gives no counters for a load, so one that was needed is timed here."""
         loads = not request.messages and await self.loaded() is None
+        self.pace.is_unloaded = loads or (bool(request.messages) and await self._is_unloaded())
         async with aclosing(super().stream(request)) as events:
             async for event in events:
                 if loads and isinstance(event, Reply):
                     usage = structs.replace(event.usage, load_seconds=event.usage.model_seconds)
                     event = structs.replace(event, usage=usage)
                 yield event
+        self._answered = time.monotonic()
+
+    async def _is_unloaded(self) -> bool:
+        """Asked first, since Ollama lists a model from the moment that it begins to load it."""
+        is_lately = self._keep_alive != 0 and time.monotonic() < self._answered + STAYS_SECONDS
+        if is_lately or not self.runs_nearby:
+            return False
+        with suppress(ModelError), self._explained():
+            return await self._in_memory(wait=1) is None
+        return False
 
     async def loaded(self) -> Json | None:
         """What the server says of this model's place in its memory, if it has one."""
-        names = (self.endpoint.model.lower(), f"{self.endpoint.model.lower()}:latest")
         with suppress(ModelError), self._explained():
-            rows = (await self.client.fetch("/api/ps"))["models"]
-            return next((row for row in rows if row["name"].lower() in names), None)
+            return await self._in_memory(LOOKUP_SECONDS)
         return None
+
+    async def _in_memory(self, wait: float) -> Json | None:
+        names = (self.endpoint.model.lower(), f"{self.endpoint.model.lower()}:latest")
+        rows = (await self.client.fetch("/api/ps", wait=wait))["models"]
+        return next((row for row in rows if row["name"].lower() in names), None)
 
     def do_without(self, body: Json, field: str) -> None:
         del body[field]
@@ -173,9 +192,9 @@ class OllamaWire(Wire):
         except UsageError as error:
             return error
 
-    async def catalogue(self) -> list[str]:
+    async def catalogue(self) -> ServerOffer:
         rows = (await self.client.fetch("/api/tags")).get("models") or []
-        return [str(row["name"]) for row in rows]
+        return ServerOffer([str(row["name"]) for row in rows])
 
 
 class OllamaReader(Reader):

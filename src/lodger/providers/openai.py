@@ -14,7 +14,15 @@ from lodger.providers.http import LOOKUP_SECONDS, Client, encode
 from lodger.providers.openai_reply import OpenAIReader
 from lodger.providers.template_check import carries_tools
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import DEFAULT_CONTEXT, Reader, Wire, count, prefill, present
+from lodger.providers.wire import (
+    DEFAULT_CONTEXT,
+    Reader,
+    ServerOffer,
+    Wire,
+    count,
+    prefill,
+    present,
+)
 
 HOSTED_CONTEXT = 32768
 ROOMY_CONTEXT = 128000
@@ -23,6 +31,7 @@ _CONTEXT_FIELDS = ("loaded_context_length", "context_length", "context_window", 
 # Servers tell who they are by the owner that they give their models.
 LLAMA_CPP, VLLM, LM_STUDIO, OLLAMA = "llamacpp", "vllm", "organization_owner", "library"
 _TEMPLATED = (LLAMA_CPP, VLLM, "sglang", "llama-swap", "koboldcpp")  # the template decides thinking
+_ONE_MODEL = (LLAMA_CPP, "koboldcpp")
 # Gemini refuses a call that it did not sign, such as another model's, unless it is marked so.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -36,6 +45,7 @@ class OpenAIWire(Wire):
         **dict.fromkeys(("stream_options", "max_tokens", "temperature", "top_p", "stop"), ()),
         **dict.fromkeys(("seed", "frequency_penalty", "presence_penalty", "cache_control"), ()),
         **dict.fromkeys(("reasoning_effort", "chat_template_kwargs", "tool_choice"), ()),
+        "return_progress": (),
     }
     _server = ""
 
@@ -76,6 +86,8 @@ class OpenAIWire(Wire):
             body |= {"logprobs": True, "top_logprobs": min(sampling.top_logprobs, MAX_TOP_LOGPROBS)}
         if sampling.think is not None:
             body |= self._thinking_fields(sampling.think)
+        if self._server == LLAMA_CPP and request.stream:
+            body["return_progress"] = True
         if self._server == VLLM and prefill(request):
             body |= {"continue_final_message": True, "add_generation_prompt": False}
         if self._dialect == "openrouter" and self.endpoint.model.startswith("anthropic/"):
@@ -129,9 +141,26 @@ class OpenAIWire(Wire):
             is_unproven=self._server in (VLLM, LM_STUDIO, OLLAMA) and self.endpoint.private,
         )
 
-    async def catalogue(self) -> list[str]:
-        names = [str(row["id"]) for row in (await self.client.fetch("/models"))["data"]]
-        return [n.removeprefix("models/") for n in names] if self._dialect == "gemini" else names
+    async def catalogue(self) -> ServerOffer:
+        rows = (await self.client.fetch("/models"))["data"]
+        names = [str(row["id"]) for row in rows]
+        if self._dialect == "gemini":
+            names = [name.removeprefix("models/") for name in names]
+        # As a router of several models, llama-server gives each a status, and goes by the name.
+        is_alone = len(rows) == 1 and "status" not in rows[0]
+        return ServerOffer(names, is_alone and rows[0].get("owned_by") in _ONE_MODEL)
+
+    async def check_key(self, offer: ServerOffer) -> None:
+        """OpenRouter, and some builds of llama-server, list their models for anybody."""
+        with self._explained():
+            try:
+                if self._dialect == "openrouter":
+                    await self.client.fetch("/key")
+                elif offer.takes_any_name:
+                    await self.at_root("/props")
+            except ServerError as error:
+                if error.status == 401:
+                    raise
 
     async def at_root(
         self, path: str, body: Json | None = None, wait: float = LOOKUP_SECONDS

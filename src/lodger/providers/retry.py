@@ -5,9 +5,10 @@ import itertools
 import random
 from collections.abc import AsyncGenerator
 
-from lodger.core.events import Recovered, Retract, Text
+from lodger.core.events import Recovered, Retract, Stage, Text
 from lodger.core.model import Model, ModelEvent, Request
-from lodger.providers.faults import WireError
+from lodger.core.waits import waiting
+from lodger.providers.faults import LOADING_ATTEMPTS, WireError
 from lodger.providers.layer import Layer, events_of
 
 FIRST_PAUSE_SECONDS = 0.25
@@ -39,8 +40,18 @@ class Retrying(Layer):
                 attempts = min(error.attempts, HASTY_ATTEMPTS) if self._hasty else error.attempts
                 if attempt >= attempts or pause > patience:
                     raise
+                is_loading = error.attempts == LOADING_ATTEMPTS
             if spoke:
                 yield Retract()
             yield Recovered("transport_retry")
             patience -= pause
-            await asyncio.sleep(pause)
+            with waiting(_loading if is_loading else _working):
+                await asyncio.sleep(pause)
+
+
+def _loading() -> tuple[Stage, None]:
+    return "loading", None
+
+
+def _working() -> tuple[Stage, None]:
+    return "working", None

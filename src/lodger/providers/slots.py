@@ -2,15 +2,18 @@
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from weakref import WeakKeyDictionary
 
 from lodger.core.model import Model, ModelEvent, Reply, Request
+from lodger.core.waits import waiting
 from lodger.providers.layer import Layer, events_of
 
 LOCAL_SLOTS = 1
 HOSTED_SLOTS = 16
+
+FreeAt = Callable[[], float | None]  # when a slot should be free, if that is known
 
 
 class Slots:
@@ -22,14 +25,17 @@ class Slots:
         self._background: deque[asyncio.Future[None]] = deque()
 
     @asynccontextmanager
-    async def take(self, limit: int, background: bool) -> AsyncIterator[None]:
+    async def take(
+        self, limit: int, background: bool, free_at: FreeAt = lambda: None
+    ) -> AsyncIterator[None]:
         if self._taken < limit:
             self._taken += 1
         else:
             turn = asyncio.get_running_loop().create_future()
             (self._background if background else self._people).append(turn)
             try:
-                await turn
+                with waiting(lambda: ("queued", free_at())):
+                    await turn
             except asyncio.CancelledError:
                 if not turn.cancelled():  # the slot came just as the request was stopped
                     self._pass_on()
@@ -53,10 +59,13 @@ _servers = WeakKeyDictionary()
 
 
 class Limited(Layer):
-    def __init__(self, inner: Model, server: str, limit: int | None) -> None:
+    def __init__(
+        self, inner: Model, server: str, limit: int | None, free_at: FreeAt = lambda: None
+    ) -> None:
         super().__init__(inner)
         self._server = server
         self._limit = limit
+        self._free_at = free_at
 
     async def stream(self, request: Request) -> AsyncGenerator[ModelEvent]:
         limit = self._limit or (LOCAL_SLOTS if (await self.info()).local else HOSTED_SLOTS)
@@ -64,7 +73,7 @@ class Limited(Layer):
         slots = _servers.setdefault(asyncio.get_running_loop(), defaultdict(Slots))
         replies = []
         async with (
-            slots[self._server, limit].take(limit, request.background),
+            slots[self._server, limit].take(limit, request.background, self._free_at),
             events_of(self.inner, request) as events,
         ):
             async for event in events:

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing, contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 from msgspec import structs
@@ -24,6 +24,7 @@ from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError, broken, explain
 from lodger.providers.http import Client, encode
 from lodger.providers.leash import Leash, bounded
+from lodger.providers.pace import Countdown, Pace
 from lodger.providers.thinking import Thinking
 
 DEFAULT_CONTEXT = 8192
@@ -31,6 +32,11 @@ HOSTED_INFO_SECONDS = 86400
 LOOKUP_PAUSE_SECONDS = 30
 CARRY_ON = "Continue your last message from exactly where it stops, and repeat none of it."
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)  # from JSON of another shape
+
+
+class ServerOffer(NamedTuple):
+    names: list[str]  # without the provider
+    takes_any_name: bool = False  # it runs one model, whatever it is asked for
 
 
 class Reader(ABC):
@@ -66,6 +72,7 @@ class Wire(ABC):
         self._looking = asyncio.Lock()
         self._refused: deque[tuple[str, Any]] = deque(maxlen=32)
         self._thinking = Thinking()
+        self.pace = Pace(state, endpoint.identity)
         redact.add(endpoint.key)
 
     @abstractmethod
@@ -83,7 +90,7 @@ class Wire(ABC):
     async def describe(self) -> ModelInfo: ...
 
     @abstractmethod
-    async def catalogue(self) -> list[str]: ...
+    async def catalogue(self) -> ServerOffer: ...
 
     @property
     def endpoint(self) -> Endpoint:
@@ -98,10 +105,13 @@ class Wire(ABC):
         """On the owner's hardware thinking costs minutes, so it is off unless asked for."""
         return (self._info or self.assume()).local
 
-    async def list_models(self) -> list[str]:
-        """The server's models by their bare names, or `ModelError`."""
+    async def list_models(self) -> ServerOffer:
+        """What the server offers, or `ModelError`."""
         with self._explained():
             return await self.catalogue()
+
+    async def check_key(self, offer: ServerOffer) -> None:  # noqa: B027
+        """For a server whose list is no proof that it takes the key."""
 
     async def info(self) -> ModelInfo:
         if self._info is None:
@@ -189,10 +199,11 @@ class Wire(ABC):
     async def _exchange(self, request: Request, body: Json) -> AsyncGenerator[ModelEvent]:
         reader, started = self.reader(request), time.monotonic()
         leash, masking = Leash(request, reader.reply), MaskedStream(self._redact)
-        with self._explained():
+        with self._explained(), self.pace.following(request, self.runs_nearby) as countdown:
             try:
-                async with aclosing(self._texts(reader, body)) as texts:
+                async with aclosing(self._texts(reader, body, countdown)) as texts:
                     async for piece in texts:
+                        countdown.hear_piece(piece)
                         if safe := masking.feed(leash.feed(piece)):
                             yield Text(safe)
                         if is_cut := leash.is_overdue and not reader.finished:
@@ -204,6 +215,7 @@ class Wire(ABC):
                 if (quoted := error.generation()) is None:
                     raise
                 reply = quoted
+            countdown.usage = reply.usage
         if masking.held and not leash.is_holding:
             yield Text(masking.held)
         reply = self._masked(reply)
@@ -228,7 +240,7 @@ class Wire(ABC):
             opaque=reply.opaque if mask.within(reply.opaque) == reply.opaque else None,
         )
 
-    async def _texts(self, reader: Reader, body: Json) -> AsyncGenerator[str]:
+    async def _texts(self, reader: Reader, body: Json, countdown: Countdown) -> AsyncGenerator[str]:
         half = ""  # the first half of a surrogate pair that the server split
         objects = self.client.objects(self.path, body, self.settings.model_timeout)
         try:
@@ -239,6 +251,9 @@ class Wire(ABC):
                     # From the first answer on the facts stay put, or Ollama would reload.
                     self._info = self._info or self.assume()
                     text = half + reader.feed(item)
+                    if not text and (progress := item.get("prompt_progress")):
+                        countdown.hear_progress(progress)
+                        continue
                     half = text[-1] if text and "\ud800" <= text[-1] <= "\udbff" else ""
                     yield storable(text.removesuffix(half))  # empty for reasoning and calls
         except WireError:

@@ -45,6 +45,6 @@ def primer(request: Request) -> Request:
         request,
         messages=(*request.messages, UserMessage("Hello")),
         sampling=structs.replace(request.sampling, max_tokens=1),
-        stream=False,
+        stream=True,  # its progress tells whoever waits behind it how long that will be
         background=True,
     )

@@ -13,6 +13,7 @@ from lodger.store.asides import note_record
 from lodger.store.database import Database, to_json
 from lodger.store.prepared import Prepared
 from lodger.store.tables import archive, records
+from lodger.store.usage import count_usage
 
 PAGE = 500
 PRUNE_EVERY = 20
@@ -32,6 +33,7 @@ class Records:
     def add(self, record: TurnRecord) -> None:
         row = {"session_id": record.session_id, "turn_id": record.turn_id, "body": to_json(record)}
         self._db.add(_ADD, row)
+        count_usage(self._db, record)
         note_record(self._db, record)
 
     def final(self, turn_id: int) -> TurnRecord | None:

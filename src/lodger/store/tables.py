@@ -256,3 +256,17 @@ inbox = _numbered(
     Column("approval_id", Text, nullable=False),
     Index("inbox_by_turn", "turn_id"),
 )
+
+usage = _numbered(
+    "usage",
+    Column("ended", Double, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("turns", Integer, nullable=False),
+    Column("requests", Integer, nullable=False),
+    Column("input_tokens", BigInteger, nullable=False),
+    Column("cached_tokens", BigInteger, nullable=False),
+    Column("output_tokens", BigInteger, nullable=False),
+    Column("model_seconds", Double, nullable=False),
+    Column("cost", Double, nullable=False),
+    Index("usage_by_time", "ended"),
+)

@@ -21,7 +21,7 @@ from lodger.tools.mcp.server import ServerStatus
 from lodger.tools.moving import Moving
 from lodger.tools.paths import Paths
 from lodger.tools.python_tools import PythonTools
-from lodger.tools.reading import Reading
+from lodger.tools.reading import KeepCopy, Reading
 from lodger.tools.shared_folder import make_link
 from lodger.tools.shell import Shell
 from lodger.tools.shell.scripts import Scripts
@@ -48,6 +48,7 @@ class ToolCatalogue:
         extra: Sequence[Tool] = (),
         unlisted: Sequence[Tool] = (),
         passing: Callable[[], Sequence[Tool]] = tuple,
+        keep_copy: KeepCopy | None = None,
     ) -> None:
         """An `unlisted` tool can be called, and costs the prompt nothing. `passing` ones vary."""
         self._settings, self._passing = settings, passing
@@ -55,7 +56,7 @@ class ToolCatalogue:
         self.skills = SkillLibrary(settings.home)
         self.closed = closed_paths(settings)
         paths = Paths(settings)
-        reading, writing = Reading(paths, self.skills), Writing(paths)
+        reading, writing = Reading(paths, self.skills, keep_copy), Writing(paths)
         moving = Moving(paths, self.closed)
         self.shell = shell = Shell(settings, redact, self.skills)
         self.sandbox = shell.sandbox
@@ -103,8 +104,8 @@ class ToolCatalogue:
         self._python.all()
         return [*self.skills.problems, *self._tool_problems()]
 
-    async def status(self) -> list[ServerStatus]:
-        return await self._mcp.status()
+    async def status(self, wait: float | None = None) -> list[ServerStatus]:
+        return await self._mcp.status(wait)
 
     async def aclose(self) -> None:
         await self._mcp.aclose()

@@ -31,6 +31,7 @@ COMMANDS = {
     "undo": ("undo:undo", "Take back the last turn that changed something."),
     "redo": ("undo:redo", "Bring back what undo took away."),
     "log": ("log:log", "Show past turns."),
+    "usage": ("usage:usage", "Show turns, tokens, time and cost by month."),
     "replay": ("replay:replay", "Explain how recovery treats an archived turn."),
     "conversations": (
         "conversations:conversations",

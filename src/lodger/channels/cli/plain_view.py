@@ -6,7 +6,8 @@ import click
 
 from lodger.channels.append_only import AppendOnly
 from lodger.channels.cli.common import print_json
-from lodger.core.events import Called, Calling, Done, Event, Progress, Retract, Text
+from lodger.channels.cli.waits import WaitLine
+from lodger.core.events import Called, Calling, Done, Event, Progress, Retract, Text, Waiting
 from lodger.core.record import call_in_words, headline
 from lodger.core.text import printable, printable_json
 
@@ -34,10 +35,14 @@ class PlainView:
         self._out = AppendOnly(self._write)
         self._escape = printable_json if structured else printable
         self._held = ""
+        self._wait = WaitLine()
 
     def show(self, event: Event) -> None:
         if line := activity(event):
             click.secho(line, dim=True, err=True)
+        if isinstance(event, Waiting) and event.text and sys.stderr.isatty():  # and no log
+            self._wait.hear(event)
+            click.secho(str(self._wait), dim=True, err=True)
         if isinstance(event, Text | Retract) and self._live:
             self._out.feed(event)
         elif isinstance(event, Done) and self._as_json:

@@ -9,8 +9,9 @@ from rich.spinner import Spinner
 
 from lodger.channels.cli.drawing import draw
 from lodger.channels.cli.plain_view import activity
+from lodger.channels.cli.waits import WaitLine
 from lodger.channels.markdown.blocks import parse
-from lodger.core.events import Asking, Done, Event, Retract, Text
+from lodger.core.events import Asking, Done, Event, Retract, Text, Waiting
 
 FRAMES_PER_SECOND = 4  # drawing competes with the model for the CPU
 PREVIEW_CHARS = 20_000
@@ -21,6 +22,7 @@ class RichView:
         self._console, self._side = Console(), Console(stderr=True, emoji=False)
         self._streamed, self._text = streamed, ""
         self._began = time.monotonic()
+        self._wait = WaitLine()
         self._spinner = Spinner("dots", style="dim")
         self._live = Live(
             self, console=self._console, transient=True, refresh_per_second=FRAMES_PER_SECOND
@@ -31,11 +33,15 @@ class RichView:
         if (latest := self._text[-PREVIEW_CHARS:]).strip():
             height = max(console.height - 2, 1)
             yield SegmentLines(draw(parse(latest)[-height:], console)[-height:], new_lines=True)
-        else:
-            self._spinner.update(text=f"[dim]{time.monotonic() - self._began:.0f} s; Ctrl-C stops")
+        if (wait := str(self._wait)) or not latest.strip():
+            clock = f"{time.monotonic() - self._began:.0f} s; Ctrl-C stops"
+            self._spinner.update(text=f"[dim]{wait} ({clock})" if wait else f"[dim]{clock}")
             yield self._spinner
 
     def show(self, event: Event) -> None:
+        self._wait.hear(event)
+        if isinstance(event, Waiting):
+            return
         if isinstance(event, Text):
             self._text += event.text if self._streamed else ""
             return

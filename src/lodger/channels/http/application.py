@@ -12,12 +12,14 @@ from lodger.channels.http.page import page_routes
 from lodger.channels.http.routes import (
     abilities,
     approvals,
+    changes,
     conversations,
     export,
     files,
     hooks,
     inbox,
     memory,
+    models,
     people,
     push,
     retries,
@@ -28,15 +30,18 @@ from lodger.channels.http.routes import (
     today,
     turns,
     watches,
+    workspace,
 )
 from lodger.channels.http.routing import Operation, starlette_routes
 from lodger.channels.http.site import Site
 from lodger.core.messages import Json
 
 SUBJECTS = (
+    models,
     *(turns, retries, openai, server, sign_in, people, conversations, approvals, files),
     *(schedules, watches, hooks, today, memory, abilities),
     *(search, export),
+    *(changes, workspace),
     *(inbox, push),
 )
 

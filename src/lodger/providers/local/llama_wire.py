@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import aclosing, nullcontext, suppress
 from pathlib import Path
 
 from msgspec import structs
@@ -58,7 +58,8 @@ class LlamaWire(OpenAIWire):
     async def _revive(self) -> Running:
         if self._running is None or self._running != self._llama.process.running():
             try:
-                self._running = await asyncio.to_thread(self._llama.start)
+                with self.pace.loading():
+                    self._running = await asyncio.to_thread(self._llama.start)
             except LodgerError as error:
                 raise WireError("unreachable", str(error)) from None
             url, key = f"{self._running.url}/v1", self._running.key
@@ -74,7 +75,8 @@ class LlamaWire(OpenAIWire):
             was_asleep, began = (await self.at_root("/props")).get("is_sleeping"), clock()
             if was_asleep:
                 self._held.unlink(missing_ok=True)
-            await self.at_root("/tokenize", {"content": "a"}, LOAD_SECONDS)
+            with self.pace.loading() if was_asleep else nullcontext():
+                await self.at_root("/tokenize", {"content": "a"}, LOAD_SECONDS)
         return Usage(load_seconds=round(clock() - began, 3) if was_asleep else 0)
 
     async def _recall(self, request: Request) -> Usage:
@@ -85,7 +87,7 @@ class LlamaWire(OpenAIWire):
             messages=(*request.messages[: request.fixed], UserMessage("Hello")),
             schema=None,
             sampling=structs.replace(request.sampling, max_tokens=1, top_logprobs=0),
-            stream=False,
+            stream=True,  # for its progress
         )
         # Only time is lost if this fails; the request itself will say what is wrong.
         with suppress(ModelError, ServerError, LookupError, OSError):

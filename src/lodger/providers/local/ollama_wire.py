@@ -17,6 +17,7 @@ from lodger.providers.faults import WireError
 from lodger.providers.local.names import ollama_tag
 from lodger.providers.local.runtime import Runtime
 from lodger.providers.ollama import OllamaWire
+from lodger.providers.wire import ServerOffer
 
 
 class ManagedOllamaWire(OllamaWire):
@@ -31,7 +32,7 @@ class ManagedOllamaWire(OllamaWire):
         await self._revive()
         return await super().describe()
 
-    async def catalogue(self) -> list[str]:
+    async def catalogue(self) -> ServerOffer:
         await self._revive()
         return await super().catalogue()
 

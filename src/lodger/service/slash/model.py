@@ -1,29 +1,27 @@
 """Commands about the model: which one answers, and what it has used."""
 
 from lodger.core.markdown import code
-from lodger.core.providers import check_model_name
-from lodger.core.record import Usage, dollars
 from lodger.service.slash.call import Call
+from lodger.service.usage import conversation_usage, month_usage
 
 
 async def choose(call: Call) -> str:
-    conversations, configured = call.service.store.conversations, call.service.agent.settings.model
+    from lodger.service.model_choice import choose_model, offer_in_words
+
+    conversations, agent = call.service.store.conversations, call.service.agent
     if not call.args:
         found = conversations.find(call.session_id)
-        current = (found and found.model) or configured
-        return f"This conversation uses {code(current)}. Change it with `/model provider/NAME`."
-    name = configured if call.args == "default" else check_model_name(call.args)
-    call.service.agent.model(name)  # refuses a model whose key is missing
+        current = (found and found.model) or agent.settings.model
+        how = "Change it with `/model provider/NAME`."
+        return f"This conversation uses {code(current)}. {how} {await offer_in_words(agent)}"
+    name, caveat = await choose_model(agent, call.args)
     conversations.ensure(call.session_id, "", route=call.submission.route)
-    conversations.change(call.session_id, model="" if name == configured else name)
-    return f"This conversation now uses {code(name)}."
+    conversations.change(call.session_id, model="" if name == agent.settings.model else name)
+    return f"This conversation now uses {code(name)}. {caveat}".strip()
 
 
 async def usage(call: Call) -> str:
-    records = [r for r in call.service.store.records.each(call.session_id) if r.usage.requests]
-    used = sum((record.usage for record in records), Usage())
-    return (
-        f"Turns: {len(records)}. Model requests: {used.requests}, in {used.model_seconds:.1f} s. "
-        f"Tokens: {used.input_tokens:,} in ({used.cached_tokens:,} cached), "
-        f"{used.output_tokens:,} out."
-    ) + (f" Cost: {dollars(used.cost)}." if used.cost else "")
+    """Others in a room are told only of that room's conversation."""
+    store, zone = call.service.store, call.service.agent.settings.zone
+    month = "" if call.submission.options.room else month_usage(store, zone)
+    return f"{conversation_usage(store, call.session_id)}\n\n{month}".strip()

@@ -48,12 +48,12 @@ class McpHub:
                 server.give_up_waiting()
         return {name: server.tools for name, server in self._servers.items()}
 
-    async def status(self) -> list[ServerStatus]:
-        """Connects to every server."""
+    async def status(self, wait: float | None = None) -> list[ServerStatus]:
+        """Connects to every server. One that takes longer than `wait` is `connecting`."""
         self._sync()
         if self._broken:
             raise self._broken
-        return list(await asyncio.gather(*map(self._status, self._entries)))
+        return list(await asyncio.gather(*(self._status(name, wait) for name in self._entries)))
 
     def address_of(self, name: str) -> str:
         self._read()
@@ -67,13 +67,14 @@ class McpHub:
     async def aclose(self) -> None:
         await asyncio.gather(*self._closing, *(s.aclose() for s in self._servers.values()))
 
-    async def _status(self, name: str) -> ServerStatus:
+    async def _status(self, name: str, wait: float | None) -> ServerStatus:
         entry = self._entries[name]
         if isinstance(entry, UsageError):
             return ServerStatus(name, "", "failed", error=str(entry))
         if entry.disabled:
             return ServerStatus(name, "", "disabled")
-        return await self._servers[name].status()
+        server = self._servers[name]
+        return await (server.status() if wait is None else server.glance(wait))
 
     def _read(self) -> None:
         try:

@@ -29,13 +29,15 @@ CONNECT_SECONDS = 60  # `npx` and `uvx` may have to download the server first
 RETRY_SECONDS = 60
 FRESH_SECONDS = 600  # a list of tools younger than this is not checked
 CHECK_SECONDS = 5  # a server that takes longer to list its tools is busy, and not dead
+RELOOK_SECONDS = 15  # a glance starts a failed server no sooner than this
+SILENT = "It has stopped answering. It may be busy; if not, restart it, or lodger."
 log = logging.getLogger("lodger.tools")
 
 
 class ServerStatus(Struct, frozen=True):
     name: str
     transport: str
-    state: Literal["ok", "failed", "disabled"]
+    state: Literal["ok", "connecting", "failed", "disabled"]
     tools: tuple[str, ...] = ()
     error: str = ""
 
@@ -58,6 +60,9 @@ class Server:
         self._remote: list[RemoteTool] | None = None
         self._error = ""
         self._next_try = 0.0
+        self._look: asyncio.Task[ServerStatus] | None = None
+        self._failed_at = -float("inf")
+        self._is_silent = False  # it is connected, but left the latest question unanswered
         self._recall()
 
     def refresh(self) -> None:
@@ -75,10 +80,27 @@ class Server:
         self.known = True
 
     async def status(self) -> ServerStatus:
-        if await self._alive() is None:
-            return ServerStatus(self.name, self.config.type, "failed", error=self._error)
-        names = tuple(tool.spec.name for tool in self.tools)
-        return ServerStatus(self.name, self.config.type, "ok", names)
+        await self._alive()
+        return self._as_seen()
+
+    async def glance(self, wait: float) -> ServerStatus:
+        """Waits for no longer than that. The check goes on, and a later glance sees its end."""
+        is_resting = self._session is None and time.monotonic() < self._failed_at + RELOOK_SECONDS
+        if not is_resting and (self._look is None or self._look.done()):
+            self._look = asyncio.create_task(self.status())
+            await asyncio.wait([self._look], timeout=wait)
+        seen = self._as_seen()
+        is_open = self._look and not self._look.done() and not seen.error
+        return ServerStatus(self.name, self.config.type, "connecting") if is_open else seen
+
+    def _as_seen(self) -> ServerStatus:
+        if self._session and not self._is_silent:
+            names = tuple(tool.spec.name for tool in self.tools)
+            return ServerStatus(self.name, self.config.type, "ok", names)
+        error = SILENT if self._session else self._error
+        return ServerStatus(
+            self.name, self.config.type, "failed" if error else "connecting", (), error
+        )
 
     async def call(self, tool: str, args: Json) -> ToolOutput:
         """Never sent twice: a call that was cut off may have had its effect."""
@@ -93,13 +115,19 @@ class Server:
         except Exception:
             what = "dropped the connection"
             if session is self._session:
-                await self.aclose()
+                await self._disconnect()
         else:
             await self._answers(session)  # a call may unlock tools that the next step needs
             return output
         raise ToolError(f"The MCP server {self.name} {what}. The call may or may not have run.")
 
     async def aclose(self) -> None:
+        if self._look:
+            self._look.cancel()
+            await asyncio.wait([self._look])
+        await self._disconnect()
+
+    async def _disconnect(self) -> None:
         if self._task and not self._task.done():
             if not self._task.cancelling():  # a second cancel would cut the clean-up short
                 self._task.cancel()
@@ -115,20 +143,22 @@ class Server:
         """A server may have died or restarted while idle. Asking for its tools does no harm."""
         idle = self._session
         if idle and not await self._answers(idle) and idle is self._session:
-            await self.aclose()
+            await self._disconnect()
         return await self._connected()
 
     async def _answers(self, session: "Session") -> bool:
         try:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(CHECK_SECONDS):
-                    await self._list(session)
+            async with asyncio.timeout(CHECK_SECONDS):
+                await self._list(session)
+        except TimeoutError:
+            self._is_silent = True
         except Exception:
             return False
         return True
 
     async def _list(self, session: "Session") -> None:
         remote = await session.tools()
+        self._is_silent = False
         if remote != self._remote:
             self._adopt(remote)
         self._remember(remote)
@@ -153,7 +183,7 @@ class Server:
             cause = self._redact(self._explain(error) + (f" It said: {said}" if said else ""))
             if cause[:400] != self._error:
                 log.warning("The MCP server %s failed. %s", self.name, cause[:400])
-            self._error = cause[:400]
+            self._error, self._failed_at = cause[:400], time.monotonic()
             self._next_try = time.time() + RETRY_SECONDS
 
     async def _hold(self, errors: int) -> None:

@@ -9,6 +9,8 @@ from lodger.skills.library import BUNDLED
 from lodger.skills.skill import Kind, Skill
 from lodger.tools.mcp.server import ServerStatus
 
+GLANCE_SECONDS = 0.5
+
 routes = Routes()
 
 
@@ -54,9 +56,9 @@ async def list_skills(app: App) -> SkillList:
 
 
 @routes("GET /api/mcp")
-async def list_mcp_servers(app: App) -> list[ServerStatus]:
-    """Connect to each MCP server, and name its tools."""
-    return await app.catalogue.status()
+async def list_mcp_servers(app: App, wait: bool = True) -> list[ServerStatus]:
+    """Each MCP server, with its tools. With `wait=false`, a slow one is `connecting`."""
+    return await app.catalogue.status(None if wait else GLANCE_SECONDS)
 
 
 def _skills(app: App) -> list[Skill]:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from lodger import __version__
 from lodger.app import App
@@ -12,9 +12,13 @@ from lodger.channels.http.site import Site
 from lodger.chat_apps import TRANSPORTS
 from lodger.core.errors import UsageError
 from lodger.core.messages import Json
+from lodger.core.record import headline
+from lodger.providers.listing import ModelHealth
 from lodger.tools.mcp.server import ServerStatus
 
 MCP_WAIT_SECONDS = 2
+WELL = ("ok", "idle", "unknown")
+FOR_MEMBERS = "It can't be used right now. The owner's Status page says why."
 
 routes = Routes()
 
@@ -27,6 +31,12 @@ class ChatApp(Struct):
     name: str
     title: str
     status: Json | None  # None if it is not set up
+
+
+class FailedTurn(Struct, rename="camel"):
+    ts: str
+    session_id: str
+    text: str
 
 
 class ServerReport(Struct, rename="camel"):
@@ -42,6 +52,8 @@ class ServerReport(Struct, rename="camel"):
     chats: list[ChatApp]
     mcp: list[ServerStatus] | None  # None while one is slow to connect, or mcp.json is broken
     problems: list[str]
+    models: list[ModelHealth]  # the main one first, then any fallback and the one for images
+    last_failure: FailedTurn | None  # if the latest message got no answer from a model
 
 
 @routes("GET /health", public=True)
@@ -55,6 +67,8 @@ async def status(site: Site, app: App) -> ServerReport:
     """How the server is doing. Only the owner is told of the chat apps."""
     turns, rows = app.store.turns, TRANSPORTS if app is site.app else []
     chats = site.chat_status() if rows else {}
+    models, servers = await asyncio.gather(_models(app), _mcp_servers(app))
+    is_settled = servers is not None and all(each.state != "connecting" for each in servers)
     return ServerReport(
         version=__version__,
         pid=os.getpid(),
@@ -66,8 +80,15 @@ async def status(site: Site, app: App) -> ServerReport:
         outbox=app.store.parcels.count(),
         telegram=_numeric(chats.get("telegram")),
         chats=[ChatApp(row.name, row.title, chats.get(row.name)) for row in rows],
-        mcp=await _mcp_if_prompt(app),
-        problems=app.catalogue.problems(),
+        mcp=servers if is_settled else None,
+        problems=[
+            *(f"{each.name}: {each.note}" for each in models if each.state not in WELL),
+            *app.catalogue.problems(),
+            # An entry that can't be read has no transport, and is among the catalogue's problems.
+            *(f"MCP server {s.name}: {s.error}" for s in servers or () if s.error and s.transport),
+        ],
+        models=models,
+        last_failure=_last_failure(app),
     )
 
 
@@ -77,8 +98,24 @@ def _numeric(telegram: Json | None) -> Json | None:
     return telegram and telegram | {"lastStranger": int(stranger) if stranger else None}
 
 
-async def _mcp_if_prompt(app: App) -> list[ServerStatus] | None:
+async def _models(app: App) -> list[ModelHealth]:
+    """A member is not told the owner's addresses and settings."""
+    models = await app.monitor.health()
+    if not app.settings.member:
+        return models
+    return [structs.replace(m, note="" if m.state in WELL else FOR_MEMBERS) for m in models]
+
+
+def _last_failure(app: App) -> FailedTurn | None:
+    """A server may list a model and yet fail to run it, as for want of memory or credit."""
+    asked = [record for record in app.store.records.last(5) if record.turn_id and record.model]
+    if not asked or asked[-1].status != "model_error":
+        return None
+    return FailedTurn(asked[-1].ts, asked[-1].session_id, headline(asked[-1].response, 500))
+
+
+async def _mcp_servers(app: App) -> list[ServerStatus] | None:
     try:
-        return await asyncio.wait_for(app.catalogue.status(), MCP_WAIT_SECONDS)
-    except (TimeoutError, UsageError):
+        return await app.catalogue.status(MCP_WAIT_SECONDS)
+    except UsageError:
         return None

@@ -11,6 +11,8 @@ import { ensureSignedIn, hasLink } from "./sign-in.js";
 import { applyTheme } from "./theme.js";
 import { toast } from "./toast.js";
 import { approvals } from "./views/approvals.js";
+import { inbox } from "./views/inbox.js";
+import { files } from "./views/files.js";
 import { mcp } from "./views/mcp.js";
 import { memory } from "./views/memory.js";
 import { people } from "./views/people.js";
@@ -18,17 +20,18 @@ import { schedules } from "./views/schedules.js";
 import { skills } from "./views/skills.js";
 import { status } from "./views/status.js";
 import { today } from "./views/today.js";
+import { usage } from "./views/usage.js";
 import { watches } from "./views/watches.js";
 
-const VIEWS = { today, schedules, watches, memory, skills, mcp, approvals, people, status };
+const VIEWS = { inbox, today, schedules, watches, files, memory, skills, mcp, approvals, people, usage, status };
 let visit = new AbortController(); // aborted when its view is left
 
 function navigate() {
   visit.abort();
   visit = new AbortController();
-  const [, name, id = ""] = location.hash.split("/");
+  const [, name, ...place] = location.hash.split("/");
   markCurrent();
-  if (!Object.hasOwn(VIEWS, name)) return showChat(decodeURIComponent(id), visit.signal);
+  if (!Object.hasOwn(VIEWS, name)) return showChat(visit.signal, ...place.map(decodeURIComponent));
   setHeading(VIEWS[name].title);
   setContent(VIEWS[name].show(visit.signal));
 }

@@ -1,8 +1,13 @@
 import { api } from "../api.js";
 import { badge, h } from "../dom.js";
-import { loaded, panel, row, rows } from "./panel.js";
+import { loaded, panel, row, rows, withCode } from "./panel.js";
 
-const STATES = { ok: ["connected", "good"], failed: ["failed", "bad"], disabled: ["disabled"] };
+const STATES = {
+  ok: ["connected", "good"],
+  connecting: ["connecting", "warn"],
+  failed: ["failed", "bad"],
+  disabled: ["disabled"],
+};
 
 export const mcp = { title: "MCP servers", icon: "plug", show, ownerOnly: true };
 
@@ -15,13 +20,13 @@ function show() {
   const render = (servers) => rows(servers, serverRow, "No MCP servers are set up.");
   return panel(
     intro,
-    loaded(() => api("GET", "api/mcp"), render),
+    loaded(() => api("GET", "api/mcp?wait=false"), render, { every: 2 }),
   );
 }
 
 function serverRow({ name, transport, state, tools, error }) {
   const details = [
-    error,
+    withCode(error),
     h(
       "div.chips",
       {},

@@ -95,3 +95,8 @@ export function row(title, details, ...actions) {
   );
   return h("li", {}, text, h("div.actions", {}, actions));
 }
+
+/** The server's messages put commands between backticks. */
+export function withCode(text) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}

@@ -5,7 +5,7 @@ import { zonedMoment } from "../format.js";
 import { icon } from "../icons.js";
 import { markdown } from "../markdown.js";
 import { toast } from "../toast.js";
-import { loaded, panel, row, rows } from "./panel.js";
+import { loaded, panel, row, rows, withCode } from "./panel.js";
 
 const NAMES = {
   mail: "Mail",
@@ -15,6 +15,7 @@ const NAMES = {
   todo: "To-do file",
 };
 const STATES = { ok: ["works", "good"], failed: ["failing", "bad"], off: ["not set up"] };
+const GENTLY = { every: 300 }; // each look goes out to the mail server, the calendar and the feeds
 
 export const today = { title: "Today", icon: "sun", show };
 
@@ -22,10 +23,12 @@ function show() {
   const day = loaded(
     () => api("GET", "api/briefing"),
     ({ text }) => h("div.card", {}, markdown(text)),
+    GENTLY,
   );
   const connections = loaded(
     () => api("GET", "api/connections"),
     (all) => rows(all, connectionRow, "Only the owner has connections."),
+    GENTLY,
   );
   const refresh = () => Promise.all([day.reload(), connections.reload()]);
   const toolbar = h(
@@ -39,7 +42,7 @@ function show() {
 }
 
 function connectionRow({ name, state, text }) {
-  return row([NAMES[name], badge(...STATES[state])], text.replaceAll("`", ""));
+  return row([NAMES[name], badge(...STATES[state])], withCode(text));
 }
 
 function schedule() {
