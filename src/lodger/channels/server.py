@@ -12,8 +12,10 @@ from lodger.channels.chat.chats import Chats
 from lodger.channels.http.application import build_application
 from lodger.channels.http.listener import HttpServer, url_of
 from lodger.channels.http.site import Site
+from lodger.channels.push.courier import PushCourier
 from lodger.core.delivery import Courier
 from lodger.service.background import cancel_all, surviving
+from lodger.service.inbox import PUSH
 from lodger.service.keep_indexed import keep_indexed
 from lodger.service.keep_warm import keep_warm
 from lodger.store.waiting import let_tasks_wait
@@ -77,6 +79,7 @@ class Server:
 
     def _couriers(self, app: App) -> dict[str, Courier]:
         couriers = self._chats.couriers(app)
+        couriers[PUSH] = PushCourier(app, self.site.is_signed_in)
         if app.settings.notify:
             from lodger.channels.notify.courier import NotifyCourier
 

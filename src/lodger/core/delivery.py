@@ -18,6 +18,8 @@ class Delivery(Struct, frozen=True, omit_defaults=True):
     approval: Approval | None = None
     turn_id: int = 0
     spoken: bool = False
+    inbox_item: int = 0  # what a browser is notified of, if it is still unread by then
+    files_of: int = 0  # in a notice: the job's turn, which handed over the `files`
 
 
 class Parcel(Struct, frozen=True):

@@ -48,3 +48,8 @@ class Destinations:
             return [made_in] if made_in else self.everywhere()
         chats = [route for app, route in self._chats().items() if app in to]
         return chats + [route for route in self.addresses if route in to or NOTIFY in to]
+
+
+def is_for_page(to: tuple[str, ...], made_in: str) -> bool:
+    """The inbox lists every result, but a browser is notified only of these."""
+    return PAGE in to if to else not made_in

@@ -5,18 +5,19 @@ from collections.abc import Mapping
 
 from lodger.core.delivery import Courier, Delivery, Parcel, UndeliverableError
 from lodger.core.turn import Turn
-from lodger.schedules.destinations import Destinations
+from lodger.schedules.destinations import Destinations, is_for_page
 from lodger.service.background import Bell, cancel_all, log, surviving
+from lodger.service.inbox import QUESTION_GRACE, InboxDesk
 from lodger.store.store import Store
 
 POLL_SECONDS = 1.0
 LONGEST_WAIT = 60
-QUESTION_GRACE = 10  # seconds in which someone at the page answers, and their phone stays quiet
 
 
 class Outbox:
     def __init__(self, store: Store, destinations: Destinations | None = None) -> None:
         self._store, self._destinations = store, destinations or Destinations()
+        self.inbox = InboxDesk(store)
         self._bell = Bell()
         self._sending: dict[str, asyncio.Task[None]] = {}
 
@@ -27,7 +28,8 @@ class Outbox:
             self._store.db.after_commit(self._bell.ring)
 
     def announce(self, delivery: Delivery) -> None:
-        """To each of the person's chat apps and notification addresses."""
+        """To the person's inbox, and each of their chat apps and notification addresses."""
+        self._file_question(delivery, push=True)
         for route in self._destinations.everywhere():
             self.post(route, delivery)
 
@@ -35,11 +37,14 @@ class Outbox:
         """A job asks where its result will go. A turn with no chat behind it notifies."""
         store = self._store
         if turn.options.firing and (firing := store.firings.find(turn.options.firing)):
+            self._file_question(delivery, is_for_page(firing.to, firing.route))
             for route in self._destinations.routes(firing.to, firing.route):
                 self.post(route, delivery)
         elif turn.submission.route:
+            self._file_question(delivery, push=False)
             self.post(turn.submission.route, delivery)
         else:
+            self._file_question(delivery, push=True)
             for route in self._destinations.addresses:
                 # In a line of its own, so that no reminder waits out the grace behind it.
                 store.parcels.add(f"{route}/questions", delivery, store.clock() + QUESTION_GRACE)
@@ -60,6 +65,10 @@ class Outbox:
                 await self._bell.wait(POLL_SECONDS)
         finally:
             await cancel_all(self._sending.values())
+
+    def _file_question(self, delivery: Delivery, push: bool) -> None:
+        if delivery.approval:
+            self.inbox.add_question(delivery.approval, push)
 
     async def _send(self, courier: Courier, parcel: Parcel) -> None:
         parcels = self._store.parcels

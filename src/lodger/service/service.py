@@ -25,12 +25,12 @@ from lodger.core.text import storable
 from lodger.core.turn import Submission, Turn
 from lodger.schedules.destinations import Destinations
 from lodger.service.approvals import ApprovalDesk
+from lodger.service.inbox import Filing
 from lodger.service.outbox import Outbox
 from lodger.service.referrals import NO_SELF_APPROVAL, OwnersService, ReferringDesk
 from lodger.service.runner import Runner
 from lodger.service.sent_copies import keep_uploads
 from lodger.store.conversations import Kind
-from lodger.store.inbox import InboxKind
 from lodger.store.store import Store
 
 MAX_MESSAGE_CHARS = 1_000_000
@@ -157,13 +157,9 @@ class Service:
         files: tuple[str, ...] = (),
         trusted: bool = True,
         files_of: int = 0,
-        kind: InboxKind = "alert",
-        push: bool = True,
+        filing: Filing | None = None,
     ) -> TurnRecord:
-        """Say something unprompted, such as a reminder. Part of the caller's transaction.
-
-        It always goes in the inbox. With `push`, the person's browsers are notified too.
-        """
+        """Say something unprompted, such as a reminder. Part of the caller's transaction."""
         record = self.own_record(session_id, "", text, status)
         record = structs.replace(record, files=files, trusted=trusted, files_of=files_of)
         with self.store.transaction():
@@ -172,7 +168,7 @@ class Service:
             self.store.records.add(record)
             if files_of:
                 self.store.sent_files.pass_on(files_of, session_id, files_of)
-            self.inbox.add_notice(record, kind, push)
+            self.inbox.add_notice(record, filing or Filing())
             self.outbox.post(route, Delivery(session_id, record.response, files, files_of=files_of))
             event = TurnEvent(session_id, 0, Done(record))
             self.store.db.after_commit(lambda: self.bus.publish(event))

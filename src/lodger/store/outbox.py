@@ -4,7 +4,7 @@ import msgspec
 from sqlalchemy import delete, func, insert, select, update
 
 from lodger.core.delivery import Delivery, Parcel
-from lodger.store.database import Database, to_json
+from lodger.store.database import AnyRow, Database, to_json
 from lodger.store.tables import outbox
 
 _HEADS = select(outbox).where(
@@ -22,17 +22,12 @@ class Parcels:
 
     def heads(self) -> list[Parcel]:
         """The oldest parcel of each route; the others wait behind it."""
-        return [
-            Parcel(
-                row.id,
-                row.route,
-                msgspec.json.decode(row.body, type=Delivery),
-                row.parts_sent,
-                row.attempts,
-                row.due,
-            )
-            for row in self._db.rows(_HEADS)
-        ]
+        return [_parcel(row) for row in self._db.rows(_HEADS)]
+
+    def waiting(self, route: str) -> list[Parcel]:
+        """Oldest first."""
+        query = select(outbox).where(outbox.c.route == route).order_by(outbox.c.id)
+        return [_parcel(row) for row in self._db.rows(query)]
 
     def count(self) -> int:
         return int(self._db.rows(select(func.count()).select_from(outbox))[0][0])
@@ -40,5 +35,10 @@ class Parcels:
     def change(self, parcel_id: int, **columns: object) -> None:
         self._db.run(update(outbox).where(outbox.c.id == parcel_id).values(**columns))
 
-    def remove(self, parcel_id: int) -> None:
-        self._db.run(delete(outbox).where(outbox.c.id == parcel_id))
+    def remove(self, *parcel_ids: int) -> None:
+        self._db.run(delete(outbox).where(outbox.c.id.in_(parcel_ids)))
+
+
+def _parcel(row: AnyRow) -> Parcel:
+    delivery = msgspec.json.decode(row.body, type=Delivery)
+    return Parcel(row.id, row.route, delivery, row.parts_sent, row.attempts, row.due)

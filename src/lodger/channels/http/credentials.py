@@ -7,6 +7,7 @@ A member's secrets begin with their id and a dot. The owner's id is empty.
 """
 
 import hmac
+import re
 import secrets
 
 from lodger.core.text import digest
@@ -43,6 +44,16 @@ class Credentials:
     def sign_out(self, key: str) -> None:
         self._store.state.remove(self._name("key", key))
 
+    def mark_of(self, secret: str) -> str:
+        """Names the sign-in of a good token or key, and can't be used in its place."""
+        key = self._name("key", secret) if self._is_live("key", secret) else ""
+        return f"{self._seal(_person_in(secret), 'mark')} {key}"
+
+    def still_holds(self, person_id: str, mark: str) -> bool:
+        """Not once it is signed out or has expired, or the person's token has changed."""
+        seal, _, key = mark.partition(" ")
+        return seal == self._seal(person_id, "mark") and (not key or self._is_unexpired(key))
+
     def _is_owners_token(self, secret: str) -> bool:
         return bool(secret) and hmac.compare_digest(secret.encode(), self._token.encode())
 
@@ -51,7 +62,10 @@ class Credentials:
         return person is not None and hmac.compare_digest(person.token_digest, digest(secret))
 
     def _is_live(self, kind: str, secret: str) -> bool:
-        expires = self._store.state.get(self._name(kind, secret)) if secret else None
+        return bool(secret) and self._is_unexpired(self._name(kind, secret))
+
+    def _is_unexpired(self, name: str) -> bool:
+        expires = self._store.state.get(name)
         return expires is not None and float(expires) > self._store.clock()
 
     def _issue(self, kind: str, person_id: str, lifetime: float) -> str:
@@ -65,17 +79,25 @@ class Credentials:
         return secret
 
     def _name(self, kind: str, secret: str) -> str:
+        return f"{PREFIX}{kind}.{self._seal(_person_in(secret), secret)}"
+
+    def _seal(self, person_id: str, text: str) -> str:
         """Keyed by the person's token, so that a new one, or none, signs their browsers out."""
         token = self._token
-        if person_id := _person_in(secret):
+        if person_id:
             person = self._store.people.find(person_id)
             token = person.token_digest if person else secrets.token_hex()
-        return f"{PREFIX}{kind}.{hmac.digest(token.encode(), secret.encode(), 'sha256').hex()}"
+        return hmac.digest(token.encode(), text.encode(), "sha256").hex()
 
 
 def sign_in_link(url: str, code: str) -> str:
     """A browser never sends the fragment, so the code reaches no proxy's log or link preview."""
     return f"{url}/#code={code}"
+
+
+def looks_like_a_members(secret: str) -> bool:
+    """By its shape alone, so that the answer tells nobody who is or was a member."""
+    return re.fullmatch(r"[a-z0-9]+_[0-9a-f]{8}", _person_in(secret)) is not None
 
 
 def _person_in(secret: str) -> str:

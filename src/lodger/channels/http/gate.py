@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from lodger.app import App
+from lodger.channels.http.credentials import looks_like_a_members
 from lodger.channels.http.errors import HttpError, as_http_error
 from lodger.channels.http.hosts import Hosts
 from lodger.channels.http.rate import RateLimit
@@ -18,8 +19,8 @@ from lodger.service.background import cancel_all
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'"
+    "connect-src 'self'; manifest-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'"
 )
 HEADERS = (
     (b"content-security-policy", POLICY.encode()),
@@ -31,6 +32,10 @@ HEADERS = (
 NO_TOKEN = (
     "The token is missing or wrong. Send `Authorization: Bearer TOKEN`, "
     "with the LODGER_TOKEN from .env in lodger's home."
+)
+NO_ACCESS = (
+    "This token or link no longer works: it was replaced or has expired, or your access has ended. "
+    "Ask the owner of this lodger for a new invitation."
 )
 STOPPING = (
     "lodger is stopping. An accepted message is kept and answered after the next start: "
@@ -52,6 +57,11 @@ def bearer(headers: Headers) -> str:
 
 def unauthorized(message: str = NO_TOKEN) -> HttpError:
     return HttpError(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def refusal_of(secret: str, advice: str = NO_TOKEN) -> HttpError:
+    """`advice` is for the owner: a member can't follow it."""
+    return unauthorized(NO_ACCESS if looks_like_a_members(secret) else advice)
 
 
 class Gate:
@@ -104,7 +114,7 @@ class Gate:
             while not (await asyncio.wait([task], timeout=RECHECK_SECONDS))[0]:
                 with suppress(StorageError):  # a turn outlasts a database that is briefly away
                     if (now := self._site.app_for(secret)) is not app:
-                        raise HttpError(503, CHANGED, NO_RETRY) if now else unauthorized()
+                        raise HttpError(503, CHANGED, NO_RETRY) if now else refusal_of(secret)
             task.result()
         finally:
             await cancel_all([task])
@@ -120,5 +130,5 @@ class Gate:
         # Each person and each stranger is counted apart, so that none uses up another's share.
         self._rate.count(str(app.settings.home) if app else (scope.get("client") or ("",))[0])
         if not (app or is_open):
-            raise unauthorized()
+            raise refusal_of(bearer(headers))
         return app

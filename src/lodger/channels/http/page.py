@@ -14,6 +14,8 @@ MEDIA_TYPES = {
     ".css": "text/css",
     ".js": "text/javascript",
     ".svg": "image/svg+xml",
+    ".png": "image/png",
+    ".webmanifest": "application/manifest+json",
 }
 
 
@@ -22,6 +24,8 @@ def page_routes() -> list[Route]:
     files = [file for file in FOLDER.rglob("*") if file.suffix in MEDIA_TYPES]
     return [
         _route("/", FOLDER / "index.html"),
+        # A service worker controls only the pages in and below its own folder.
+        _route("/service-worker.js", FOLDER / "service-worker.js"),
         *(_route(f"/static/{file.relative_to(FOLDER).as_posix()}", file) for file in files),
     ]
 

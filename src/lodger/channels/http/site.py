@@ -26,6 +26,10 @@ class Site:
         person = self.app.store.people.find(holder)
         return self.app.household.app_of(person) if person else None
 
+    def is_signed_in(self, app: App, mark: str) -> bool:
+        member = app.settings.member
+        return self.credentials.still_holds(member.id if member else "", mark)
+
     @cached_property
     def hook_rate(self) -> RateLimit:
         return RateLimit(HOOK_CALLS_A_MINUTE, self.app.clock)

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 
@@ -111,15 +111,18 @@ class Fetcher:
         failure.untrusted = len(trail) > 1
         raise failure
 
-    async def _visit(self, url: httpx2.URL, most: int) -> Download | httpx2.URL:
-        """The page, or where it has moved."""
-        secure = url.scheme == "https"
-        port = url.port or (443 if secure else 80)
+    async def addresses(self, url: httpx2.URL) -> list[str]:
+        """Those of its host, if they may be reached."""
+        port = url.port or (443 if url.scheme == "https" else 80)
         if self.offline:
             check_offline(host_of(url), port, self.allowed)
-        addresses = await checked_addresses(host_of(url), port, self.allowed, self.resolver)
-        async with self.transport(secure) as transport:
-            response = await _request(transport, url, addresses)
+        return await checked_addresses(host_of(url), port, self.allowed, self.resolver)
+
+    async def _visit(self, url: httpx2.URL, most: int) -> Download | httpx2.URL:
+        """The page, or where it has moved."""
+        addresses = await self.addresses(url)
+        async with self.transport(url.scheme == "https") as transport:
+            response = await pinned_request(transport, url, addresses)
             try:
                 if response.has_redirect_location:
                     return _destination(url, response.headers["location"])
@@ -146,14 +149,19 @@ def own_fetcher(settings: Settings, url: httpx2.URL) -> Fetcher:
     return Fetcher((*settings.fetch_allow, *own), offline=settings.offline)
 
 
-async def _request(
-    transport: httpx2.AsyncBaseTransport, url: httpx2.URL, addresses: list[str]
+async def pinned_request(
+    transport: httpx2.AsyncBaseTransport,
+    url: httpx2.URL,
+    addresses: list[str],
+    headers: Mapping[str, str] = _HEADERS,
+    body: bytes | None = None,
 ) -> httpx2.Response:
     """Connects to an address that was checked; the name serves only for `Host` and TLS."""
     request = httpx2.Request(
-        "GET",
+        "GET" if body is None else "POST",
         url.copy_with(host=addresses[0], fragment=None),
-        headers={"Host": url.netloc.decode("ascii"), **_HEADERS},
+        headers={"Host": url.netloc.decode("ascii"), **headers},
+        content=body,
         extensions={"sni_hostname": host_of(url), "timeout": {"connect": CONNECT_SECONDS}},
     )
     try:
@@ -161,7 +169,7 @@ async def _request(
     except (httpx2.ConnectError, httpx2.ConnectTimeout):
         if len(addresses) == 1:
             raise
-        return await _request(transport, url, addresses[1:])
+        return await pinned_request(transport, url, addresses[1:], headers, body)
 
 
 def _destination(url: httpx2.URL, location: str) -> httpx2.URL:

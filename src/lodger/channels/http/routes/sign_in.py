@@ -5,7 +5,7 @@ from starlette.requests import Request
 
 from lodger.app import App
 from lodger.channels.http.credentials import CODE_SECONDS, sign_in_link
-from lodger.channels.http.gate import bearer, unauthorized
+from lodger.channels.http.gate import bearer, refusal_of
 from lodger.channels.http.routing import Routes
 from lodger.channels.http.site import Site
 
@@ -30,15 +30,18 @@ class SignInLink(Struct, rename="camel"):
 @routes("POST /api/sign-in", public=True)
 async def sign_in(site: Site, body: Secret) -> BrowserKey:
     """Trade a token or a one-time code for a browser's key, which serves as a bearer token."""
-    if key := site.credentials.sign_in(body.secret.strip()):
+    secret = body.secret.strip()
+    if key := site.credentials.sign_in(secret):
         return BrowserKey(key)
-    raise unauthorized("That token is wrong, or that link is used or expired.")
+    raise refusal_of(secret, "That token is wrong, or that link is used or expired.")
 
 
 @routes("POST /api/sign-out", members=True)
-async def sign_out(site: Site, request: Request) -> None:
-    """Revoke the browser's key that this request carries."""
-    site.credentials.sign_out(bearer(request.headers))
+async def sign_out(site: Site, app: App, request: Request) -> None:
+    """Revoke the browser's key that this request carries, and end its notifications."""
+    key = bearer(request.headers)
+    app.store.subscriptions.drop_sign_in(site.credentials.mark_of(key))
+    site.credentials.sign_out(key)
 
 
 @routes("POST /api/sign-in-links", status=201, members=True)

@@ -1,16 +1,27 @@
 // Requests to the server. Paths are relative, so the page also works below a proxy's prefix.
 
 const KEY = "lodger.key";
+const REFUSED = "lodger.refused";
 
 export const isSignedIn = () => localStorage.getItem(KEY) !== null;
+
+/** Whose key the server last refused in this tab: "member", "owner", or null. */
+export const refusedAs = () => sessionStorage.getItem(REFUSED);
+
+/** Only a member's tokens, keys and codes have a dot. */
+export const isMembers = (secret) => secret.includes(".");
 
 export async function signIn(secret) {
   const { key } = await api("POST", "api/sign-in", { secret });
   localStorage.setItem(KEY, key);
+  sessionStorage.removeItem(REFUSED);
 }
 
 export async function signOut() {
   await api("POST", "api/sign-out");
+  navigator.clearAppBadge?.().catch(() => {});
+  const worker = await navigator.serviceWorker?.getRegistration().catch(() => null);
+  for (const shown of (await worker?.getNotifications?.().catch(() => [])) ?? []) shown.close();
   localStorage.clear();
   sessionStorage.clear();
   location.reload();
@@ -42,6 +53,8 @@ export async function request(method, url, body, headers = {}, signal = undefine
   });
   if (response.ok) return response;
   if (response.status === 401 && url !== "api/sign-in") {
+    const key = localStorage.getItem(KEY);
+    if (key) sessionStorage.setItem(REFUSED, isMembers(key) ? "member" : "owner");
     localStorage.removeItem(KEY);
     location.reload();
   }

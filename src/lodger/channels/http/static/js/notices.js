@@ -1,43 +1,71 @@
-// Brings reminders and questions to the owner's attention, whatever is open.
+// Brings what is unread to the person's attention: as one notice, and as a count.
 
-import { chatLink, literal } from "./format.js";
-import { listen } from "./live.js";
-import { toast } from "./toast.js";
+import { fill, h, iconButton } from "./dom.js";
+import { icon } from "./icons.js";
+import { failedBadge, nameOf, placeOf, tally } from "./inbox-item.js";
+import { markdown } from "./markdown.js";
+import { markRead, onOverview, overview } from "./overview.js";
+import { clearNotifications, notifyFromTab, renewPush } from "./push.js";
+import { setUnread } from "./shell.js";
+import { toasts } from "./toast.js";
 
-const LONGEST = 300;
+const DISMISSED = "lodger.dismissed"; // the newest item that this tab need not show again
+const INBOX = "#/inbox";
+const notice = h("div.toast.unread-notice", { role: "status", "aria-label": "Unread", hidden: true });
+let drawn = "";
+let newestKnown = null; // null until the first look: what waited then makes no sound
 
 export function announceNotices() {
-  const questions = new Map();
-  listen(({ sessionId, turnId, event }) => {
-    if (event.type === "done" && turnId === 0) announce(sessionId, event.record.response);
-    else if (event.type === "asking" && !questions.has(event.approval.id)) {
-      const { id, summary, person } = event.approval;
-      questions.set(id, {
-        turnId,
-        shown: announce(sessionId, `Approval needed${person ? ` for ${person}` : ""}: ${literal(summary)}`),
-      });
-    }
-    for (const [id, question] of questions) {
-      if (event.approvalId === id || (event.type === "done" && question.turnId === turnId)) {
-        question.shown?.remove();
-        questions.delete(id);
-      }
-    }
+  toasts.prepend(notice);
+  onOverview(() => {
+    const { unread, items } = overview.inbox;
+    setUnread(unread);
+    draw();
+    if (!unread) clearNotifications().catch(() => {});
+    else if (document.hidden && newestKnown !== null && items[0]?.id > newestKnown) notify();
+    newestKnown = Math.max(newestKnown ?? 0, items[0]?.id ?? 0);
   });
+  addEventListener("hashchange", draw);
+  renewPush().catch(() => {}); // the Inbox then shows that they are off
 }
 
-function announce(sessionId, whole) {
-  const href = chatLink(sessionId);
-  const text = whole.length > LONGEST ? `${whole.slice(0, LONGEST)}…` : whole;
-  if (document.hidden) notifyDesktop(text);
-  return location.hash === href ? null : toast(text, { href });
+function draw() {
+  const { inbox } = overview;
+  const [newest] = inbox.items;
+  if (newest && location.hash === INBOX) sessionStorage.setItem(DISMISSED, newest.id);
+  notice.hidden = !(newest?.id > Number(sessionStorage.getItem(DISMISSED)));
+  const wanted = notice.hidden ? "" : JSON.stringify(inbox);
+  if (wanted === drawn) return;
+  drawn = wanted;
+  notice.dataset.tone = inbox.failed ? "bad" : "plain";
+  fill(notice, !notice.hidden && contents(inbox, newest));
 }
 
-function notifyDesktop(body) {
-  if (globalThis.Notification?.permission !== "granted") return;
-  try {
-    new Notification("lodger", { body, tag: body }).onclick = () => focus();
-  } catch {
-    // Phones allow these only from a service worker. The page shows the notice all the same.
-  }
+function contents({ unread, failed, kinds }, newest) {
+  const isAlone = unread === 1;
+  const dismiss = () => {
+    sessionStorage.setItem(DISMISSED, newest.id);
+    draw();
+  };
+  const heading = h(
+    "div.notice-heading",
+    {},
+    h("strong", {}, isAlone ? nameOf(newest) : tally(kinds)),
+    failed > 0 && failedBadge(isAlone ? "Failed" : `${failed} failed`),
+  );
+  const actions = h(
+    "div.actions",
+    {},
+    h("a.button", { href: isAlone ? placeOf(newest) : INBOX }, isAlone ? "Open" : "Open inbox"),
+    isAlone && iconButton("check", "Mark as read", () => markRead({ ids: [newest.id] })),
+    iconButton("close", "Dismiss", dismiss),
+  );
+  const text = h("div.notice-text", { tabindex: 0 }, markdown(newest.text));
+  return [icon("bell"), heading, actions, text];
+}
+
+function notify() {
+  const { unread, kinds, items } = overview.inbox;
+  const title = unread === 1 ? nameOf(items[0]) : tally(kinds);
+  notifyFromTab(title, markdown(items[0].text).textContent.slice(0, 300)).catch(() => {});
 }

@@ -1,16 +1,22 @@
-// The recent conversations and waiting approvals, kept fresh, and which conversations are unread.
+// The recent conversations, the waiting approvals and what is unread, kept fresh.
 
 import { api } from "./api.js";
 import { listen } from "./live.js";
 
-const POLL_MS = 5000; // a terminal beside the server sends no events
+const POLL_MS = 5000; // a terminal beside the server sends no events, and nor does another device
+const HIDDEN_POLL_MS = 60_000; // for the count in the tab's title
 const PAGE = 50;
-const SEEN = "lodger.seen";
 const CHANGES = new Set(["connected", "started", "asking", "answered", "done"]);
 
-export const overview = { conversations: [], approvals: [], hasMore: false };
+/** Of the inbox's `items`, it has only the newest unread one. */
+export const overview = {
+  conversations: [],
+  approvals: [],
+  hasMore: false,
+  inbox: { unread: 0, failed: 0, kinds: {}, sessionIds: [], items: [] },
+};
 const changes = new EventTarget();
-let [limit, timer, newest] = [PAGE, null, 0];
+let [limit, timer, started, shown] = [PAGE, null, 0, 0];
 
 export function onOverview(listener, signal) {
   changes.addEventListener("change", listener, { signal });
@@ -21,7 +27,10 @@ export function keepFresh() {
     ({ event }) => CHANGES.has(event.type) && refreshSoon(event.type === "connected" ? 0 : 400),
   );
   setInterval(() => document.hidden || refreshSoon(), POLL_MS);
+  setInterval(() => document.hidden && refreshSoon(), HIDDEN_POLL_MS);
   document.addEventListener("visibilitychange", () => refreshSoon());
+  for (const type of ["focus", "hashchange"])
+    addEventListener(type, () => overview.inbox.unread && refreshSoon());
 }
 
 /** A burst of calls makes one request. */
@@ -34,32 +43,45 @@ export function showMore() {
   refreshSoon();
 }
 
-export function isUnread({ id, updated }) {
-  const seen = readSeen();
-  return "" in seen && updated > (seen[id] ?? seen[""]);
+export function isUnread({ id }) {
+  return overview.inbox.sessionIds.includes(id);
 }
 
-export function markSeen(id, updated) {
-  const seen = readSeen();
-  if (seen[id] === updated) return;
-  localStorage.setItem(SEEN, JSON.stringify({ ...seen, [id]: updated }));
-  changes.dispatchEvent(new Event("change"));
+/** `which` is any of { ids, sessionId, kind, upTo }. */
+export async function markRead(which) {
+  await api("POST", "api/inbox/read", which);
+  refreshSoon();
 }
 
 async function refresh() {
   timer = null;
-  const mine = ++newest;
-  const [conversations, approvals] = await Promise.all([
+  const mine = ++started;
+  const [conversations, approvals, inbox] = await Promise.all([
     api("GET", `api/conversations?limit=${limit}`),
     api("GET", "api/approvals"),
+    unreadElsewhere(),
   ]);
-  if (mine !== newest) return;
-  Object.assign(overview, { conversations, approvals, hasMore: conversations.length === limit });
-  // Under the empty name stands the newest change at this browser's first visit.
-  if (!("" in readSeen())) markSeen("", conversations[0]?.updated ?? "");
+  if (mine < shown) return;
+  shown = mine;
+  const hasMore = conversations.length === limit;
+  Object.assign(overview, { conversations, approvals, hasMore, inbox });
   changes.dispatchEvent(new Event("change"));
 }
 
-function readSeen() {
-  return Object.assign(Object.create(null), JSON.parse(localStorage.getItem(SEEN)));
+/** What is before the person's eyes is read first, so that it is never announced. */
+async function unreadElsewhere() {
+  const load = () => api("GET", "api/inbox?unread=true&limit=1");
+  const inbox = await load();
+  const seen = inSight(inbox);
+  if (!seen) return inbox;
+  await api("POST", "api/inbox/read", { ...seen, upTo: inbox.items[0].id });
+  return load();
+}
+
+function inSight({ items, kinds, sessionIds }) {
+  if (!items.length || document.hidden || !document.hasFocus()) return null;
+  const [, view, id = ""] = location.hash.split("/");
+  if (view === "approvals") return kinds.question && { kind: "question" };
+  const sessionId = view === "chat" && sessionIds.find((each) => each === decodeURIComponent(id));
+  return sessionId && { sessionId };
 }

@@ -9,11 +9,13 @@ const actions = h("div.actions");
 const content = h("div.content");
 const banner = h("p.banner", { role: "status", hidden: true }, "Can't reach lodger. Trying again…");
 const menu = iconButton("menu", "Menu", () => setDrawer(true));
+const menuCount = menu.appendChild(h("span.menu-count"));
 const main = h("main", {}, h("header.bar", {}, menu, title, actions), banner, content);
+let unread = 0;
 
 export function buildShell(sidebar) {
   const scrim = h("div.scrim", { onclick: () => setDrawer(false) });
-  fill(document.body, sidebar, scrim, main, toasts);
+  fill(document.body, sidebar, scrim, main);
   sidebar.addEventListener("click", ({ target }) => target.closest("a") && setDrawer(false));
   sidebar.addEventListener("keydown", ({ key }) => key === "Escape" && setDrawer(false));
   addEventListener("resize", () => isNarrow() || setDrawer(false));
@@ -28,14 +30,29 @@ export function setDrawer(wanted) {
   (open ? document.querySelector(".sidebar a") : menu).focus();
 }
 
-export function setHeading(text, ...buttons) {
-  title.textContent = text;
-  document.title = `${text} · lodger`;
+/** `heading` is text, or an element that holds it. */
+export function setHeading(heading, ...buttons) {
+  const text = heading.textContent ?? heading;
+  fill(title, heading);
   fill(actions, buttons);
+  nameTab();
+}
+
+/** In the tab's title, on the menu button and on an installed app's icon. */
+export function setUnread(count) {
+  unread = count;
+  menuCount.textContent = count > 99 ? "99+" : count || "";
+  menu.ariaDescription = count ? `${count} unread` : null;
+  navigator.setAppBadge?.(count).catch(() => {});
+  nameTab();
 }
 
 export function setContent(...children) {
-  fill(content, children);
+  fill(content, children, toasts);
+}
+
+function nameTab() {
+  document.title = `${unread ? `(${unread}) ` : ""}${title.textContent} · lodger`;
 }
 
 function isNarrow() {

@@ -1,0 +1,1 @@
+"""Web Push: notifications to a browser whose page is closed."""
