@@ -1,8 +1,7 @@
-// The box to write in. A draft outlives a reload, and a send that is repeated runs once.
+// The box to write in. What is written there belongs to a draft.
 
 import { h, iconButton } from "../dom.js";
 import { icon } from "../icons.js";
-import { Attachments } from "./attachments.js";
 import { recordButton } from "./recorder.js";
 import { suggestions } from "./suggestions.js";
 
@@ -15,57 +14,47 @@ export class Composer {
     placeholder: "Message lodger",
     "aria-label": "Message",
   });
-  #attachments = new Attachments({
-    onChange: () => this.#changed(),
-    onTranscript: (text) => this.add(text),
-  });
-  #suggestions = suggestions(this.#input, () => this.#changed());
+  #suggestions = suggestions(this.#input, () => this.#typed());
   #send = h("button.round.primary", { "aria-label": "Send", title: "Send (Enter)" }, icon("send"));
   #stop = h(
     "button.round",
     { type: "button", "aria-label": "Stop", title: "Stop (Esc)", hidden: true },
     icon("stop"),
   );
-  #attempt = {}; // the last message tried, and its idempotency key
-  #sending = false;
 
-  /** `chat` has draftName(), send(message, key) and stop(). */
-  constructor(chat, signal) {
-    this.chat = chat;
-    const attach = (files) => this.#attachments.add(files);
+  /** `chat` has send(message, key), stop(), and `tools` to show beside the composer's own. */
+  constructor(draft, chat, signal) {
+    Object.assign(this, { draft, chat });
+    const attach = (files) => draft.attachments.add(files);
     const picker = h("input", { type: "file", multiple: true, hidden: true });
     const tools = [
       iconButton("attach", "Attach files", () => picker.click()),
       recordButton(attach, signal),
+      chat.tools,
     ];
     this.element = h(
       "form.composer",
       { onsubmit: (event) => (event.preventDefault(), this.#submit()) },
       this.#suggestions.element,
-      this.#attachments.element,
+      draft.attachments.element,
       this.#input,
       h("div.tools", {}, tools, picker, h("span.gap"), this.#stop, this.#send),
     );
     picker.onchange = () => (attach(picker.files), (picker.value = ""));
     this.#stop.onclick = () => (this.focusUnlessTouch(), chat.stop());
     this.#input.onkeydown = (event) => this.#onKey(event);
-    this.#input.oninput = () => this.#changed();
+    this.#input.oninput = () => this.#typed();
     this.#input.onpaste = ({ clipboardData: pasted }) =>
       pasted.getData("text") || attach(pasted.files);
     acceptDrops(attach, signal);
-    const draft = JSON.parse(sessionStorage.getItem(this.#draftKey())) ?? {
-      message: "",
-      uploads: [],
-    };
-    this.#input.value = draft.message;
-    this.#attachments.paths = draft.uploads;
-    requestAnimationFrame(() => this.#changed());
+    draft.addEventListener("change", () => this.#render(), { signal });
+    this.#input.value = draft.text;
+    requestAnimationFrame(() => this.#render());
   }
 
   add(text) {
-    this.#input.value = `${this.#input.value} ${text}`.trim();
+    this.draft.add(text);
     this.#input.focus();
-    this.#changed();
   }
 
   /** On a phone, focus would raise the keyboard over the thread. */
@@ -87,43 +76,19 @@ export class Composer {
   }
 
   async #submit() {
-    if (this.#send.disabled) return;
-    const [message, draftKey] = [this.#message(), this.#draftKey()];
-    const body = JSON.stringify(message);
-    if (this.#attempt.body !== body)
-      this.#attempt = { body, key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
-    this.#sending = this.#send.disabled = true;
-    try {
-      await this.chat.send(message, this.#attempt.key);
-      sessionStorage.removeItem(draftKey);
-      this.#attempt = {};
-      this.#input.value = this.#input.value.replace(message.message, ""); // keeps what was typed since
-      this.#attachments.paths = this.#attachments.paths.filter(
-        (path) => !message.uploads.includes(path),
-      );
-    } finally {
-      this.#sending = false;
-      this.#changed();
-    }
+    if (this.draft.canSend) await this.draft.send(this.chat.send);
   }
 
-  #changed() {
-    const draft = this.#message();
-    const isEmpty = !draft.message.trim() && !draft.uploads.length;
-    this.#send.disabled = isEmpty || this.#sending || this.#attachments.isBusy;
+  #typed() {
+    this.draft.text = this.#input.value;
+  }
+
+  #render() {
+    if (this.#input.value !== this.draft.text) this.#input.value = this.draft.text;
+    this.#send.disabled = !this.draft.canSend;
     this.#input.style.height = "auto";
     this.#input.style.height = `${this.#input.scrollHeight}px`;
     this.#suggestions.update();
-    if (isEmpty) sessionStorage.removeItem(this.#draftKey());
-    else sessionStorage.setItem(this.#draftKey(), JSON.stringify(draft));
-  }
-
-  #message() {
-    return { message: this.#input.value, uploads: this.#attachments.paths };
-  }
-
-  #draftKey() {
-    return `lodger.draft.${this.chat.draftName()}`;
   }
 }
 

@@ -1,17 +1,20 @@
 // One exchange in the thread: what was asked, the work on the way, and the reply.
 
-import { path } from "../api.js";
 import { copyButton } from "../clipboard.js";
-import { badge, fill, h, memo } from "../dom.js";
-import { baseName, duration, moment, plural } from "../format.js";
+import { badge, fill, h, iconButton, memo } from "../dom.js";
+import { duration, moment, plural } from "../format.js";
 import { icon } from "../icons.js";
 import { running } from "../live.js";
 import { markdown } from "../markdown.js";
-import { fileView } from "./file.js";
+import { changesView } from "./changes.js";
+import { changesView } from "./changes.js";
+import { sentFiles, uploadView } from "./file.js";
 import { inspect, STATUSES } from "./inspector.js";
 import { toolCallView } from "./tool-call.js";
+import { workingView } from "./waiting.js";
 
-export function exchangeView(sessionId) {
+/** `again` has retry(message) and edit(message). */
+export function exchangeView(again) {
   const element = h("article.exchange");
   const parts = memo();
 
@@ -25,9 +28,10 @@ export function exchangeView(sessionId) {
     const activity = queued && !live ? "Waiting its turn" : "Working";
     element.ariaBusy = String(!record && !approvalCards.length);
     element.classList.toggle("notice", Boolean(isNotice));
+    element.classList.toggle("not-run", Boolean(record?.notRun));
     fill(
       element,
-      asked.map((message, index) => parts.get(`asked ${index}`, () => askedView(message))),
+      asked.map((message, index) => parts.get(`asked ${index}`, () => askedView(message, again))),
       isNotice && parts.get("notice", () => h("p.label", {}, icon("bell"), moment(record.ts))),
       calls.map((call, index) => parts.get(`call ${index}`, toolCallView).update(call)),
       checkpoints.map((point, index) =>
@@ -37,10 +41,12 @@ export function exchangeView(sessionId) {
         .slice(-1)
         .map((remark) => parts.get(`remark ${remark}`, () => h("p.remark", {}, remark))),
       text && parts.get(`text ${text}`, () => markdown(text)),
-      record?.files.length && parts.get("files", () => sentFiles(sessionId, record.files)),
+      record?.files.length && parts.get("files", () => sentFiles(record)),
+      record?.changes?.length && !record.answeredWith && parts.get("changes", () => changesView(record)),
       approvalCards,
-      !record && !approvalCards.length && parts.get(activity, () => workingView(activity)),
-      record && turnId && parts.get("footer", () => footer(record)),
+      !record && !approvalCards.length && parts.get(activity, () => workingView(turnId, activity)),
+      record?.changes.length && turnId && parts.get("changes", () => changesView(record)),
+      record && turnId && parts.get("footer", () => footer(record, again)),
     );
     parts.endPass();
     return element;
@@ -53,22 +59,24 @@ function heldUp(call) {
   return call.status === "running" ? { ...call, status: "waiting" } : call;
 }
 
-function askedView({ text, uploads }) {
-  const files = uploads.map((file) =>
-    fileView(path`api/uploads/${baseName(file)}`, baseName(file)),
-  );
+function askedView(message, again) {
+  const { turnId, text, uploads } = message;
+  if (!text && !uploads.length) return h("div.asked");
+  const files = uploads.map((file) => uploadView(turnId, file));
+  const edit = turnId && againButton("edit", "Edit and resend", () => again.edit(message));
   return h(
     "div.asked",
     {},
     files.length && h("div.files", {}, files),
-    text && h("p.bubble", { dir: "auto" }, text),
+    h("div.said", {}, edit, text && h("p.bubble", { dir: "auto" }, text)),
   );
 }
 
-function sentFiles(sessionId, files) {
-  const view = (file) =>
-    fileView(path`api/conversations/${sessionId}/file?path=${file}`, baseName(file));
-  return h("div.files", {}, files.map(view));
+/** The stylesheet hides these in an earlier version, and while a turn runs. */
+function againButton(name, label, onclick) {
+  const button = iconButton(name, label, onclick);
+  button.classList.add("again");
+  return button;
 }
 
 function checkpointView(record, index) {
@@ -76,11 +84,9 @@ function checkpointView(record, index) {
   return h("details.step", {}, summary, h("div.step-body", {}, markdown(record.response)));
 }
 
-function workingView(activity) {
-  return h("p.working", {}, h("span.pulse", {}, h("i"), h("i"), h("i")), activity);
-}
-
-function footer(record) {
+function footer(record, again) {
+  const retry = againButton("retry", "Retry", () => again.retry(record));
+  if (record.notRun) return h("footer", {}, badge("Not run"), retry);
   const { status, seconds, usage, recoveries } = record;
   const figures = [duration(seconds), plural(usage.inputTokens + usage.outputTokens, "token")];
   if (recoveries.length) figures.push(plural(recoveries.length, "recovery", "recoveries"));
@@ -90,6 +96,7 @@ function footer(record) {
     {},
     status !== "ok" && badge(...STATUSES[status]),
     copyButton("Copy reply", record.response),
+    retry,
     h(
       "button.figures",
       opener,

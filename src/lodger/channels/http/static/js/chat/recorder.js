@@ -23,8 +23,7 @@ export function recordButton(onRecorded, signal) {
     recorder.ondataavailable = ({ data }) => {
       release();
       [recorder, button.ariaPressed] = [null, "false"];
-      if (!signal.aborted)
-        onRecorded([new File([data], "voice", { type: data.type || "audio/webm" })]);
+      onRecorded([new File([data], "voice", { type: data.type || "audio/webm" })]);
     };
     recorder.start();
     button.ariaPressed = "true";

@@ -18,6 +18,9 @@ export function follower(scroller, thread, signal) {
     top = scroller.scrollTop;
   });
   return {
+    pause() {
+      following = false;
+    },
     resume() {
       following = true;
       follow();
