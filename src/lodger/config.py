@@ -112,6 +112,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     archive_steps: Count = 1000
     undo_days: Annotated[float, Meta(gt=0)] = 14
     undo_mib: Annotated[int, Meta(ge=0, le=30_000)] = 1024
+    sent_mib: Annotated[int, Meta(ge=50)] = 512  # at least one file of the largest size
 
     def __repr__(self) -> str:
         return f"Settings(home={self.home})"

@@ -8,7 +8,7 @@ import os
 import re
 import shutil
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -59,8 +59,11 @@ def open_regular(path: Path) -> BinaryIO:
     return os.fdopen(descriptor, "rb")
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """The file is whole, old or new, whenever the process dies. It keeps its mode and owner."""
+def write_atomically(path: Path, data: bytes, check: Callable[[], None] | None = None) -> None:
+    """The file is whole, old or new, whenever the process dies. It keeps its mode and owner.
+
+    `check` may raise, at the last moment before the file is replaced.
+    """
     with open_folder(path.parent, create=True) as folder:
         old = _replaceable(path.name or ".", folder)
         with temporary_file(folder, 0o600 if old else 0o666) as (temporary, file):
@@ -71,6 +74,8 @@ def write_atomically(path: Path, data: bytes) -> None:
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
                 os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
             os.fsync(file.fileno())
+            if check:
+                check()
             os.replace(temporary, path.name, src_dir_fd=folder, dst_dir_fd=folder)
 
 

@@ -144,13 +144,15 @@ def test_an_attached_file_is_named_and_taints(home, model, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("start", "size"), [(b"", 25 * 2**20), (b"\xff\xd8\xff", 5 * 2**20)], ids=["file", "image"]
+    ("start", "size", "why"),
+    [(b"", 25 * 2**20 + 1, "over 25 MiB"), (b"\xff\xd8\xff", 99, "damaged")],
+    ids=["file", "image"],
 )
-def test_an_attachment_past_its_limit_is_refused(home, tmp_path, start, size):
-    (tmp_path / "big").write_bytes(start.ljust(size + 1, b"x"))
+def test_an_unfit_attachment_is_refused(home, tmp_path, start, size, why):
+    (tmp_path / "big").write_bytes(start.ljust(size, b"x"))
     done = home.run("ask", "--file", str(tmp_path / "big"), "Look.")
     assert done.returncode == 2
-    assert f"over {size >> 20} MiB" in done.stderr
+    assert why in done.stderr
 
 
 def test_version_and_completion(home):

@@ -12,6 +12,7 @@ from starlette.routing import compile_path
 
 from lodger.channels.http.routes.turns import MAX_ATTACHMENTS
 from tests.support import eventually
+from tests.support.images import image
 from tests.support.model_server import Say, call
 
 MANUAL = Path(__file__).parents[2] / "docs" / "api.md"
@@ -142,9 +143,7 @@ def test_list_search_and_export(server):
 
 def test_uploads_reach_the_model_and_come_back(server, llm):
     raw = server.http.post("/api/uploads?name=../../a.html", content=b"<script>").json()["path"]
-    form = server.http.post("/api/uploads", files={"file": ("p.png", b"\x89PNG\r\n")}).json()[
-        "path"
-    ]
+    form = server.http.post("/api/uploads", files={"file": ("p.png", image("PNG"))}).json()["path"]
     assert (raw, form) == ("uploads/a.html", "uploads/p.png")
     record = server.chat("See these", "files", uploads=[raw, form])
     assert "uploads/a.html" in llm.requests[0].text
@@ -179,7 +178,9 @@ def test_only_a_sent_file_can_be_downloaded(server, llm):
     assert fetch(unsent).status_code == 404
     report.unlink()
     report.symlink_to(unsent)
-    assert fetch(report).status_code == 404
+    assert fetch(report).text == "figures"
+    today = {"path": str(report), "today": True}
+    assert server.http.get("/api/conversations/out/file", params=today).status_code == 404
 
 
 def test_memory(server):

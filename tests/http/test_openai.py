@@ -9,7 +9,7 @@ import openai
 import pytest
 
 from lodger.channels.http.openai.request import MAX_MESSAGES, MAX_TOOLS
-from lodger.channels.uploads import MAX_IMAGE_BYTES
+from lodger.channels.photos import MAX_IMAGE_BYTES
 from tests.support import eventually
 from tests.support.model_server import Say, call, fail
 

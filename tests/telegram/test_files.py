@@ -6,19 +6,23 @@ import pytest
 from lodger.channels.chat.courier import MAX_REPLY_CHARS
 from lodger.channels.telegram.api import MAX_DOWNLOAD_BYTES
 from lodger.channels.telegram.transport import MAX_FILE_BYTES
-from lodger.channels.uploads import MAX_IMAGE_BYTES
 from tests.support import eventually
+from tests.support.images import image, phone_photo, shown_to
 from tests.support.model_server import Say, call, fail
 from tests.telegram.bot_api import HANG_UP, OWNER
 from tests.voice.speech import recording, use_speech_models
 
-JPEG = b"\xff\xd8\xff\xe0"
+JPEG = image("JPEG")
 
 
 def notify(channel, text, *files):
     paths = tuple(map(str, files))
     route = f"telegram:{OWNER}"
     channel.do(lambda app: app.service.notify(f"telegram-{OWNER}", route, text, files=paths))
+
+
+def waiting(app):
+    return app.store.parcels.count()
 
 
 def photo(bot, content):
@@ -58,10 +62,17 @@ def test_the_user_is_told_when_the_model_cannot_see(bot, model, channel):
     assert "can't see images" in bot.texts(1)[0]
 
 
-def test_an_image_file_too_large_to_show_is_still_kept(home, bot, model, channel):
-    bot.write(document=bot.file(JPEG.ljust(MAX_IMAGE_BYTES + 1), file_name="scan.jpg"))
+def test_a_large_image_file_is_scaled_for_the_model_and_kept_whole(home, bot, model, channel):
+    bot.write(document=bot.file(phone_photo(), file_name="scan.jpg"))
+    assert bot.texts(1) == ["Hello."]
+    assert shown_to(model)[0].size == (1224, 1632)
+    assert (home.workspace / "uploads/scan.jpg").read_bytes() == phone_photo()
+
+
+def test_a_broken_image_file_is_still_kept(home, bot, model, channel):
+    bot.write(document=bot.file(JPEG[:200], file_name="scan.jpg"))
     note, reply = bot.texts(2)
-    assert ("over 5 MiB" in note, reply) == (True, "Hello.")
+    assert ("scan.jpg is damaged" in note, reply) == (True, "Hello.")
     assert "uploads/scan.jpg" in model.requests[0].last
 
 
@@ -93,6 +104,25 @@ def test_send_file_sends_a_document(home, bot, model, channel):
     (sent,) = bot.wait("sendDocument")
     assert sent.params["document"] == ("résumé.txt", b"line one\r\nline two")
     assert bot.texts() == ["Here it is.\n\n🧾 résumé.txt is attached to your reply."]
+
+
+def test_a_delivery_that_is_retried_sends_the_file_as_it_was(home, bot, model, channel, gate):
+    plan = home.write("plan.txt", "first")
+    model.play([call("send_file", path="plan.txt"), Say("Here.", hold=gate)])
+    bot.faults["sendDocument"] = [HANG_UP]
+    bot.write("send the plan")
+    model.wait_for(2)
+    plan.unlink()
+    gate.set()
+    eventually(lambda: bot.calls("sendDocument") and not channel.do(waiting))
+    assert bot.calls("sendDocument")[-1].params["document"] == ("plan.txt", b"first")
+    assert len(bot.texts()) == 1
+
+
+def test_a_file_with_no_copy_is_said_to_be_todays(home, bot, channel):
+    notify(channel, "", home.write("plan.txt", "later"))
+    assert "plan.txt as it is today" in bot.texts(1)[0]
+    assert bot.calls("sendDocument")[0].params["document"] == ("plan.txt", b"later")
 
 
 def test_a_file_that_cannot_be_sent_is_named_with_the_cause(home, bot, channel):

@@ -8,30 +8,28 @@ from pathlib import Path
 
 from msgspec import structs
 
+from lodger.channels.photos import photo_for_model
 from lodger.core.errors import TooLargeError
 from lodger.core.messages import Image
-from lodger.core.text import storable
+from lodger.core.text import one_line, storable
 from lodger.core.turn import Submission
 from lodger.safe_files import open_folder
 
 FOLDER = "uploads"  # what is read from here taints the conversation
 MAX_UPLOAD_BYTES = 25 * 2**20
-MAX_IMAGE_BYTES = 5 * 2**20
 AUDIO_SUFFIXES = frozenset({".wav", ".ogg", ".oga", ".opus", ".mp3", ".m4a", ".flac", ".weba"})
-_IMAGE_SIGNS = {
-    "image/png": rb"\x89PNG\r\n",
-    "image/jpeg": rb"\xff\xd8\xff",
-    "image/gif": rb"GIF8[79]a",
-    "image/webp": rb"(?s)RIFF....WEBP",
-}
+
+
+def accept_upload(workspace: Path, name: str, data: bytes) -> tuple[str, Image | None]:
+    """Its path, and a photo as the model will see it. An image that is unfit is not saved."""
+    _check_size(data)
+    photo = photo_for_model(one_line(name, 80), data)
+    return save_upload(workspace, name, data), photo
 
 
 def save_upload(workspace: Path, name: str, data: bytes) -> str:
     """Keep a file under a safe, unused name, and return its path within the workspace."""
-    if len(data) > MAX_UPLOAD_BYTES:
-        raise TooLargeError(
-            f"The file is over {MAX_UPLOAD_BYTES >> 20} MiB. Copy it into the workspace instead."
-        )
+    _check_size(data)
     safe = Path(
         re.sub(r"[^\w.-]+", "_", re.split(r"[/\\]", storable(name))[-1]).strip("._-") or "file"
     )
@@ -48,10 +46,14 @@ def save_upload(workspace: Path, name: str, data: bytes) -> str:
     return f"{FOLDER}/{free}"
 
 
-def with_upload(submission: Submission, path: str, data: bytes) -> Submission:
+def with_upload(submission: Submission, path: str, photo: Image | None) -> Submission:
     """Name a saved upload in a message. A photo also goes to the model as an image."""
-    kind = next((kind for kind, sign in _IMAGE_SIGNS.items() if re.match(sign, data)), None)
-    if kind and len(data) > MAX_IMAGE_BYTES:
-        raise TooLargeError(f"The image is over {MAX_IMAGE_BYTES >> 20} MiB. Send a smaller one.")
-    images = (*submission.images, Image(kind, data)) if kind else submission.images
+    images = (*submission.images, photo) if photo else submission.images
     return structs.replace(submission, uploads=(*submission.uploads, path), images=images)
+
+
+def _check_size(data: bytes) -> None:
+    if len(data) > MAX_UPLOAD_BYTES:
+        raise TooLargeError(
+            f"The file is over {MAX_UPLOAD_BYTES >> 20} MiB. Copy it into the workspace instead."
+        )

@@ -12,7 +12,7 @@ INHERITED = (
     *("tool_mode", "temperature", "think", "embedding_model", "reply_format"),
     *("max_steps", "max_handoffs", "approval_timeout", "offline"),
     *("sandbox", "exec_timeout", "exec_memory", "exec_processes"),
-    *("whisper_model", "piper_voice", "archive_steps", "undo_days", "undo_mib"),
+    *("whisper_model", "piper_voice", "archive_steps", "undo_days", "undo_mib", "sent_mib"),
 )
 INHERITED_VARIABLES = (
     *("PATH", "HOME", "LANG", "LC_ALL", "XDG_CACHE_HOME", "SSL_CERT_FILE"),

@@ -4,15 +4,17 @@ import io
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO, TextIO
 
 from msgspec import Struct
 
 from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES
 from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
+from lodger.core.turn import Turn
 from lodger.safe_files import open_regular
 from lodger.skills.library import SkillLibrary
+from lodger.store.sent_files import LARGEST_SENT
 from lodger.tools.document_formats import LONGEST_TEXT
 from lodger.tools.document_kinds import document_kind, is_from_strangers
 from lodger.tools.documents import document_text
@@ -22,11 +24,12 @@ from lodger.tools.text_files import as_text, read_end, read_page, sniff
 from lodger.tools.threads import in_background
 from lodger.tools.typed import TypedTool
 
-LARGEST_SENT = 50_000_000  # the most that a Telegram bot may send
 MORE = "For more, read it again with offset"
 _FOOTER_ROOM = 100
 _SOURCE = "view-source:"  # as in a browser; an argument would cost tokens in every prompt
 _WIDEST_CHARACTER = 8  # bytes: CR LF in UTF-32
+
+KeepCopy = Callable[[Turn, Path, BinaryIO], None]  # of a file as it is sent
 
 
 class ReadArgs(Struct):
@@ -43,9 +46,10 @@ class ListArgs(Struct):
 
 
 class Reading:
-    def __init__(self, paths: Paths, skills: SkillLibrary) -> None:
+    def __init__(self, paths: Paths, skills: SkillLibrary, keep_copy: KeepCopy | None) -> None:
         self._paths = paths
         self._skills = skills
+        self._keep_copy = keep_copy
         self.read_file: Tool = TypedTool(
             "read_file",
             "Any format. offset: line, -N from end",
@@ -74,7 +78,7 @@ class Reading:
 
     def _prepare_send(self, args: PathArgs, context: ToolContext) -> Action:
         path = self._paths.resolve_existing(args.path, context)
-        return self._action("send", path, lambda: self._send(path))
+        return self._action("send", path, lambda: self._send(path, context.turn))
 
     def _action(self, verb: str, path: Path, work: Callable[[], ToolOutput]) -> Action:
         def explained() -> ToolOutput:
@@ -120,13 +124,14 @@ class Reading:
         own = ".results" if path == self._paths.workspace else None
         return ToolOutput(listing(path, pattern, own))
 
-    def _send(self, path: Path) -> ToolOutput:
+    def _send(self, path: Path, turn: Turn) -> ToolOutput:
         name = self._paths.show(path)
         with open_regular(path) as file:
-            size = os.fstat(file.fileno()).st_size
-        if size > LARGEST_SENT:
-            limit = LARGEST_SENT // 10**6
-            raise ToolError(f"{name} is too large to send. The limit is {limit} MB.")
+            if os.fstat(file.fileno()).st_size > LARGEST_SENT:
+                limit = LARGEST_SENT // 10**6
+                raise ToolError(f"{name} is too large to send. The limit is {limit} MB.")
+            if self._keep_copy:
+                self._keep_copy(turn, path, file)
         return ToolOutput(f"{name} is attached to your reply.", files=(str(path),))
 
 

@@ -3,8 +3,9 @@
 import codecs
 import io
 import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import BinaryIO, TextIO
 
 from lodger.core.text import detect_encoding, storable
@@ -80,3 +81,13 @@ def read_end(text: TextIO, count: int, room: int) -> tuple[str, bool]:
         return storable(end), True
     whole_lines = end[-room - 1 :].partition("\n")[2]
     return storable(whole_lines if whole_lines.strip() else end[-room:]), False
+
+
+def shared_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many lines two versions share at their start, and how many more at their end."""
+
+    def shared(first: Iterable[str], second: Iterable[str]) -> int:
+        return sum(takewhile(bool, map(str.__eq__, first, second)))
+
+    start = shared(old, new)
+    return start, shared(reversed(old[start:]), reversed(new[start:]))

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from lodger.core.errors import NotFoundError
 from lodger.schedules.recurrence import next_firing
+from lodger.schedules.retiring import retire_task
 from lodger.store.facts import Fact
 from lodger.store.history import FactEdit, RowEdit, ScheduleEdit
 from lodger.store.schedules import Schedule
@@ -56,8 +57,8 @@ class Rows:
     def _apply_schedule(self, edit: ScheduleEdit) -> None:
         """Nothing fires a second time, and repeats that were missed are skipped."""
         old, new = edit.old, edit.new
-        if new is None or (old and old.task != new.task):
-            self._store.rules.drop_job(edit.id)
+        if new is None or (old and (old.task, old.kind) != (new.task, new.kind)):
+            retire_task(self._store, edit.id)
         if new is None:
             self._store.schedules.remove(edit.id)
             return

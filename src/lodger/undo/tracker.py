@@ -57,6 +57,11 @@ class Tracker:
         is_left_out = any(str(p).casefold() in self._left_out for p in (inner, *inner.parents))
         return None if is_left_out else str(inner)
 
+    def left_out_of(self, folder: str) -> set[str]:
+        """The case-folded names in a folder of the workspace that are not tracked."""
+        paths = map(Path, self._left_out)
+        return {path.name for path in paths if str(path.parent) == folder.casefold()}
+
     @contextmanager
     def settled(self) -> Iterator[Vault]:
         """The vault, once the changes of any call that a crash cut short are booked."""

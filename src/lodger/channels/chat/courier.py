@@ -9,6 +9,7 @@ from pathlib import Path
 
 from lodger import voice
 from lodger.app import App
+from lodger.channels.chat.command_marks import as_typed_there
 from lodger.channels.chat.incoming import Address
 from lodger.channels.chat.markup import ITALIC, PRE, Span, literal, plain
 from lodger.channels.chat.previews import Previews
@@ -18,15 +19,18 @@ from lodger.channels.chat.sender import Sender
 from lodger.channels.chat.sessions import current_session
 from lodger.channels.chat.transport import Choice, Outgoing, Upload, key_of
 from lodger.core.delivery import Delivery, Parcel, UndeliverableError
-from lodger.core.errors import LodgerError
+from lodger.core.errors import LodgerError, NotFoundError
 from lodger.core.events import Approval
 from lodger.core.record import headline
 from lodger.core.text import printable, storable
 from lodger.safe_files import open_regular
+from lodger.service.sent_copies import open_as_sent
+from lodger.tools.threads import beside_store
 
 MAX_REPLY_CHARS = 100_000  # a longer one goes as a file
 LABEL_CHARS = 40
 NOTHING = "(The reply was empty.)"
+NO_COPY = "That is {} as it is today. No copy was kept when the reply was written."
 
 
 class ChatCourier:
@@ -70,7 +74,7 @@ class ChatCourier:
         stored = self._store.approvals.find(approval.id)
         if not stored or stored.state != "pending" or approval.expires <= self._store.clock():
             return []
-        spans, choices = pose(approval, bool(stored.rules), self._sender.transport.limits)
+        spans, choices = pose(approval, self._sender.transport.limits)
         session_id = "" if approval.person else approval.session_id  # its reason names them
         *parts, last = self._labelled(route, session_id, self._sender.split(spans))
         address = Address.of(route)
@@ -80,7 +84,7 @@ class ChatCourier:
         return [Step(send, "a request for approval", advice) for send in sends]
 
     async def _reply(self, route: str, delivery: Delivery) -> list[Step]:
-        address, text = Address.of(route), delivery.text
+        address, text = Address.of(route), as_typed_there(delivery, self._sender.transport.limits)
         too_long = len(text) > MAX_REPLY_CHARS
         parts = (await self._sender.messages_of(text[:MAX_REPLY_CHARS]))[: 1 if too_long else None]
         if not (parts or delivery.files):
@@ -101,9 +105,11 @@ class ChatCourier:
         if too_long:
             whole = partial(self._sender.text_file, address, text, "The whole reply")
             steps.append(Step(whole, "a long reply", kept))
+        turn_id = delivery.files_of or delivery.turn_id
         for path in map(Path, delivery.files):
             name, place = headline(storable(path.name)), headline(storable(str(path.parent)), 200)
-            steps.append(Step(partial(self._file, address, path), name, f"It is in {place}."))
+            send = partial(self._file, address, turn_id, path)
+            steps.append(Step(send, name, f"It is in {place}."))
         if delivery.spoken and self._app.settings.piper_voice and parts:
             words = "".join(s.text for part in parts for s in part if PRE not in s.tags)
             steps.append(Step(partial(self._speech, address, words), "a spoken reply", kept))
@@ -135,15 +141,22 @@ class ChatCourier:
         async with self._questions.posing:
             self._questions.note(await self._sender.message(address, question), approval)
 
-    async def _file(self, address: Address, path: Path, key: str) -> None:
+    async def _file(self, address: Address, turn_id: int, path: Path, key: str) -> None:
         name, most = storable(path.name), self._sender.transport.limits.upload_bytes
+        as_sent = partial(open_as_sent, self._store, self._app.settings, turn_id, str(path))
         try:
-            with open_regular(path) as file:
+            copy = await beside_store(self._store, as_sent)
+            with copy or open_regular(path) as file:
                 size = os.fstat(file.fileno()).st_size
                 if 0 < size <= most:
                     await self._sender.upload(address, Upload(name, file, size, key))
+                    if copy is None:
+                        words = NO_COPY.format(headline(name))
+                        await self._sender.text(address, words, key_of(key, "today"))
                     return
             problem = f"it is over {most / 2**20:.3g} MB" if size else "it is empty"
+        except NotFoundError:
+            problem = "its copy has made way for newer ones. Ask for it again"
         except OSError as error:
             problem = error.strerror or str(error)
         await self._sender.text(address, f"Can't send {headline(name)}: {problem}.", key)

@@ -12,7 +12,8 @@ from lodger.app import App
 from lodger.channels.chat.incoming import Attachment, Message, Quote
 from lodger.channels.chat.markup import literal
 from lodger.channels.chat.transport import Transport, TransportError, calling
-from lodger.channels.uploads import MAX_IMAGE_BYTES, save_upload, with_upload
+from lodger.channels.photos import photo_for_model
+from lodger.channels.uploads import save_upload, with_upload
 from lodger.core.errors import LodgerError, TooLargeError, UsageError
 from lodger.core.messages import Part
 from lodger.core.record import headline
@@ -22,10 +23,7 @@ from lodger.core.turn import Submission
 DOWNLOAD_WAITS = (0.5, 1, 2, 4, 8, 15, 30)
 QUOTE_CHARS, CHOSEN_QUOTE_CHARS = 500, 2000
 RECENT_CONVERSATIONS, RECENT_RECORDS = 5, 100  # in which a quoted reply of the bot is sought
-UNSEEN = (
-    f"That image is saved, but at over {MAX_IMAGE_BYTES >> 20} MiB the model can't look at it. "
-    "Send a smaller one, or send it as a photo, which the app shrinks."
-)
+UNSEEN = "The file is saved, but the model can't look at it."
 UNREADABLE = "I can't read that kind of message. Send text, a photo, a file or a voice message."
 
 
@@ -46,7 +44,7 @@ class Reading:
             self._cite("Forwarded message", Part(message.forwarded, "stranger"))
         for attachment in message.attachments:
             if attachment.kind == "file":
-                self._keep(attachment.name, await self._download(attachment))
+                await self._keep(attachment.name, await self._download(attachment))
             else:
                 await self._listen(attachment, message.forwarded is None)
         if message.reply_to and not message.text.startswith("/") and self.has_content:
@@ -99,13 +97,15 @@ class Reading:
             whole = "\n\n".join(each.text for each in parts)
             self.submission = structs.replace(self.submission, text=whole, parts=parts)
 
-    def _keep(self, name: str, data: bytes) -> None:
-        path = save_upload(self.app.settings.workspace, name, data)
+    async def _keep(self, name: str, data: bytes) -> None:
+        """An unfit image is no reason to drop the words, or the rest of an album."""
+        path = await asyncio.to_thread(save_upload, self.app.settings.workspace, name, data)
         try:
-            self.submission = with_upload(self.submission, path, data)
-        except TooLargeError:
-            self.submission = with_upload(self.submission, path, b"")
-            self.echoes.append(UNSEEN)
+            photo = await asyncio.to_thread(photo_for_model, path.rpartition("/")[2], data)
+        except UsageError as error:
+            photo = None
+            self.echoes.append(f"{UNSEEN} {literal(str(error))}")
+        self.submission = with_upload(self.submission, path, photo)
 
     async def _download(self, attachment: Attachment) -> bytes:
         most, waits = self.transport.limits.download_bytes, list(DOWNLOAD_WAITS)

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 from msgspec import structs
 
-from lodger.channels.uploads import AUDIO_SUFFIXES, MAX_UPLOAD_BYTES, save_upload, with_upload
+from lodger.channels.uploads import AUDIO_SUFFIXES, MAX_UPLOAD_BYTES, accept_upload, with_upload
 from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.core.messages import Json
@@ -26,7 +26,7 @@ def attach(submission: Submission, files: Iterable[Path], settings: Settings) ->
             submission = structs.replace(submission, text=f"{submission.text}\n\n{heard}".strip())
         else:
             submission = with_upload(
-                submission, save_upload(settings.workspace, path.name, data), data
+                submission, *accept_upload(settings.workspace, path.name, data)
             )
     return submission
 

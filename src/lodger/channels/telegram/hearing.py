@@ -8,9 +8,9 @@ import msgspec
 
 from lodger.channels.chat import incoming
 from lodger.channels.chat.incoming import Address, Attachment, Incoming, Quote
+from lodger.channels.photos import MAX_IMAGE_BYTES
 from lodger.channels.telegram.updates import File, Message, Update
 from lodger.channels.telegram.wording import media_in, with_addresses, words_of
-from lodger.channels.uploads import MAX_IMAGE_BYTES
 from lodger.store.database import to_json
 
 

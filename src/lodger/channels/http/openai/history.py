@@ -13,7 +13,7 @@ from contextlib import suppress
 from msgspec import Struct, structs
 
 from lodger.channels.http.openai.request import ClientCall, ClientMessage, ContentPart, ImageUrl
-from lodger.channels.uploads import MAX_IMAGE_BYTES
+from lodger.channels.photos import MAX_IMAGE_BYTES, photo_for_model
 from lodger.core.errors import TooLargeError, UsageError
 from lodger.core.messages import (
     AssistantMessage,
@@ -143,9 +143,14 @@ def _image(source: ImageUrl | str) -> Image:
         data = base64.b64decode(url[head.end() :] + "==")
     except ValueError:
         raise UsageError("An image is not valid base64. Encode it again.") from None
-    if len(data) > MAX_IMAGE_BYTES:
-        raise TooLargeError(f"An image is over {MAX_IMAGE_BYTES >> 20} MiB. Send a smaller one.")
-    return Image(head[1].lower(), data)
+    if len(data) <= MAX_IMAGE_BYTES:  # the client has chosen its size
+        return Image(head[1].lower(), data)
+    if scaled := photo_for_model("in the request", data):
+        return scaled
+    raise TooLargeError(
+        f"An image is over {MAX_IMAGE_BYTES >> 20} MiB, and is not of a kind that lodger can "
+        "scale. Send it as JPEG, PNG, WebP or GIF."
+    )
 
 
 def _arguments(arguments: object) -> Json:

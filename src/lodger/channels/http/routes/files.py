@@ -3,11 +3,12 @@
 import asyncio
 import os
 from collections.abc import AsyncGenerator, Iterator
+from functools import partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import Annotated, BinaryIO, Literal
 from urllib.parse import quote
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 from starlette.datastructures import UploadFile
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
@@ -17,13 +18,18 @@ from lodger.app import App
 from lodger.channels.http.bodies import read_bytes
 from lodger.channels.http.routing import NO_STORE, Routes
 from lodger.channels.http.streams import while_connected
-from lodger.channels.uploads import FOLDER, MAX_UPLOAD_BYTES, save_upload, with_upload
+from lodger.channels.photos import photo_for_model
+from lodger.channels.uploads import FOLDER, MAX_UPLOAD_BYTES, accept_upload, with_upload
 from lodger.core.errors import NotFoundError, TooLargeError, UsageError
 from lodger.core.turn import Submission
-from lodger.safe_files import open_regular
+from lodger.service.sent_copies import open_as_sent, open_as_today
+from lodger.tools.threads import beside_store
 
 FORM_OVERHEAD_BYTES = 65536
 CHUNK_BYTES = 2**18
+VERSION_HEADER = "Lodger-File-Version"
+
+TurnOrNone = Annotated[int, Meta(ge=0, le=2**53)]
 
 routes = Routes()
 
@@ -31,6 +37,10 @@ routes = Routes()
 class Upload(Struct):
     path: str
     size: int
+
+
+class SentFileState(Struct):
+    copy: Literal["kept", "dropped", "none"]
 
 
 class Transcript(Struct):
@@ -50,22 +60,36 @@ class Download(StreamingResponse):
 async def upload(app: App, request: Request, name: str = "") -> Upload:
     """Keep a file in the workspace. Name its path in a message's `uploads`."""
     sent_name, data = await read_file(request)
-    path = await asyncio.to_thread(save_upload, app.settings.workspace, name or sent_name, data)
+    name = name or sent_name or "file"
+    path, _ = await asyncio.to_thread(accept_upload, app.settings.workspace, name, data)
     return Upload(path, len(data))
 
 
 @routes("GET /api/uploads/{name}")
-async def download_upload(app: App, name: str) -> Download:
-    """A file that was uploaded."""
-    return Download(_open_upload(app, f"{FOLDER}/{name}"), name)
+async def download_upload(
+    app: App, name: str, turn_id: TurnOrNone = 0, today: bool = False
+) -> Download:
+    """A file that was uploaded. With `turnId`, as it was when that message was sent."""
+    return await _download(app, turn_id, _upload_path(f"{FOLDER}/{name}"), today)
 
 
 @routes("GET /api/conversations/{sessionId}/file")
-async def download_file(app: App, session_id: str, path: str) -> Download:
-    """A file that the agent handed over: `path` is one of a turn record's `files`."""
-    if not any(path in record.files for record in app.store.records.each(session_id)):
+async def download_file(
+    app: App, session_id: str, path: str, turn_id: TurnOrNone = 0, today: bool = False
+) -> Download:
+    """One of a record's `files` as it was handed over: by the turn `turnId`, or else last."""
+    records = app.store.records.each(session_id)
+    senders = [record.files_of or record.turn_id for record in records if path in record.files]
+    if not senders or (turn_id and turn_id not in senders):
         raise NotFoundError("That file was not sent in this conversation.")
-    return Download(_open(Path(path)), Path(path).name)
+    return await _download(app, turn_id or senders[-1], path, today)
+
+
+@routes("GET /api/sent-files/{turnId}")
+async def describe_sent_file(app: App, turn_id: TurnOrNone, path: str) -> SentFileState:
+    """Whether there is a copy of a file that a turn was sent or handed over."""
+    copy = app.store.sent_files.find(turn_id, path)
+    return SentFileState("none" if copy is None else "kept" if copy.kept else "dropped")
 
 
 @routes("POST /api/transcriptions", takes_file=True)
@@ -79,8 +103,9 @@ async def transcribe(app: App, request: Request) -> Transcript:
 
 
 def attach_upload(app: App, submission: Submission, path: str) -> Submission:
-    with _open_upload(app, path) as file:
-        return with_upload(submission, path, file.read(MAX_UPLOAD_BYTES))
+    with open_as_today(app.settings, _upload_path(path)) as file:
+        data = file.read(MAX_UPLOAD_BYTES)
+    return with_upload(submission, path, photo_for_model(Path(path).name, data))
 
 
 async def read_file(request: Request) -> tuple[str, bytes]:
@@ -107,18 +132,19 @@ async def read_file(request: Request) -> tuple[str, bytes]:
         await form.close()
 
 
-def _open_upload(app: App, path: str) -> BinaryIO:
+async def _download(app: App, turn_id: int, path: str, today: bool) -> Download:
+    as_sent = partial(open_as_sent, app.store, app.settings, turn_id, path)
+    copy = None if today else await beside_store(app.store, as_sent)
+    response = Download(copy or open_as_today(app.settings, path), Path(path).name)
+    response.headers[VERSION_HEADER] = "as-sent" if copy else "today"
+    return response
+
+
+def _upload_path(path: str) -> str:
     folder, _, name = path.partition("/")
     if folder != FOLDER or name in ("", ".", "..") or "/" in name or "\0" in name:
         raise NotFoundError(f"There is no upload {path[:100]!r}. POST /api/uploads makes one.")
-    return _open(app.settings.workspace / FOLDER / name)
-
-
-def _open(path: Path) -> BinaryIO:
-    try:
-        return open_regular(path)
-    except OSError as error:
-        raise NotFoundError(f"Can't open {path.name[:100]!r}: {error.strerror}.") from None
+    return path
 
 
 def _chunks(file: BinaryIO) -> Iterator[bytes]:

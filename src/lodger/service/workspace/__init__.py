@@ -1,0 +1,1 @@
+"""The workspace as its person browses and edits it. Every function blocks."""
