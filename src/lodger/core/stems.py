@@ -22,9 +22,12 @@ def stem(word: str) -> str:
     return bare[:-1] + "i" if len(bare) > 3 and bare.endswith("y") else bare
 
 
-def root(stemmed: str, letters: int = ROOT_LETTERS) -> str:
-    """What a stem shares with its relatives in any language: "allergy" with "allergic"."""
-    return stemmed[:letters] if stemmed.isalpha() else stemmed
+def root(word: str, letters: int = ROOT_LETTERS) -> str:
+    """What a word or a stem shares with its relatives in any language: "allergy" with "allergic".
+
+    Guards take the root of the word itself, since `stem` makes "note" and "not" alike.
+    """
+    return word[:letters]
 
 
 def stems_if_finished(begun: str) -> set[str]:

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable
 
+from lodger.core.stems import root
 from lodger.store.terms import fold
 
-_STEM = 4  # letters compared, since a word's ending changes with its place in a sentence
+_LETTERS = 4  # compared, since a word's ending changes with its place in a sentence
 _MOST_WORDS = 30
 _WORD = re.compile(r"[\u0e00-\U0003ffff](?<=\w)|\d+|[^\W\d_\u0e00-\U0003ffff]+")
 _FIGURE = re.compile(r"\d(?:[\d,.]*\d)?")
@@ -16,7 +17,9 @@ def words(text: str) -> set[str]:
 
 
 def stems(text: str) -> set[str]:
-    return {word.lstrip("0") or "0" if word.isdigit() else word[:_STEM] for word in words(text)}
+    return {
+        word.lstrip("0") or "0" if word.isdigit() else root(word, _LETTERS) for word in words(text)
+    }
 
 
 def telling(text: str) -> set[str]:
@@ -24,7 +27,7 @@ def telling(text: str) -> set[str]:
     return {
         stem
         for stem in stems(text)
-        if len(stem) == _STEM or not (stem.isascii() and stem.isalpha())
+        if len(stem) == _LETTERS or not (stem.isascii() and stem.isalpha())
     }
 
 
@@ -32,7 +35,7 @@ def share(value: str, sources: Iterable[str]) -> float:
     """How much of the value the sources hold, from 0 to 1. Short words count for little."""
     wanted, known = stems(value), stems("\n".join(sources))
     weights = {
-        stem: _STEM if stem.isdigit() else len(stem.encode()) ** 2 / _STEM for stem in wanted
+        stem: _LETTERS if stem.isdigit() else len(stem.encode()) ** 2 / _LETTERS for stem in wanted
     }
     total = sum(weights.values())
     return sum(weights[stem] for stem in wanted & known) / total if total else 0

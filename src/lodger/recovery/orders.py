@@ -4,6 +4,7 @@ import re
 
 from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from lodger.core.patterns import deferred
+from lodger.core.stems import root
 from lodger.core.text import is_question
 from lodger.recovery import claims, cues
 from lodger.recovery.languages import ANY, ENGLISH, LANGUAGES, THANKS, Words
@@ -18,7 +19,7 @@ _FILE_NAME = deferred(r"\w\.(?:txt|md|csv|log|pdf|docx|xlsx|json|conf|ini|toml|y
 _QUOTED = deferred(r'"[^"]*"|“[^”]*”|«[^»]*»|「[^」]*」|: .*|：.*', re.DOTALL)
 _DIGIT = deferred(r"\d")
 _LONG_WORD = deferred(r"[^\W\d]{5,}")
-_STEM = deferred(r"[\u0e00-\U0003ffff]{2}|\b[^\W\d]{4,5}")
+_TELLING_WORD = deferred(r"[\u0e00-\U0003ffff]{2}|\b[^\W\d]{4,5}[^\W\d\u0e00-\U0003ffff]*")
 WITHDRAWN = deferred(
     r"(?i)(?:^|[.,;!?]|\b(?:please|wait|no|but))\s*(?:don['’]?t|do not)\b(?! forget| let)"
     r"|\b(?:never ?mind|no,? wait|wait,? no|actually,? no)\b"
@@ -154,4 +155,4 @@ def _opens_as_question(text: str) -> bool:
 
 
 def stems(text: str) -> set[str]:
-    return set(_STEM.findall(text[:20_000].casefold()))
+    return set(map(root, _TELLING_WORD.findall(text[:20_000].casefold())))

@@ -16,7 +16,7 @@ from lodger.store.index import message_terms
 from lodger.store.prepared import Prepared
 from lodger.store.tables import commands, conversations, messages
 
-Kind = Literal["chat", "job", "subagent"]
+Kind = Literal["chat", "job", "subagent", "edits"]
 
 _GET = Prepared(select(conversations).where(conversations.c.id == bindparam("session")))
 _UPDATE = Prepared(update(conversations).where(conversations.c.id == bindparam("session")))
@@ -103,6 +103,13 @@ class Conversations:
 
     def messages(self, session_id: str, first: int = 0) -> list[Message]:
         rows = self._db.rows(_MESSAGES, {"session": session_id, "first": first})
+        return [structs.replace(_message_decoder.decode(body), text=text) for text, body in rows]
+
+    def replaced_messages(self, session_id: str) -> list[Message]:
+        """Those that a retry or an edit took from the model. Other asides have no body."""
+        own = (messages.c.session_id == session_id, messages.c.position < 0)
+        query = select(messages.c.text, messages.c.body).where(*own, messages.c.body != "{}")
+        rows = self._db.rows(query.order_by(messages.c.id))
         return [structs.replace(_message_decoder.decode(body), text=text) for text, body in rows]
 
     def append(self, session_id: str, position: int, new: list[Message], turn_id: int = 0) -> None:

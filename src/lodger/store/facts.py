@@ -13,14 +13,13 @@ from lodger.core.errors import NotFoundError, TooLargeError, UsageError
 from lodger.core.ports import Clock
 from lodger.core.record import timestamp
 from lodger.core.secrets import Redactor
-from lodger.core.stems import root
 from lodger.core.text import storable
 from lodger.store.database import Database
 from lodger.store.forgotten import Forgotten
 from lodger.store.prepared import Prepared
 from lodger.store.search import check_query
 from lodger.store.tables import LARGEST_ID, facts
-from lodger.store.terms import half_typed, key_terms, query_terms, stored_terms
+from lodger.store.terms import half_typed, key_terms, query_terms, stored_terms, term_root
 
 MAX_FACT_CHARS = 1000
 MAX_FACTS = 5000
@@ -167,7 +166,7 @@ def _gist(text: str) -> str:
 
 def _roots(terms: list[str]) -> frozenset[str]:
     """Each term and its beginning, so that the very word counts for more than a relative."""
-    return frozenset([*terms, *map(root, terms)])
+    return frozenset([*terms, *map(term_root, terms)])
 
 
 @lru_cache(maxsize=MAX_FACTS)

@@ -9,9 +9,8 @@ from collections.abc import Iterable
 import msgspec
 from msgspec import Struct
 
-from lodger.core.stems import root
 from lodger.store.state import StoredState
-from lodger.store.terms import key_terms, query_terms, stored_terms
+from lodger.store.terms import key_terms, query_terms, stored_terms, term_root
 
 _SALT = "forgotten_salt"
 _PREFIX = "forgotten:"
@@ -53,7 +52,7 @@ class Traces:
 
     def of(self, text: str) -> Hashes:
         terms = stored_terms(text)
-        return _hashed(self._salt, {*terms, *map(root, terms)})
+        return _hashed(self._salt, {*terms, *map(term_root, terms)})
 
     def stated_in(self, text: str) -> list[Trace]:
         hashes = self.of(text)
@@ -86,7 +85,7 @@ class Forgotten:
 
         def hashed(some: Iterable[str]) -> Hashes:
             # A lone word is matched whole, or "vegetarian" would hide every vegetable.
-            return _hashed(salt, map(root, some) if len(terms) > 1 else some)
+            return _hashed(salt, map(term_root, some) if len(terms) > 1 else some)
 
         capitalised = " ".join(word for word in text.split()[1:] if word[0].isupper())
         names = set(key_terms(capitalised))

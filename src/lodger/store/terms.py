@@ -8,7 +8,7 @@ import unicodedata
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from lodger.core.stems import stem, stems_if_finished
+from lodger.core.stems import root, stem, stems_if_finished
 
 LONGEST_TERM = 40
 
@@ -76,6 +76,11 @@ def key_terms(text: str) -> list[str]:
 
 def query_terms(query: str) -> list[str]:
     return key_terms(query) or stored_terms(query)
+
+
+def term_root(term: str) -> str:
+    """A number or a code has no relatives."""
+    return root(term) if term.isalpha() else term
 
 
 def half_typed(query: str) -> list[Sought]:

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from lodger.core.messages import Message, ToolResult
 from lodger.core.model import ToolSpec
+from lodger.core.stems import root, stem
 from lodger.core.tools import HARMLESS, Action, Tool, ToolContext, ToolOutput
 from lodger.skills.skill import Skill
 from lodger.tools.dispatch import skill_line
@@ -18,7 +19,6 @@ FIND_TOOLS = "find_tools"
 MOST_MATCHES = 4
 _FOUND_TOOL = re.compile(r"^Tool ([\w-]+): ", re.MULTILINE)
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+|[\u3040-\u9fff]|[^\W\d_a-zA-Z]+")
-_STEM = 5  # letters compared, so that "forecasts" finds "forecast"
 _FILLER = {"a", "an", "and", "for", "in", "i", "me", "my", "of", "on", "the", "to", "tool"}
 
 
@@ -63,7 +63,7 @@ def found_names(history: Iterable[Message]) -> list[str]:
 
 def _stems(text: str) -> list[str]:
     words = (word.lower() for word in _WORD.findall(text))
-    return [word.removesuffix("s")[:_STEM] for word in words if word not in _FILLER]
+    return [root(stem(word)) for word in words if word not in _FILLER]
 
 
 def _about(name: str, item: ToolSpec | Skill) -> dict[str, int]:
@@ -74,10 +74,10 @@ def _about(name: str, item: ToolSpec | Skill) -> dict[str, int]:
 
 def _best(query: str, entries: Mapping[str, Mapping[str, int]]) -> list[str]:
     """A word that few entries share counts for more."""
-    spread = Counter(stem for stems in entries.values() for stem in stems)
+    spread = Counter(each for stems in entries.values() for each in stems)
     rarity = {s: math.log(1 + len(entries) / spread[s]) for s in _stems(query) if s in spread}
     scores = {
-        line: sum(stems.get(stem, 0) * weight for stem, weight in rarity.items())
+        line: sum(stems.get(each, 0) * weight for each, weight in rarity.items())
         for line, stems in entries.items()
     }
     ranked = sorted(scores, key=lambda line: -scores[line])[:MOST_MATCHES]

@@ -2,6 +2,7 @@
 
 import time
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -9,6 +10,7 @@ from msgspec import Struct
 
 from lodger.channels.cli.common import json_option, open_store, print_json, print_list
 from lodger.config import load_settings
+from lodger.core.errors import UsageError
 from lodger.core.record import timestamp
 from lodger.core.text import printable
 
@@ -53,7 +55,7 @@ def list_conversations(every_kind: bool, as_json: bool) -> None:
 @click.option("--limit", type=click.IntRange(1, 1000), default=20, help="At most this many.")
 @json_option
 def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
-    """Find past messages that hold these words, newest first."""
+    """Find messages, notices and titles that hold these words, or words that begin so."""
     with open_store() as store:
         hits = store.search.messages(" ".join(words), limit)
     print_list(hits, as_json, lambda hit: (hit.session_id, hit.role, hit.snippet), "No match.")
@@ -61,8 +63,11 @@ def search(words: tuple[str, ...], limit: int, as_json: bool) -> None:
 
 @conversations.command()
 @click.argument("names", metavar="[NAME]...", nargs=-1)
+@click.option(
+    "--zip", "archive", type=Path, metavar="FILE", help="Write a new archive, with files."
+)
 @json_option
-def export(names: tuple[str, ...], as_json: bool) -> None:
+def export(names: tuple[str, ...], archive: Path | None, as_json: bool) -> None:
     """Print these conversations, or all, as Markdown. --json adds every message and figure."""
     from lodger.store.export import as_markdown, exported
 
@@ -70,6 +75,9 @@ def export(names: tuple[str, ...], as_json: bool) -> None:
         chosen = [store.conversations.get(name) for name in names] or [
             found for found in reversed(store.conversations.each()) if found.kind != "subagent"
         ]
+        if archive:
+            _export_zip(store, chosen, archive)
+            return
         for conversation in chosen:
             whole = exported(store, conversation)
             if as_json:
@@ -104,6 +112,21 @@ def delete(names: tuple[str, ...]) -> None:
         store.search.scrub()
         store.db.empty_log()
         drop_unneeded_copies(store, load_settings())
+
+
+def _export_zip(store: "Store", chosen: list["Conversation"], path: Path) -> None:
+    from lodger.service.export_zip import write_zip
+    from lodger.store.drafts import whole_or_absent
+
+    if path.exists() or path.is_symlink():
+        raise UsageError(f"{path} exists already. Name a new file.")
+    with whole_or_absent(path) as target:
+        files = write_zip(store, load_settings(), chosen, target)
+    for file in files:
+        if remark := {"gone": "is gone", "today": "is as it is today"}.get(file.version):
+            click.echo(printable(f"{file.path} {remark}: no copy of it was kept."), err=True)
+    saved = sum(bool(file.saved_as) for file in files)
+    click.echo(printable(f"Wrote {path}. Conversations: {len(chosen):,}. Files: {saved:,}."))
 
 
 def _stop_turns(store: "Store", session_id: str) -> None:
