@@ -7,7 +7,6 @@ import { icon } from "../icons.js";
 import { running } from "../live.js";
 import { markdown } from "../markdown.js";
 import { changesView } from "./changes.js";
-import { changesView } from "./changes.js";
 import { sentFiles, uploadView } from "./file.js";
 import { inspect, STATUSES } from "./inspector.js";
 import { toolCallView } from "./tool-call.js";
@@ -45,7 +44,6 @@ export function exchangeView(again) {
       record?.changes?.length && !record.answeredWith && parts.get("changes", () => changesView(record)),
       approvalCards,
       !record && !approvalCards.length && parts.get(activity, () => workingView(turnId, activity)),
-      record?.changes.length && turnId && parts.get("changes", () => changesView(record)),
       record && turnId && parts.get("footer", () => footer(record, again)),
     );
     parts.endPass();
