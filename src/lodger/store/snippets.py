@@ -31,7 +31,8 @@ def matched_words(shown: str, words: Sequence[Sought]) -> tuple[str, ...]:
         and any(word.is_among([stem(folded)]) for word in words)
     ]
     # Scripts without spaces, and pictures, have terms that are no words.
-    found += [word.term for word in words if not word.term.isascii() and word.term in shown]
+    pieces = (word.term for word in words if not (word.begun and word.term.isalnum()))
+    found += [piece for piece in pieces if piece in shown]
     return tuple(dict.fromkeys(found))[:MOST_MARKED]
 
 
