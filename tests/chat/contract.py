@@ -173,7 +173,7 @@ class Contract:
             if chat.has_choices:
                 chat.choose(question, label, by)
             else:
-                chat.say(re.search(rf"/{label.lower()} \w+", question.text)[0], place, by)
+                chat.say(re.search(rf"[/!]{label.lower()} \w+", question.text)[0], place, by)
 
         def asked(command, place):
             chat.say("run it", place)

@@ -63,19 +63,3 @@ async def test_dropping_a_jobs_rules_leaves_all_others(home):
             app.store.rules.add([("exec", "uptime")], job)
         app.store.rules.drop_job(1)
         assert [rule.job for rule in app.store.rules.all()] == [None, 11]
-
-
-@pytest.mark.parametrize("is_removed", [False, True])
-async def test_an_answer_to_a_task_that_is_gone_counts_once(home, target, is_removed):
-    async with home.running() as app:
-        job = await add_job(app)
-        app.scheduler.run_now(job)
-        [asked] = await until(app.service.approvals.pending)
-        schedules = app.store.schedules
-        if is_removed:
-            schedules.remove(job)
-        else:
-            schedules.save(structs.replace(schedules.get(job), task="something else"))
-        app.service.approvals.answer(asked.id, "always")
-        await until(target.exists)
-        assert app.store.rules.all() == []

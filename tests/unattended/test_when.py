@@ -155,7 +155,7 @@ def test_a_repeating_time(words, expected):
         "every": "every what",
         "in -5 minutes": "unclear",
         "3/4 at noon": "which is the month",
-        "tomorrow at 9 PST": "unclear",
+        "tomorrow at 9 XST": "unclear",
         "every day except Sunday": "unclear",
         "at 8am and 9pm": "several times",
         "tomorrow on Monday": "is a Thursday",

@@ -8,7 +8,7 @@ from datetime import datetime
 
 from lodger.core.record import TurnRecord
 from lodger.evals.errand import Errand, Reminder
-from lodger.schedules.planner import Listing
+from lodger.schedules.listing import Listing
 from lodger.store.schedules import Outcome
 
 _SLACK_SECONDS = 61  # a schedule may be rounded to the minute

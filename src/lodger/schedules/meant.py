@@ -14,9 +14,11 @@ from zoneinfo import ZoneInfo
 
 from lodger.core.errors import UsageError
 from lodger.schedules.mentions import Mention, mentions, names_a_day, with_right_day
-from lodger.schedules.phrase import Phrase, normalise, read_phrase
+from lodger.schedules.phrase import Phrase, read_phrase
 from lodger.schedules.recurrence import next_firing
+from lodger.schedules.shorthand import spelt_out
 from lodger.schedules.when import parse_when
+from lodger.schedules.zones import without_zone
 from lodger.store.schedules import Timing
 
 ROUNDING_SECONDS = 90  # of a delay that the model gave as a time of day
@@ -60,7 +62,7 @@ def meant_time(
     if given.zone or is_list or reader.allows(said.words, given):
         return offered
     whole = said.words if _is_part(offered, said.words) else reader.with_half(said.words, given)
-    is_cut_short = _is_part(offered, whole) and bool(_phrase(said.words).clocks)
+    is_cut_short = _is_part(offered, whole) and bool(reader.phrase(said.words).clocks)
     return whole if guided or said.is_attached or is_cut_short else offered
 
 
@@ -80,6 +82,13 @@ class _Reader:
             return parse_when(words, self.now, self.zone)
         except UsageError:
             return None
+
+    def phrase(self, words: str) -> Phrase:
+        """Empty for what is no plain phrase, such as a cron expression or one with an end."""
+        try:
+            return read_phrase(spelt_out(without_zone(words.lower(), self.now, self.zone)[0]))
+        except UsageError:
+            return Phrase()
 
     def bare(self, offered: str, request: str) -> str:
         """A small model that translates a time adds words: the task, or "today" for a past hour."""
@@ -111,17 +120,17 @@ class _Reader:
         rest = " ".join(_outside(words, found))
         if not own or _QUALIFIED.search(rest) or _terms(rest) - _FRAME - _terms(task):
             return None
-        if any(_is_what_for(words, each) for each in own):
+        if any(_is_what_for(words, each) or self._is_no_zone(words, each, task) for each in own):
             return None
         joined = " ".join(each.words for each in own)
         # "Tomorrow, remind me at 9" is one time; "at 8pm, about the exam tomorrow" is two.
-        if own[1:] and not (self.timing(joined) and _phrase(own[-1].words).clocks):
+        if own[1:] and not (self.timing(joined) and self.phrase(own[-1].words).clocks):
             return None
         return _Said(joined, all(_is_attached(words, each) for each in own))
 
     def allows(self, said: str, given: Timing) -> bool:
         """Whether the owner's words can mean that. What they leave open is the model's to fill."""
-        phrase, first = _phrase(said), self._local(given.first)
+        phrase, first = self.phrase(said), self._local(given.first)
         if phrase.repeats != given.repeats and (
             phrase.repeats or phrase.names_a_day or phrase.delay
         ):
@@ -130,6 +139,10 @@ class _Reader:
         if phrase.delay.keys() & _SHORT_UNITS:
             return any(abs(each.first - given.first) < ROUNDING_SECONDS for each in readings)
         if phrase.every.keys() & _SHORT_UNITS:
+            if phrase.past_hour:
+                return given.seconds == 0 and first.minute in {
+                    self._local(e.first).minute for e in readings
+                }
             return any(given.seconds in (0, each.seconds) for each in readings)
         if phrase.repeats and (phrase.names_a_day or phrase.every in ({}, {"day": 1})):
             return any(self._firings(each) == self._firings(given) for each in readings)
@@ -138,6 +151,16 @@ class _Reader:
             moment.time() == first.time() and self._is_the_day(phrase, moment, first)
             for moment in moments
         )
+
+    def _is_no_zone(self, words: list[str], mention: Mention, task: str) -> bool:
+        """What reads as one may begin the task: "at 3 CT scan", "at 5 central station"."""
+        try:
+            rest, _ = without_zone(mention.words.lower(), self.now, self.zone)
+        except UsageError:
+            return False
+        named = _terms(mention.words) - _terms(rest)
+        is_in_task = named <= _terms(task) and not _is_part(mention.words, task)
+        return bool(named) and (is_in_task or not _ends_there(words, mention))
 
     def _is_the_day(self, phrase: Phrase, read: datetime, given: datetime) -> bool:
         if not (phrase.names_a_day or phrase.delay):
@@ -151,7 +174,7 @@ class _Reader:
 
     def with_half(self, said: str, given: Timing) -> str:
         """ "Tomorrow at 6" keeps the model's "6am", and "tomorrow" its time of day."""
-        phrase, first = _phrase(said), self._local(given.first)
+        phrase, first = self.phrase(said), self._local(given.first)
         completed = (words for words in _completions(said, phrase, first)[1:] if self.timing(words))
         return next((words for words in completed if self._is_at(words, first)), said)
 
@@ -170,7 +193,7 @@ class _Reader:
 
 def _completions(said: str, phrase: Phrase, first: datetime) -> list[str]:
     """The words, and then the words with what they leave open: am or pm, or the time of day."""
-    text = normalise(said)
+    text = spelt_out(said)
     if not phrase.clocks:
         is_open = phrase != Phrase() and not (phrase.every | phrase.delay).keys() & _SHORT_UNITS
         clock = f"{first.hour % 12 or 12}:{first:%M}{'am' if first.hour < 12 else 'pm'}"
@@ -185,14 +208,6 @@ def _completions(said: str, phrase: Phrase, first: datetime) -> list[str]:
 def _with_halves(text: str, halves: list[str]) -> str:
     text = re.sub(r" o'?clock", "", re.sub(r"\b(?<!at )(\d\d? o'?clock)", r"at \1", text))
     return _CLOCK.sub(lambda clock: clock[0] + (halves.pop(0) if halves else ""), text)
-
-
-def _phrase(words: str) -> Phrase:
-    """Empty for what is no plain phrase, such as a cron expression or one with an end."""
-    try:
-        return read_phrase(normalise(words))
-    except UsageError:
-        return Phrase()
 
 
 def _is_attached(words: list[str], mention: Mention) -> bool:
@@ -226,5 +241,5 @@ def _terms(text: str) -> set[str]:
 
 
 def _is_part(phrase: str, text: str) -> bool:
-    wanted, given = (set(re.findall(r"\d+|[^\W\d]+", normalise(t))) for t in (phrase, text))
+    wanted, given = (set(re.findall(r"\d+|[^\W\d]+", spelt_out(t))) for t in (phrase, text))
     return wanted - {"at", "on", "00"} <= given

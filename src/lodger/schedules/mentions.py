@@ -7,7 +7,8 @@ from importlib import import_module
 from zoneinfo import ZoneInfo
 
 from lodger.core.errors import UsageError
-from lodger.schedules.phrase import UnclearTimeError
+from lodger.schedules.phrase import UnclearTimeError, normalise
+from lodger.schedules.shorthand import has_bare_clock
 from lodger.schedules.when import parse_when
 from lodger.store.terms import fold
 
@@ -20,7 +21,7 @@ _OPENS = re.compile(
     re.IGNORECASE,
 )
 _LOOSE_END = re.compile(
-    r"(at|on|the|of|in|and|this|about|around|by|for|from|an?)\W*", re.IGNORECASE
+    r"(at|on|the|of|in|and|this|about|around|by|for|from|to|an?)\W*", re.IGNORECASE
 )
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _IN_TWO_DAYS = "in 2 day"  # as dateparser's tables have it
@@ -43,7 +44,7 @@ def mentions(text: str, now: float, zone: ZoneInfo) -> list[Mention]:
         last = min(start + _LONGEST_PHRASE, len(words)) if _OPENS.fullmatch(words[start]) else start
         for end in range(last, start, -1):
             phrase = " ".join(words[start:end]).rstrip(",.;:!?")
-            if not _LOOSE_END.fullmatch(words[end - 1]) and _is_time(phrase, now, zone):
+            if _is_whole(phrase, words[end:]) and _is_time(phrase, now, zone):
                 found.append(Mention(phrase, start, end))
                 start = end - 1
                 break
@@ -80,6 +81,14 @@ def _names_for(meanings: tuple[str, ...]) -> re.Pattern[str]:
             weekdays = words.get(meaning, ())
             names.update(name for name in weekdays if len(fold(name).encode()) >= _SHORTEST_WEEKDAY)
     return re.compile(rf"(?<![a-zа-я])({'|'.join(re.escape(fold(n)) for n in names)})(?![a-zа-я])")
+
+
+def _is_whole(phrase: str, following: list[str]) -> bool:
+    """Not "in 5" of "check in 5 bags", nor "1200 tomorrow" of "pay 1200 tomorrow"."""
+    if _LOOSE_END.fullmatch(phrase.rpartition(" ")[2]) or has_bare_clock(phrase):
+        return False
+    is_bare_delay = re.fullmatch(r"in \d+", normalise(phrase))
+    return not (is_bare_delay and following) or following[0].lower() in ("to", "that", "about")
 
 
 def _is_time(words: str, now: float, zone: ZoneInfo) -> bool:

@@ -2,9 +2,12 @@
 
 import re
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from lodger.core.errors import UsageError
 from lodger.schedules.phrase import ClockTime, normalise, read_phrase
+from lodger.schedules.shorthand import spelt_out
+from lodger.schedules.zones import without_zone
 
 _BARE_CLOCK = re.compile(r"\d\d?")
 _CLOCK_WORDS = re.compile(
@@ -14,19 +17,33 @@ _CLOCK_WORDS = re.compile(
 
 
 def moved_time(words: str, old_words: str, due: datetime, repeats: bool) -> str:
-    """`words` as they are, unless they name only a time of day or only a day."""
-    text = normalise(words)
+    """`words` as they are, unless they name only a time of day or only a day.
+
+    `due` is in the owner's zone. A zone that the old words named stays, unless these name one.
+    """
+    assert isinstance(due.tzinfo, ZoneInfo)
+    text, zone = without_zone(words.lower(), due.timestamp(), due.tzinfo)
+    old_text, old_zone = without_zone(old_words.lower(), due.timestamp(), due.tzinfo)
+    zone = old_zone if text == words.lower() else zone
+    whole = _completed(
+        spelt_out(text), old_text, due.astimezone(ZoneInfo(zone)) if zone else due, repeats
+    )
+    return f"{whole} {zone}".strip() if whole else words
+
+
+def _completed(text: str, old_words: str, due: datetime, repeats: bool) -> str | None:
     try:
         new = read_phrase(f"at {text}" if _BARE_CLOCK.fullmatch(text) else text)
     except UsageError:
-        return words
-    if new.delay or new.day_parts or new.clocks[1:] or new.every.keys() & {"minute", "hour"}:
-        return words
+        return None
+    is_by_the_hour = new.past_hour or new.every.keys() & {"minute", "hour"}
+    if new.delay or new.day_parts or new.clocks[1:] or is_by_the_hour:
+        return None
     clock = _nearest(new.clocks[0], due) if new.clocks else f"{due:%H:%M}"
     if new.names_a_day or new.repeats:
         days = _CLOCK_WORDS.sub("", text)
     elif repeats:
-        days = re.sub(r"every (morning|afternoon|evening|night)", "every day", normalise(old_words))
+        days = re.sub(r"every (morning|afternoon|evening|night)", "every day", spelt_out(old_words))
         days = _CLOCK_WORDS.sub("", days)
     else:
         days = f"{due:%Y-%m-%d}"
@@ -35,7 +52,7 @@ def moved_time(words: str, old_words: str, due: datetime, repeats: bool) -> str:
         is_clear = len(read_phrase(normalise(whole)).clocks) == 1
     except UsageError:
         is_clear = False
-    return _with_half(whole) if is_clear else words
+    return _with_half(whole) if is_clear else None
 
 
 def _nearest(clock: ClockTime, due: datetime) -> str:

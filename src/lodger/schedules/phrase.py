@@ -24,8 +24,8 @@ _ORDINALS = {word: n for n, word in enumerate(_NTH_WORDS.split(), 1)} | {"thirti
 _FILLER = {"at", "on", "the", "of", "in", "and", "this", "coming", "around", "about", "by", "for"}
 _FILLER |= {"sharp", "exactly", "o'clock", "oclock", "&", "/"}
 
-_UNIT = r"(s(?:ec(?:ond)?s?)?|mo(?:nth)?s?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:(?:ee)?ks?)?|y(?:(?:ea)?rs?)?)(?![a-z])"  # noqa: E501
-_AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?{_UNIT}"
+UNIT = r"(s(?:ec(?:ond)?s?)?|mo(?:nth)?s?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:(?:ee)?ks?)?|y(?:(?:ea)?rs?)?)(?![a-z])"  # noqa: E501
+_AMOUNT = rf"(\d{{1,7}}(?:\.\d+)?) ?{UNIT}"
 _AMOUNTS = rf"{_AMOUNT}(?: ?(?:and )?{_AMOUNT})*"
 _DAY = r"(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?"
 _MONTH = (
@@ -55,7 +55,7 @@ _REWRITES = (
     (r"\b(?:a )?half(?: an?)?[ -]hour\b", "30 minutes"),
     (r"\b(?:a )?quarter(?: of)?(?: an)? hour\b", "15 minutes"),
     (r"\ba couple(?: of)?\b", "2"),
-    (rf"\ban? (?={_UNIT})", "1 "),
+    (rf"\ban? (?={UNIT})", "1 "),
     (r"\b(\d+) and a half\b", r"\1.5"),
     (r"\b(\d+) (hours?|days?|minutes?) and a half\b", r"\1.5 \2"),
     (r"\bevery other\b", "every 2"),
@@ -111,6 +111,7 @@ class Phrase:
     days: list[int] = field(default_factory=list)  # of the month; -1 is the last
     clocks: list[ClockTime] = field(default_factory=list)
     day_parts: list[str] = field(default_factory=list)
+    past_hour: list[int] = field(default_factory=list)  # minutes, as in "on the half hour"
     is_span: bool = False  # the two clocks are "from" and "to"
 
     @property
@@ -273,10 +274,11 @@ _HOUR = r"(?P<hour>\d{1,2})(?:[:.](?P<minute>\d\d)(?::(?P<second>\d\d))?)? ?(?P<
 _Reader = Callable[[Phrase, re.Match[str]], None]
 # In order: each takes its words out of the text before the next looks.
 _READERS: tuple[tuple[str, _Reader], ...] = (
+    (r"xx:([0-5]\d)", lambda p, m: p.past_hour.append(int(m[1]))),  # see `shorthand`
     (rf"(1st|2nd|3rd|4th|last) ({_DAY}) (?:of|in) (the|every) month", _nth_weekday),
     (r"last day|end(?= of (?:the|every) month)", lambda p, m: p.days.append(-1)),
     (rf"yesterday|{_AMOUNTS} ago|last (?:night|week|month|year|{_DAY})", _past),
-    (rf"every (?:{_AMOUNTS}|{_UNIT})", _every),
+    (rf"every (?:{_AMOUNTS}|{UNIT})", _every),
     (rf"every (\d)(?= {_DAY})", _every_nth_week),
     (r"every", _repeats),
     (r"(?<=of the )month", lambda p, m: None),

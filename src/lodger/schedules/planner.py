@@ -1,23 +1,31 @@
 """Adds, changes and lists schedules. `service.scheduler` fires them."""
 
-import os
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from datetime import datetime
-from typing import Literal
+from zoneinfo import ZoneInfo
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from lodger.config import Settings
 from lodger.core.errors import ConflictError, TooLargeError, UsageError
 from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 from lodger.core.turn import TurnOptions
-from lodger.schedules.destinations import PAGE, Destinations
-from lodger.schedules.recurrence import in_words
+from lodger.schedules.destinations import Destinations
+from lodger.schedules.editing import check_edit, edited_parts, reassigned, retimed
+from lodger.schedules.listing import (
+    EditedListing,
+    Listing,
+    WatchListing,
+    confirming_lines,
+    is_unchanged,
+    time_in_words,
+    unchanged_line,
+)
+from lodger.schedules.retiring import retire_task
 from lodger.schedules.setback import coming_firing
 from lodger.store.schedules import (
-    AnyKind,
     Authority,
     Firing,
     Kind,
@@ -33,29 +41,6 @@ MAX_SCHEDULES = 1000
 DUTY = "scheduler"
 INBOX = Origin("reminders")  # for a schedule that no conversation made
 NO_SERVER = "No server is running, so it will not fire until you start one with `lodger start`."
-
-
-class Listing(Struct, frozen=True, rename="camel"):
-    """A schedule as the owner sees it. Its JSON names are public."""
-
-    id: int
-    task: str
-    kind: AnyKind
-    when: str
-    repeats: bool
-    next: str | None
-    state: Literal["active", "paused", "done"]
-    session_id: str
-    approvals: Literal["ask", "grant", "deny"]
-    tools: tuple[str, ...]
-    source: str = ""  # what a watch looks at
-    to: tuple[str, ...] = ()  # empty for the usual places
-
-
-class WatchListing(Listing, frozen=True, rename="camel"):
-    """`failure` says why the last look did not work."""
-
-    failure: str = ""
 
 
 class Planner:
@@ -171,80 +156,57 @@ class Planner:
         authority: Authority | None = None,
         said: float | None = None,
         to: Iterable[str] | None = None,
-    ) -> Listing:
-        """A new task or kind runs with the authority of whoever gives it, never the old one's."""
+        regrant: bool = False,
+    ) -> EditedListing:
+        """`authority` comes with a new task or kind, and with `regrant` in any case."""
         if not (when or task or kind) and to is None:
             raise UsageError("Nothing to change. Give a new time, task, kind or destination.")
         if (task or kind) and authority is None:
             authority = await self.owner_authority()
         with self.store.transaction():
             old = new = self.store.schedules.get(schedule_id)
-            if old.kind == "hook" and (when or kind):
-                raise UsageError(
-                    "A webhook has no time and no other kind. Give it a new task only."
-                )
-            if old.source and kind not in (None, "watch"):
-                raise UsageError("A watch with a source stays one. Remove it, and add a schedule.")
+            check_edit(old, when, kind)
             if when:
+                when = self.repeating(when) if old.source else when.strip()
                 timing = self.timing(when, said)
-                state = "paused" if old.state == "paused" else "active"
-                new = structs.replace(
-                    new, when=when.strip(), timing=timing, due=timing.first, state=state
-                )
-                new = structs.replace(new, timed=self.store.clock())
+                new = retimed(new, when, timing, self.store.clock(), self.settings.zone)
             if to is not None:
                 origin = structs.replace(old.origin, to=self.destinations.chosen(to))
                 new = structs.replace(new, origin=origin)
             task = self.checked_task(task) if task else old.task
-            if authority and (task, kind or old.kind) != (old.task, old.kind):
-                if old.source or old.kind == "hook":
-                    authority = authority.for_strangers()
-                authority = structs.replace(authority, room=authority.room or old.authority.room)
-                new = structs.replace(new, task=task, kind=kind or old.kind, authority=authority)
-                self.store.rules.drop_job(schedule_id)
-            return self._listing(self.store.schedules.save(new))
+            if authority and (regrant or (task, kind or old.kind) != (old.task, old.kind)):
+                new = reassigned(new, task, kind, authority)
+            if {"task", "kind", "permissions"} & set(edited_parts(old, new)):
+                retire_task(self.store, schedule_id)
+            return self._saved(old, new)
 
-    def pause(self, schedule_id: int) -> Listing:
+    def pause(self, schedule_id: int) -> EditedListing:
         with self.store.transaction():
-            paused = structs.replace(self._unfinished(schedule_id), state="paused")
-            return self._listing(self.store.schedules.save(paused))
+            old = self._unfinished(schedule_id)
+            return self._saved(old, structs.replace(old, state="paused"))
 
-    def resume(self, schedule_id: int) -> Listing:
+    def resume(self, schedule_id: int) -> EditedListing:
         """Repeats that fell in the pause are skipped; a single firing comes late."""
         with self.store.transaction():
-            schedule = self._unfinished(schedule_id)
-            if schedule.state == "paused" and schedule.timing.repeats:
-                schedule = self.advanced(schedule)
-            else:
-                schedule = structs.replace(schedule, state="active")
-            return self._listing(self.store.schedules.save(schedule))
+            old = self._unfinished(schedule_id)
+            if old.state == "paused" and old.timing.repeats:
+                return self._saved(old, self.advanced(old))
+            return self._saved(old, structs.replace(old, state="active"))
 
     def remove(self, schedule_id: int) -> Listing:
         with self.store.transaction():
             schedule = self.store.schedules.get(schedule_id)
             self.store.schedules.remove(schedule_id)
-            self.store.rules.drop_job(schedule_id)
+            retire_task(self.store, schedule_id)
         return self._listing(schedule)
 
     def describe(self, listing: Listing) -> str:
-        if listing.next is None:
-            return listing.state
-        moment = in_words(datetime.fromisoformat(listing.next).timestamp(), self.settings.zone)
-        return f"{listing.when}, next on {moment}" if listing.repeats else moment
+        return time_in_words(listing, self.settings.zone)
 
     def confirmation(self, listing: Listing) -> str:
-        lines = [
-            f"Scheduled {listing.kind} {listing.id} ({self.describe(listing)}): {listing.task}"
-        ]
-        if listing.source:
-            lines.append(f"It looks at {listing.source}, and says nothing until that changes.")
-        if listing.source.startswith("/") and not os.path.exists(listing.source):
-            lines.append("That file does not exist yet.")
-        if listing.to:
-            places = "the web page only" if listing.to == (PAGE,) else ", ".join(listing.to)
-            lines.append(f"It delivers to {places}.")
-        if listing.kind in ("job", "watch") and listing.approvals == "grant":
-            lines.append("It will run with every approval granted.")
+        if is_unchanged(listing):
+            return unchanged_line(listing, self.settings.zone)
+        lines = confirming_lines(listing, self.settings.zone)
         return "\n".join(lines if self.is_served() else [*lines, NO_SERVER])
 
     def checked_task(self, task: str) -> str:
@@ -268,11 +230,19 @@ class Planner:
             raise ConflictError(f"Schedule {schedule_id} is over. Give it a new time instead.")
         return schedule
 
-    def iso(self, moment: float) -> str:
-        return datetime.fromtimestamp(moment, self.settings.zone).isoformat(timespec="seconds")
+    def iso(self, moment: float, zone: str = "") -> str:
+        local = datetime.fromtimestamp(moment, ZoneInfo(zone) if zone else self.settings.zone)
+        return local.isoformat(timespec="seconds")
+
+    def _saved(self, old: Schedule, new: Schedule) -> EditedListing:
+        if new != old:
+            self.store.schedules.save(new)
+        return EditedListing(**structs.asdict(self._listing(new)), changed=edited_parts(old, new))
 
     def _listing(self, schedule: Schedule) -> Listing:
         due = schedule.due if schedule.state == "active" else None
+        runs = () if schedule.kind == "reminder" else self.store.firings.newest(schedule.id, 2)
+        last = next((run for run in runs if run.work and run.task == schedule.task), None)
         return Listing(
             id=schedule.id,
             task=schedule.task,
@@ -286,4 +256,7 @@ class Planner:
             tools=schedule.authority.tools,
             source=self.redact(str(schedule.source or "")),
             to=schedule.origin.to,
+            zone=schedule.timing.zone or self.settings.zone.key,
+            last_work=last.work if last else None,
+            last_problem=last.problem if last else "",
         )

@@ -49,3 +49,13 @@ def _in_step(timing: Timing, first_day: date, day: date) -> bool:
 def in_words(moment: float, zone: ZoneInfo) -> str:
     local = datetime.fromtimestamp(moment, zone)
     return f"{local:%a} {local.day} {local:%b %Y} at {local:%H:%M %Z}"
+
+
+def in_both_zones(moment: float, own: ZoneInfo, named: str) -> str:
+    """With the clock of the zone that the owner named, if that shows another time."""
+    here = datetime.fromtimestamp(moment, own)
+    there = here.astimezone(ZoneInfo(named)) if named and named != own.key else here
+    if there.utcoffset() == here.utcoffset():
+        return in_words(moment, own)
+    zone = there.tzname() if f"{there:%Z}".isalpha() else f"UTC{there:%Z}"
+    return f"{in_words(moment, own)}, which is {there:%a %H:%M} {zone}"

@@ -21,7 +21,8 @@ from lodger.schedules.phrase import (
     read_phrase,
 )
 from lodger.schedules.respelling import CLOCK, UNITS, respelt
-from lodger.schedules.when import DAY, MAX_WHEN_CHARS, without_zone
+from lodger.schedules.when import DAY, MAX_WHEN_CHARS
+from lodger.schedules.zones import without_zone
 
 HINT = "Give a time such as 'tomorrow', 'next week', '3 March' or 'Friday 2 to 4pm'."
 

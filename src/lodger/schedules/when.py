@@ -3,22 +3,24 @@
 import calendar
 import re
 from datetime import date, datetime, time, timedelta
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from cronsim import CronSim, CronSimError
 from msgspec import structs
 
 from lodger.core.errors import TooLargeError, UsageError
+from lodger.schedules.intervals import NEEDS_CRON, clock_fields, fits_clock
 from lodger.schedules.phrase import (
     DAY_PARTS,
     SECONDS,
     ClockTime,
     Phrase,
     UnclearTimeError,
-    normalise,
     read_phrase,
 )
 from lodger.schedules.recurrence import in_words, next_firing
+from lodger.schedules.shorthand import spelt_out
+from lodger.schedules.zones import without_zone
 from lodger.store.schedules import Timing
 
 MAX_WHEN_CHARS = 200
@@ -39,7 +41,6 @@ _CRON_NAMES = {
     "@annually": "0 0 1 1 *",
 }
 _ISO = re.compile(r"(?:(?:at|on) )?(\d{4}-\d\d-\d\d[t ]\d\d:\d\d[\d:.]*) ?(z|[+-][\d:]+)?")
-_ZONE = re.compile(r" \(?(?:in )?(utc|gmt|[a-z]{4,}/[a-z_/-]{4,})\)?(?: time)?$")
 _START = re.compile(r"(.+) (?:starting|beginning)(?: from)? (.+)")
 _LIMIT = re.compile(r"(.*every.*|.*days.*) (?:until|till|for(?: the next)?(?= \d)) (.+)")
 
@@ -66,15 +67,6 @@ def parse_when(words: str, now: float, zone: ZoneInfo) -> Timing:
     return structs.replace(timing, zone=named)
 
 
-def without_zone(text: str, now: float, zone: ZoneInfo) -> tuple[str, str]:
-    own = datetime.fromtimestamp(now, zone).strftime(" %Z").lower()
-    match = _ZONE.search(text)
-    if match is None or text.endswith(own):
-        return text.removesuffix(own).removesuffix(" local time"), ""
-    known = {name.lower(): name for name in available_timezones()}
-    return (text[: match.start()], known[match[1]]) if match[1] in known else (text, "")
-
-
 def _timing(text: str, now: datetime) -> Timing:
     cron = _CRON.fullmatch(_CRON_NAMES.get(text, text))
     if cron and ("*" in cron[1] or not re.search("[a-z]", "".join(cron[1].split()[:3]))):
@@ -84,7 +76,7 @@ def _timing(text: str, now: datetime) -> Timing:
     if iso := _ISO.fullmatch(text):
         moment = datetime.fromisoformat((iso[1] + (iso[2] or "")).upper())
         return Timing(moment.replace(tzinfo=moment.tzinfo or now.tzinfo).timestamp())
-    text = normalise(text)
+    text = spelt_out(text)
     if limited := _LIMIT.fullmatch(text):
         timing = _timing(limited[1], now)
         begins = datetime.fromtimestamp(timing.first, now.tzinfo) - TICK
@@ -93,6 +85,8 @@ def _timing(text: str, now: datetime) -> Timing:
     if started := _START.fullmatch(text):
         return _starting(read_phrase(started[1]), read_phrase(started[2]), now)
     phrase = read_phrase(text)
+    if phrase.past_hour and not phrase.every and (phrase.repeats or phrase.is_span):
+        phrase.every, phrase.repeats = {"hour": 1}, True
     return _recurring(phrase, now) if phrase.repeats else Timing(_single(phrase, now))
 
 
@@ -104,8 +98,13 @@ def _starting(phrase: Phrase, start: Phrase, now: datetime) -> Timing:
     first = _single(start, now)
     phrase.clocks = phrase.clocks or ([] if _is_interval(phrase) else start.clocks)
     midnight = datetime.combine(datetime.fromtimestamp(first, now.tzinfo), time(), now.tzinfo)
-    timing = _recurring(phrase, max(now, midnight - TICK))
-    return structs.replace(timing, first=first) if timing.seconds else timing
+    begins = (
+        datetime.fromtimestamp(first, now.tzinfo) if phrase.past_hour and start.clocks else midnight
+    )
+    timing = _recurring(phrase, max(now, begins - TICK))
+    return (
+        structs.replace(timing, first=first) if timing.seconds and not phrase.past_hour else timing
+    )
 
 
 def _is_interval(phrase: Phrase) -> bool:
@@ -121,6 +120,10 @@ def _end(phrase: Phrase, now: datetime) -> float:
 def _single(phrase: Phrase, now: datetime) -> float:
     if phrase.clocks[1:] or phrase.day_parts[1:] or phrase.days[1:] or phrase.weekdays[1:]:
         raise UsageError("That names several times. Say 'every ...', or add each by itself.")
+    if phrase.past_hour:
+        if phrase != Phrase(past_hour=phrase.past_hour[:1]):
+            raise UnclearTimeError("The time is unclear: which hour?")
+        return _next_past_hour(phrase, now)
     if phrase.nth_weekday:
         return _recurring(phrase, now).first
     if phrase.delay:
@@ -208,7 +211,7 @@ def _recurring(phrase: Phrase, now: datetime) -> Timing:
         raise UnclearTimeError("The time is unclear: it both repeats and names a single time.")
     if _is_interval(phrase):
         return _interval(phrase, now)
-    if phrase.is_span or ("day" in every and phrase.days):
+    if phrase.is_span or phrase.past_hour or ("day" in every and phrase.days):
         raise UnclearTimeError("The time is unclear: when exactly, on which days?")
     if len(every) > 1 or any(count % 1 for count in every.values()):
         raise UnclearTimeError("The time is unclear: repeat by whole days, weeks or months.")
@@ -232,19 +235,23 @@ def _interval(phrase: Phrase, now: datetime) -> Timing:
     if seconds < SHORTEST_INTERVAL:
         raise UsageError("That is too often. A schedule may repeat once a minute at most.")
     if not (phrase.names_a_day or phrase.clocks or phrase.day_parts or "month" in phrase.every):
-        return Timing(now.timestamp() + seconds, seconds=seconds)
+        if not phrase.past_hour:
+            return Timing(now.timestamp() + seconds, seconds=seconds)
+        if not (phrase.past_hour[1:] or (fits_clock(seconds) and SECONDS["day"] % seconds == 0)):
+            return Timing(_next_past_hour(phrase, now), seconds=seconds)  # as "every 5 hours"
     span = [offset / HOUR for offset in _times_of_day(phrase)] if phrase.is_span else [0, 24]
-    hours, part_hour = divmod(seconds, 3600)
-    fits_clock = not part_hour or (seconds % 60 == 0 and 3600 % seconds == 0)
     plain_days = not (phrase.days or phrase.day_parts or "month" in phrase.every)
     plain_span = len(span) == 2 and span[0] < span[1] and not (span[0] % 1 or span[1] % 1)
-    if not (fits_clock and plain_days and plain_span) or bool(phrase.clocks) != phrase.is_span:
-        raise UsageError("That needs a cron expression, such as '*/30 9-17 * * 1-5'.")
-    first, last = map(int, span)
+    is_plain = fits_clock(seconds) and plain_days and plain_span
+    if not is_plain or bool(phrase.clocks) != phrase.is_span:
+        raise UsageError(NEEDS_CRON)
     days = _cron_days(phrase, "day", 1, now.date())
-    on_the_hour = f"0 {first}-{min(last, 23)}/{hours or 1} {days}"
-    between = () if hours else (f"*/{seconds // 60} {first}-{last - 1} {days}",)
-    return _from_crons((on_the_hour, *between), now)
+    fields = clock_fields(seconds, phrase.past_hour, int(span[0]), int(span[1]))
+    return _from_crons(tuple(f"{clock} {days}" for clock in fields), now)
+
+
+def _next_past_hour(phrase: Phrase, now: datetime) -> float:
+    return _from_crons((f"{phrase.past_hour[0]} * * * *",), now).first
 
 
 def _cron_days(phrase: Phrase, unit: str, count: int, start: date) -> str:

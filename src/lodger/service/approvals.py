@@ -1,10 +1,13 @@
 """Asks the owner about a call, and waits. A question outlives the process that asked it."""
 
+import asyncio
 import hashlib
 import json
 import secrets
 from collections.abc import Callable
-from contextlib import suppress
+from typing import Literal
+
+from msgspec import structs
 
 from lodger.agent.setup import Consent, Question
 from lodger.config import Settings
@@ -12,14 +15,21 @@ from lodger.core.delivery import Delivery
 from lodger.core.errors import ConflictError, NotFoundError, UsageError
 from lodger.core.events import Answer, Answered, Approval, Asking, Emit
 from lodger.core.grants import Grantable, Grants, in_words
+from lodger.core.open_prefixes import prefix_warning
 from lodger.core.turn import Turn
+from lodger.schedules.retiring import is_retired
 from lodger.service.background import Bell, surviving
 from lodger.service.outbox import Outbox
 from lodger.store.approvals import Rule, RulePairs
+from lodger.store.schedules import Firing
 from lodger.store.store import Store
 
 POLL_SECONDS = 0.25
 CLOCK_SLACK_SECONDS = 86_400  # with more time left than it was given, it was asked by a wrong clock
+READING_SECONDS = 5  # a question younger than this can't have reached a phone and been read
+REPEAT_SECONDS = 120  # within this of an answer, another may be the same one sent again
+WITHDRAWN = "That was withdrawn: its job was removed or changed."
+_LAST_ANSWER = "approvals:last-answer"
 
 
 class ApprovalDesk:
@@ -36,6 +46,9 @@ class ApprovalDesk:
             stored = self._store.approvals.find(approval_id)
             if stored is None:
                 raise NotFoundError(f"There is no approval {approval_id!r}. /approvals lists them.")
+            turn = self._store.turns.find(stored.approval.turn_id)
+            if stored.state == "withdrawn" or (turn and self._is_retired(turn)):
+                raise ConflictError(WITHDRAWN)
             if stored.approval.expires <= self._store.clock():
                 raise ConflictError("That approval has expired. Ask for the action again.")
             if answer == "wider" and not stored.wider:
@@ -45,77 +58,113 @@ class ApprovalDesk:
                 approval_id, "pending", "granted" if granted else "denied"
             ):
                 raise ConflictError("That approval is already answered, or its turn has ended.")
-            if answer in ("always", "wider"):
-                self._grant(stored.approval, stored.wider if answer == "wider" else stored.rules)
+            if turn and answer in ("always", "wider"):
+                firing = self._firing_of(turn)
+                rules = stored.wider if answer == "wider" else stored.rules
+                self._store.rules.add(rules, firing.schedule_id if firing else None)
+            self._store.state.set(_LAST_ANSWER, str(self._store.clock()))
         self._bell.ring()
         return stored.approval
 
+    def may_be_unread(self, approval: Approval, route: str) -> bool:
+        """Whether an answer that names no question may be a repeat of the one before."""
+        store, now = self._store, self._store.clock()
+        if abs(now - float(store.state.get(_LAST_ANSWER) or 0)) > REPEAT_SECONDS:
+            return False
+        is_new = abs(now - approval.asked) < READING_SECONDS
+        unsent = (parcel.delivery.approval for parcel in store.parcels.waiting(route))
+        return is_new or approval in unsent
+
     async def ask(self, turn: Turn, question: Question, emit: Emit) -> Consent:
+        """Stops the turn of a job that has been removed or changed."""
         if turn.options.approvals != "ask":
             return "granted" if turn.options.approvals == "grant" else "nobody"
         approval = self._pose(turn, question)
+        if approval is None:
+            raise self._stopping(turn)
         emit(Asking(approval))
-        consent = await self.wait(approval)
+        consent = await self.wait(approval, lambda: self._is_retired(turn))
         emit(Answered(approval.id, consent == "granted"))
+        if consent == "withdrawn":
+            raise self._stopping(turn)
         return consent
 
-    def rules_for(self, turn: Turn) -> RulePairs:
-        """Those that the turn was given and, in a job, those that its own runs have gained."""
-        rules, fixed, job = self._store.rules, turn.options.rules, self._job_of(turn)
-        return (rules.pairs() if fixed is None else fixed) + (rules.pairs(job) if job else ())
-
-    def _grant(self, approval: Approval, rules: RulePairs) -> None:
-        turn = self._store.turns.find(approval.turn_id)
-        if turn and turn.options.firing is None:
-            self._store.rules.add(rules)
-        elif turn and (job := self._job_of(turn)):
-            self._store.rules.add(rules, job)
-
-    def _job_of(self, turn: Turn) -> int | None:
-        """The schedule that the turn serves, unless it is gone or has another task by now."""
-        firing = self._store.firings.find(turn.options.firing) if turn.options.firing else None
-        with suppress(NotFoundError):
-            if firing and self._store.schedules.get(firing.schedule_id).task == firing.task:
-                return firing.schedule_id
-        return None
-
-    def _pose(self, turn: Turn, question: Question) -> Approval:
-        call, digest = question.call, digest_of(question)
-        with self._store.transaction():
-            if earlier := self._store.approvals.unused(turn.id, digest):
-                return earlier
-            job = self._job_of(turn)
-            has_future = job is not None or turn.options.firing is None
-            always, wider = (question.rules, question.wider) if has_future else ((), ())
-            approval = Approval(
-                id=secrets.token_hex(4),
-                session_id=turn.session_id,
-                turn_id=turn.id,
-                tool=call.name,
-                args=call.args,
-                summary=question.summary,
-                reason=question.reason,
-                expires=self._store.clock() + self._lifetime,
-                always=in_words(always, job),
-                wider=in_words(wider, job),
-            )
-            self._store.approvals.add(approval, digest, always, wider)
-            delivery = Delivery(turn.session_id, approval=approval, turn_id=turn.id)
-            self._outbox.post_question(turn, delivery)
-        return approval
-
-    async def wait(self, approval: Approval) -> Consent:
+    async def wait(
+        self, approval: Approval, is_moot: Callable[[], bool]
+    ) -> Consent | Literal["withdrawn"]:
         approvals = self._store.approvals
         while (stored := approvals.find(approval.id)) and stored.state != "closed":
+            if stored.state == "withdrawn":
+                return "withdrawn"
             left = approval.expires - self._store.clock()
             expired = not 0 < left < self._lifetime + CLOCK_SLACK_SECONDS
-            if stored.state == "pending" and not expired:
+            if is_moot():
+                approvals.move(approval.id, stored.state, "withdrawn")
+            elif stored.state == "pending" and not expired:
                 await self._bell.wait(POLL_SECONDS)
             elif approvals.move(approval.id, stored.state, "closed"):  # closing it spends it
                 if stored.state == "denied":
                     return "denied"
                 return "expired" if expired else "granted"
         return "expired"
+
+    def rules_for(self, turn: Turn) -> RulePairs:
+        """Those that the turn was given and, in a job, those that its own runs have gained."""
+        rules, fixed, firing = self._store.rules, turn.options.rules, self._firing_of(turn)
+        is_current = firing and not is_retired(self._store, firing)
+        gained = rules.pairs(firing.schedule_id) if firing and is_current else ()
+        return (rules.pairs() if fixed is None else fixed) + gained
+
+    def _firing_of(self, turn: Turn) -> Firing | None:
+        return self._store.firings.find(turn.options.firing) if turn.options.firing else None
+
+    def _is_retired(self, turn: Turn) -> bool:
+        if turn.options.firing is None:
+            return False
+        firing = self._firing_of(turn)
+        return firing is None or is_retired(self._store, firing)
+
+    def _stopping(self, turn: Turn) -> asyncio.CancelledError:
+        """Raised, it ends the turn as /stop does, before any further call."""
+        self._store.turns.change(turn.id, stopped=True)
+        return asyncio.CancelledError()
+
+    def _draft(self, turn: Turn, question: Question) -> Approval:
+        firing, now = self._firing_of(turn), self._store.clock()
+        return Approval(
+            id=secrets.token_hex(4),
+            session_id=turn.session_id,
+            turn_id=turn.id,
+            tool=question.call.name,
+            args=question.call.args,
+            summary=question.summary,
+            reason=question.reason,
+            expires=now + self._lifetime,
+            job=firing.schedule_id if firing else None,
+            job_title=firing.title if firing else "",
+            asked=now,
+        )
+
+    def _pose(self, turn: Turn, question: Question) -> Approval | None:
+        """None for a job that may ask no more."""
+        digest = digest_of(question)
+        with self._store.transaction():
+            if earlier := self._store.approvals.unused(turn.id, digest):
+                return earlier
+            if self._is_retired(turn):
+                return None
+            draft = self._draft(turn, question)
+            schedule = self._store.schedules.peek(draft.job) if draft.job else None
+            is_last_run = schedule and schedule.state == "done"  # a rule would never be used
+            always, wider = ((), ()) if is_last_run else (question.rules, question.wider)
+            wider_words = [in_words(wider, draft.job), *(prefix_warning(*rule) for rule in wider)]
+            approval = structs.replace(
+                draft, always=in_words(always, draft.job), wider=" ".join(wider_words).strip()
+            )
+            self._store.approvals.add(approval, digest, always, wider)
+            delivery = Delivery(turn.session_id, approval=approval, turn_id=turn.id)
+            self._outbox.post_question(turn, delivery)
+        return approval
 
 
 def digest_of(question: Question) -> str:

@@ -11,13 +11,28 @@ from lodger.core.messages import Part
 from lodger.core.receipt import MARK, defused, without_receipt
 from lodger.core.record import Status, TurnRecord, headline
 from lodger.core.turn import BRIEFING, Submission, Turn, TurnOptions
+from lodger.schedules.destinations import is_for_page
 from lodger.schedules.planner import Planner
 from lodger.schedules.recurrence import in_words
+from lodger.schedules.retiring import is_retired
+from lodger.service.inbox import Filing
+from lodger.service.job_work import WorkReport, work_of, work_of_status
 from lodger.service.quiet_watches import QuietWatches, says_nothing
 from lodger.service.service import Service
-from lodger.store.schedules import Firing, Outcome, Schedule
+from lodger.store.inbox import InboxKind
+from lodger.store.schedules import Firing, Outcome, Schedule, Work
 
 RESULT_CHARS = 300
+WITHDRAWN = "It was removed or changed. Any request for approval that it had open is withdrawn."
+_IN_TITLE: dict[Work | None, str] = {
+    "step_failed": " (a step failed)",
+    "denied": " (a step was not allowed)",
+    "expired": " (its approval expired)",
+    "failed": " failed",
+    "stopped": " was stopped",
+    "withdrawn": " was stopped",
+}
+INBOX_KINDS: dict[str, InboxKind] = {"reminder": "reminder", "watch": "alert", "hook": "alert"}
 
 
 class FiringDesk:
@@ -58,7 +73,9 @@ class FiringDesk:
         self._store.conversations.change(session_id, tainted=authority.tainted)
         # Left to whichever process runs turns: a chat in a terminal sees only to its own.
         self._store.turns.change(turn.id, owner=None)
-        started = structs.replace(firing, job_session_id=session_id, turn_id=turn.id)
+        started = structs.replace(
+            firing, task=schedule.task, job_session_id=session_id, turn_id=turn.id
+        )
         return self._store.firings.save(started)
 
     def finish(self, turn: Turn, record: TurnRecord) -> None:
@@ -67,9 +84,13 @@ class FiringDesk:
         if firing is None or firing.outcome != "running":
             return
         tainted = self._store.conversations.get(turn.session_id).tainted
-        firing = structs.replace(firing, untrusted=tainted)
+        work, problem = self._work_of(firing, record)
+        firing = structs.replace(firing, untrusted=tainted, work=work, problem=problem)
         news = next((p.text for p in turn.submission.parts if p.author == "stranger"), "")
-        if firing.kind in ("watch", "hook") and says_nothing(record):
+        if work == "withdrawn":
+            _, mark, receipt = record.response.partition(MARK)
+            self.report(firing, problem + mark + receipt, record.status, record.files, news)
+        elif firing.kind in ("watch", "hook") and says_nothing(record):
             self.close(firing, "quiet")
             self.quiet_watches.note(turn.session_id)
         elif firing.kind == "briefing" and record.status == "ok":
@@ -90,9 +111,10 @@ class FiringDesk:
         news: str = "",
     ) -> Firing:
         """The news goes along as code saw it, so it arrives whatever the model made of it."""
-        ending = {"ok": "", "aborted": " was stopped"}.get(status, " failed")
-        name = firing.name or f"Job {firing.schedule_id}"
-        title = defused(f"{name}{ending}{self._lateness(firing)}: {headline(firing.task)}")
+        if firing.work is None:
+            firing = structs.replace(firing, work=work_of_status(status).work)
+        ending = _IN_TITLE.get(firing.work, "") + self._lateness(firing)
+        title = defused(f"{firing.label}{ending}: {headline(firing.task)}")
         words, mark, receipt = text.partition(MARK)
         quoted = fenced(defused(news)) if news else ""
         whole = "\n\n".join(filter(None, [title, words.rstrip(), quoted, mark + receipt]))
@@ -101,8 +123,17 @@ class FiringDesk:
 
     def close(self, firing: Firing, outcome: Outcome, result: str = "") -> Firing:
         now, result = self._planner.iso(self._store.clock()), headline(result, RESULT_CHARS)
-        closed = structs.replace(firing, outcome=outcome, result=result, finished=now)
+        work = firing.work or ("failed" if outcome == "failed" else "ok")
+        closed = structs.replace(firing, outcome=outcome, work=work, result=result, finished=now)
         return self._store.firings.save(closed)
+
+    def _work_of(self, firing: Firing, record: TurnRecord) -> WorkReport:
+        store = self._store
+        if record.status == "aborted" and is_retired(store, firing):
+            return WorkReport("withdrawn", WITHDRAWN)
+        sides = store.turns.of_side_tasks(record.session_id, "")
+        work, problem = work_of(record, [r for t in sides if (r := store.records.final(t.id))])
+        return WorkReport(work, defused(self._planner.redact(problem)))
 
     def _repeats_failure(self, firing: Firing, record: TurnRecord) -> bool:
         if firing.kind != "watch" or record.status == "ok":
@@ -115,11 +146,19 @@ class FiringDesk:
         self, firing: Firing, text: str, status: Status = "ok", files: tuple[str, ...] = ()
     ) -> None:
         chat, trusted = self._chat(firing), not firing.untrusted
-        record = self._service.notify(firing.session_id, chat, text, status, files, trusted)
+        files_of = (firing.turn_id or 0) if files else 0
+        filing = Filing(
+            INBOX_KINDS.get(firing.kind, "result"),
+            failed=firing.work in ("step_failed", "denied", "expired"),
+            push=is_for_page(firing.to, firing.route),
+        )
+        record = self._service.notify(
+            firing.session_id, chat, text, status, files, trusted, files_of, filing
+        )
         for route in self._planner.destinations.routes(firing.to, firing.route):
             if route != chat:
                 self._service.outbox.post(
-                    route, Delivery(firing.session_id, record.response, files)
+                    route, Delivery(firing.session_id, record.response, files, files_of=files_of)
                 )
 
     def _chat(self, firing: Firing) -> str:

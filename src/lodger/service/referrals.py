@@ -1,10 +1,11 @@
 """A member's questions. They are kept in the owner's store, so only the owner can answer one."""
 
 import asyncio
-import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Protocol
+from typing import Literal, Protocol
+
+from msgspec import structs
 
 from lodger.agent.setup import Consent, Question
 from lodger.config import Membership
@@ -64,13 +65,15 @@ class ReferringDesk(ApprovalDesk):
         digest = f"{self._member.id} {turn.id} {digest_of(question)}"
         approval = owner.store.approvals.unused(0, digest)
         if approval is None:
-            approval = self._refer(owner, question, digest)
+            if self._is_retired(turn):
+                raise self._stopping(turn)
+            approval = self._refer(owner, self._draft(turn, question), digest)
             self._outbox.post(turn.submission.route, Delivery(turn.session_id, waiting))
         emit(Progress(waiting))
         owner.bus.publish(TurnEvent(approval.session_id, 0, Asking(approval)))
-        consent: Consent = "expired"
+        consent: Consent | Literal["withdrawn"] = "expired"
         try:
-            consent = await owner.approvals.wait(approval)
+            consent = await owner.approvals.wait(approval, lambda: self._is_retired(turn))
         except asyncio.CancelledError:
             with suppress(StorageError):  # after a restart it waits on, but not after a stop
                 if (status := self._store.turns.status(turn.id)) is None or status.stopped:
@@ -79,20 +82,15 @@ class ReferringDesk(ApprovalDesk):
         finally:
             answered = Answered(approval.id, consent == "granted")
             owner.bus.publish(TurnEvent(approval.session_id, 0, answered))
+        if consent == "withdrawn":
+            raise self._stopping(turn)
         return consent
 
-    def _refer(self, owner: OwnersService, question: Question, digest: str) -> Approval:
+    def _refer(self, owner: OwnersService, draft: Approval, digest: str) -> Approval:
         name, session_id = self._member.name, questions_of(self._member.id)
-        approval = Approval(
-            id=secrets.token_hex(4),
-            session_id=session_id,
-            turn_id=0,
-            tool=question.call.name,
-            args=question.call.args,
-            summary=question.summary,
-            reason=f"This is for {name}. {question.reason}",
-            expires=owner.store.clock() + self._lifetime,
-            person=name,
+        reason = f"This is for {name}. {draft.reason}"
+        approval = structs.replace(
+            draft, session_id=session_id, turn_id=0, reason=reason, person=name
         )
         with owner.store.transaction():
             if owner.store.people.find(self._member.id):  # else it counts as expired

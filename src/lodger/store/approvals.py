@@ -9,12 +9,13 @@ from sqlalchemy import delete, insert, select, update
 
 from lodger.core.errors import NotFoundError
 from lodger.core.events import Approval
+from lodger.core.open_prefixes import prefix_warning
 from lodger.core.ports import Clock
 from lodger.core.text import storable
 from lodger.store.database import Database, to_json
 from lodger.store.tables import approvals, rules
 
-ApprovalState = Literal["pending", "granted", "denied", "closed"]
+ApprovalState = Literal["pending", "granted", "denied", "closed", "withdrawn"]
 RulePairs = tuple[tuple[str, str], ...]
 _JOB = "job:"  # a job's rule is stored with the kind `job:ID:KIND`, which no other turn matches
 
@@ -25,6 +26,7 @@ class Rule(Struct, frozen=True):
     target: str
     created: float
     job: int | None = None  # the one schedule that it holds for
+    warning: str = ""  # if it allows far more than it seems to
 
 
 class StoredApproval(Struct, frozen=True):
@@ -89,7 +91,13 @@ class Approvals:
         return self._db.run(change.values(state=target)).rowcount == 1
 
     def close_all(self, turn_id: int) -> None:
-        self._db.run(update(approvals).where(approvals.c.turn_id == turn_id).values(state="closed"))
+        own = (approvals.c.turn_id == turn_id, approvals.c.state != "withdrawn")
+        self._db.run(update(approvals).where(*own).values(state="closed"))
+
+    def withdraw_all(self, turn_id: int) -> None:
+        """Also one that is granted, and has not been used yet."""
+        own = (approvals.c.turn_id == turn_id, approvals.c.state != "closed")
+        self._db.run(update(approvals).where(*own).values(state="withdrawn"))
 
 
 class Rules:
@@ -125,7 +133,8 @@ class Rules:
 
 
 def _rule(rule_id: int, kind: str, target: str, created: float) -> Rule:
-    if not kind.startswith(_JOB):
-        return Rule(rule_id, kind, target, created)
-    job, _, kind = kind.removeprefix(_JOB).partition(":")
-    return Rule(rule_id, kind, target, created, int(job))
+    job = None
+    if kind.startswith(_JOB):
+        number, _, kind = kind.removeprefix(_JOB).partition(":")
+        job = int(number)
+    return Rule(rule_id, kind, target, created, job, prefix_warning(kind, target))

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Row, bindparam, delete, func, insert, select, update
 
 from lodger.core.errors import NotFoundError
+from lodger.core.record import headline
 from lodger.store.database import Database, to_json
 from lodger.store.prepared import Prepared
 from lodger.store.tables import (
@@ -23,7 +24,8 @@ FIRINGS_KEPT = 200  # for each schedule
 
 Kind = Literal["reminder", "job", "watch", "briefing"]
 AnyKind = Literal[Kind, "hook"]  # a webhook falls due when it is called, and never by the clock
-Outcome = Literal["running", "delivered", "quiet", "failed"]
+Outcome = Literal["running", "delivered", "quiet", "failed"]  # of the reply, whatever its steps did
+Work = Literal["ok", "step_failed", "denied", "expired", "failed", "stopped", "withdrawn"]
 
 _DUE = select(schedules.c.id).where(schedules.c.due <= bindparam("now")).order_by(schedules.c.due)
 _NEWEST = select(firings.c.id, firings.c.body).order_by(firings.c.id.desc())
@@ -117,6 +119,25 @@ class Firing(Struct, frozen=True, rename="camel"):
     turn_id: int | None = None
     name: str = ""  # how a delivery names a webhook, or a watch with a source
     to: tuple[str, ...] = ()
+    work: Work | None = None  # how it went; None while it runs, or if an older release ran it
+    problem: str = ""  # what went wrong, in lodger's words
+    retired: bool = False  # its schedule was removed, or got another task, while it ran
+
+    @property
+    def label(self) -> str:
+        return self.name or f"Job {self.schedule_id}"
+
+    @property
+    def title(self) -> str:
+        return f"{self.label}: {headline(self.task)}"
+
+    @property
+    def ending(self) -> str:
+        """For a line of history: the outcome, with the work if that alone would mislead."""
+        if self.work in (None, "ok", self.outcome):
+            return self.outcome
+        work = str(self.work).replace("_", " ").replace("expired", "approval expired")
+        return work if self.outcome == "failed" else f"{work}, {self.outcome}"
 
     @property
     def awaits_look(self) -> bool:
@@ -137,6 +158,11 @@ class Schedules:
         if 0 < schedule_id <= LARGEST_ID and (row := self._db.first(this)):
             return _schedule(row)
         raise NotFoundError(f"There is no schedule {schedule_id}. List them to see their numbers.")
+
+    def peek(self, schedule_id: int) -> Schedule | None:
+        """Takes no lock, so it is safe for one who holds a firing's."""
+        row = self._db.first(select(schedules).where(schedules.c.id == schedule_id))
+        return _schedule(row) if row else None
 
     def all(self, include_done: bool = False) -> list[Schedule]:
         query = select(schedules).order_by(schedules.c.id)

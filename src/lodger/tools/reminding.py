@@ -8,7 +8,8 @@ from msgspec import Struct, structs
 from lodger.core.errors import ToolError
 from lodger.core.record import headline
 from lodger.core.tools import Action, Effect, Tool, ToolContext, ToolOutput
-from lodger.schedules.planner import NO_SERVER, Listing, Planner
+from lodger.schedules.listing import Listing
+from lodger.schedules.planner import NO_SERVER, Planner
 from lodger.schedules.recurrence import in_words
 from lodger.store.people import OWNER, folded
 from lodger.store.schedules import Authority, Origin

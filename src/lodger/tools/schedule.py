@@ -11,7 +11,8 @@ from lodger.core.errors import ToolError
 from lodger.core.record import headline
 from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.core.turn import BRIEFING_REQUEST, Turn
-from lodger.schedules.planner import NO_SERVER, Listing, Planner
+from lodger.schedules.listing import Listing
+from lodger.schedules.planner import NO_SERVER, Planner
 from lodger.schedules.recurrence import in_words
 from lodger.store.schedules import Authority, Firing, Kind, Origin
 from lodger.store.terms import key_terms, stored_terms
@@ -139,9 +140,8 @@ class Scheduling:
         planner, said, when = self._planner, context.turn.accepted, args.when
         task = args.task if args.id else ""  # otherwise it served to find the schedule
         if when and target.next:
-            when = moved_time(
-                when, target.when, datetime.fromisoformat(target.next), target.repeats
-            )
+            due = datetime.fromisoformat(target.next).astimezone(planner.settings.zone)
+            when = moved_time(when, target.when, due, target.repeats)
         if when:
             planner.timing(when, said)
         authority = self._authority(context)
@@ -163,7 +163,10 @@ class Scheduling:
             return f"Started {name}. " + (
                 "Its result follows." if planner.is_served() else NO_SERVER
             )
-        (planner.pause if action == "pause" else planner.remove)(target.id)
+        if action == "remove":
+            planner.remove(target.id)
+        elif not planner.pause(target.id).changed:
+            return f"Nothing changed: {name} was paused already."
         return f"{action.capitalize()}d {name}: {target.task}"
 
     def _target(self, args: ScheduleArgs, changing: bool) -> Listing:
@@ -188,8 +191,8 @@ class Scheduling:
     async def _history(self, schedule_id: int | None) -> ToolOutput:
         firings = self._planner.history(schedule_id, MOST_FIRINGS)
         lines = [
-            f"{f.due[:16].replace('T', ' ')} {f.kind} {f.schedule_id}, {f.outcome}"
-            f"{' late' if f.late else ''}: {f.result or headline(f.task)}"
+            f"{f.due[:16].replace('T', ' ')} {f.kind} {f.schedule_id}, {f.ending}"
+            f"{' late' if f.late else ''}: {f.problem or f.result or headline(f.task)}"
             for f in firings
         ]
         untrusted = any(firing.untrusted for firing in firings)

@@ -12,7 +12,7 @@ from lodger.channels.chat.inbox import Entry
 from lodger.channels.chat.incoming import Address, Message, Press, Stop
 from lodger.channels.chat.markup import literal
 from lodger.channels.chat.previews import Previews
-from lodger.channels.chat.questions import WAYS, Questions
+from lodger.channels.chat.questions import Questions, outcome_of
 from lodger.channels.chat.reading import Reading
 from lodger.channels.chat.sender import Sender
 from lodger.channels.chat.sessions import current_session, switch_session
@@ -81,8 +81,8 @@ class Intake:
             self._inbox.remove([entry])
             if meant and self._person(press.sender) is owner:
                 try:
-                    owner.service.approvals.answer(meant[1], meant[0])
-                    outcome = WAYS[meant[0]].outcome
+                    approval = owner.service.approvals.answer(meant[1], meant[0])
+                    outcome = outcome_of(meant[0], approval)
                 except UsageError as error:
                     outcome = headline(str(error), 60)
             elif meant:

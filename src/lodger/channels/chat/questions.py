@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lodger.channels.chat.incoming import Press
 from lodger.channels.chat.markup import BOLD, PRE, Span
 from lodger.channels.chat.transport import Choice, Limits
-from lodger.core.events import Answer, Approval
+from lodger.core.events import ONLY_ONCE, Answer, Approval
 from lodger.core.text import printable, storable
 from lodger.store.store import Store
 
@@ -21,10 +21,10 @@ class Way(NamedTuple):
 
 
 WAYS: dict[Answer, Way] = {
-    "once": Way("Approve", "✅", "/approve", "Approved."),
-    "always": Way("Always", "🔁", "/always", "Always allowed."),
-    "wider": Way("Wider", "📂", "/always wider", "Wider grant made."),
-    "no": Way("Deny", "❌", "/deny", "Denied."),
+    "once": Way("Approve", "✅", "approve", "Approved."),
+    "always": Way("Always", "🔁", "always", "Always allowed."),
+    "wider": Way("Wider", "📂", "always wider", "Wider grant made."),
+    "no": Way("Deny", "❌", "deny", "Denied."),
 }
 
 
@@ -33,13 +33,19 @@ def answer_of_emoji(emoji: str) -> Answer | None:
     return next((answer for answer, way in WAYS.items() if way.emoji == bare), None)
 
 
-def pose(approval: Approval, always: bool, limits: Limits) -> tuple[list[Span], tuple[Choice, ...]]:
+def outcome_of(answer: Answer, approval: Approval) -> str:
+    """Anyone can react with an emoji that was not offered."""
+    is_once = answer == "always" and not approval.always
+    return f"Approved. {ONLY_ONCE}" if is_once else WAYS[answer].outcome
+
+
+def pose(approval: Approval, limits: Limits) -> tuple[list[Span], tuple[Choice, ...]]:
     """Not Markdown: the owner must see exactly what would run."""
-    offered = {"always": always, "wider": bool(approval.wider)}
-    ways = {answer: way for answer, way in WAYS.items() if offered.get(answer, True)}
+    ways = {answer: WAYS[answer] for answer in approval.answers}
     spans = [
         Span(f"Allow {approval.tool}?", (BOLD,)),
         Span(f" {approval.reason}\n"),
+        *([Span(f"Asked by {approval.job_title}\n")] if approval.job_title else []),
         Span(approval.summary, (PRE,)),
         *(Span(f"\n{WAYS[answer].label}: {text}") for answer, text in approval.grants.items()),
     ]
@@ -47,7 +53,8 @@ def pose(approval: Approval, always: bool, limits: Limits) -> tuple[list[Span], 
         legend = ", ".join(f"{way.emoji} {way.label}" for way in ways.values())
         spans.append(Span(f"\nReact with: {legend}"))
     if limits.answers != "buttons":
-        commands = ", ".join(f"{way.command} {approval.id}" for way in ways.values())
+        mark = limits.command_mark
+        commands = ", ".join(f"{mark}{way.command} {approval.id}" for way in ways.values())
         spans.append(Span(f"\n{'Send' if limits.answers == 'commands' else 'Or send'}: {commands}"))
     choices = (Choice(w.label, f"{answer}:{approval.id}", w.emoji) for answer, w in ways.items())
     shown = [Span(storable(printable(text)), tags) for text, tags in spans]

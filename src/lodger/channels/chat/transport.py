@@ -1,4 +1,4 @@
-"""A transport listens, downloads, sends and states its limits. docs/chat-apps.md explains it."""
+"""A transport listens, downloads, sends and states its limits. See docs/contributing.md."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -54,6 +54,7 @@ class Limits:
     edit_seconds: float = 0  # between edits of a preview; 0 if `edit` and `delete` are missing
     typing_seconds: float = 4  # between calls of `typing`
     drafts: bool = False  # `draft` works in private chats
+    command_mark: str = "/"  # what the user types before a command
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,10 @@ import click
 
 from lodger.channels.cli.common import json_option, open_store, print_list
 from lodger.config import load_settings
-from lodger.core.events import Answer, Approval
+from lodger.core.events import ONLY_ONCE, Answer, Approval
 from lodger.core.grants import FOLDER, Grantable, in_words
 from lodger.core.text import printable
+from lodger.store.approvals import Rule
 
 TERMINAL = "/dev/tty"  # standard input may be a pipe that brought the message
 ANSWERS: dict[str, Answer] = {
@@ -22,30 +23,49 @@ ANSWERS: dict[str, Answer] = {
     **dict.fromkeys(("w", "wider"), "wider"),
     **dict.fromkeys(("", "n", "no"), "no"),
 }
+SETTLE_SECONDS = 1.0
+
+_asked_before = False
 
 
 async def read_answer(approval: Approval) -> Answer:
+    """Keys typed earlier answer nothing, nor does the last answer if it is typed twice."""
+    global _asked_before
     try:
         terminal = os.open(TERMINAL, os.O_RDONLY)
     except OSError:
         terminal = os.dup(0)
     try:
-        with suppress(termios.error):
-            termios.tcflush(terminal, termios.TCIFLUSH)  # keys typed earlier answer nothing
-        question = " ".join(printable(f"Allow {approval.tool}? {approval.reason}").split())
-        click.secho(f"\n{question}", fg="yellow", err=True)
-        for line in printable(approval.summary).split("\n"):
-            click.secho(f"  │ {line}", bold=True, err=True)
-        for name, granted in approval.grants.items():
-            click.echo(f"  {name}: {' '.join(printable(granted).split())}", err=True)
+        _drop_typed(terminal)
+        _show(approval)
+        if _asked_before:
+            await asyncio.sleep(SETTLE_SECONDS)
+            _drop_typed(terminal)
+        _asked_before = True
         standing = "".join(f"[{name[0]}] {name}, " for name in approval.grants)
         while True:
             click.echo(f"[y] once, {standing}[N] no: ", nl=False, err=True)
             answer = ANSWERS.get(await _read_line(terminal))
-            if answer and (answer != "wider" or approval.wider):
+            if answer and answer in approval.answers:
                 return answer
     finally:
         os.close(terminal)
+
+
+def _drop_typed(terminal: int) -> None:
+    with suppress(termios.error):
+        termios.tcflush(terminal, termios.TCIFLUSH)
+
+
+def _show(approval: Approval) -> None:
+    question = " ".join(printable(f"Allow {approval.tool}? {approval.reason}").split())
+    click.secho(f"\n{question}", fg="yellow", err=True)
+    if approval.job_title:
+        click.echo(printable(f"Asked by {approval.job_title}"), err=True)
+    for line in printable(approval.summary).split("\n"):
+        click.secho(f"  │ {line}", bold=True, err=True)
+    for name, granted in approval.grants.items():
+        click.echo(f"  {name}: {' '.join(printable(granted).split())}", err=True)
 
 
 async def _read_line(terminal: int) -> str:
@@ -76,7 +96,8 @@ def list_approvals(as_json: bool) -> None:
 
 def _columns(approval: Approval) -> tuple[str, ...]:
     standing = " ".join(f"{name}: {text}" for name, text in approval.grants.items())
-    where = f"for {approval.person}" if approval.person else approval.session_id
+    names = filter(None, [approval.person and f"for {approval.person}", approval.job_title])
+    where = ", ".join(names) or approval.session_id
     return approval.id, where, approval.tool, approval.summary, standing
 
 
@@ -95,7 +116,7 @@ def answer(approval_id: str, choice: Answer) -> None:
     if granted := approval.grants.get(choice):
         click.echo(printable(granted))
     elif choice == "always":
-        click.echo("Only this once: no rule can cover it.")
+        click.echo(ONLY_ONCE)
 
 
 @click.group()
@@ -121,6 +142,9 @@ def add(kind: Grantable, words: tuple[str, ...], untrusted: bool, as_json: bool)
         rule = add_rule(store, load_settings(), kind, target, untrusted)
     said = f"Rule {rule.id}: {in_words([(rule.kind, rule.target)])}"
     print_list([rule], as_json, lambda _: (said,), "")
+    if rule.warning:
+        warning = f"Warning: {rule.warning} Take it back with `lodger rules revoke {rule.id}`."
+        click.secho(printable(warning), fg="yellow", err=True)
 
 
 @rules.command("list")
@@ -129,12 +153,12 @@ def list_rules(as_json: bool) -> None:
     """Show the standing rules."""
     with open_store() as store:
         found = store.rules.all()
-    print_list(
-        found,
-        as_json,
-        lambda r: (r.id, r.kind + (f" (job {r.job})" if r.job else ""), r.target),
-        "No rules.",
-    )
+    print_list(found, as_json, _rule_columns, "No rules.")
+
+
+def _rule_columns(rule: Rule) -> tuple[object, ...]:
+    kind = rule.kind + (f" (job {rule.job})" if rule.job else "")
+    return rule.id, kind, rule.target + (" (allows anything)" if rule.warning else "")
 
 
 @rules.command()

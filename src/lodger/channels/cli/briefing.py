@@ -7,7 +7,7 @@ import click
 
 from lodger.app import App
 from lodger.channels.cli.common import json_option, print_json
-from lodger.channels.cli.schedule import confirm, origin_of, session_option, to_option, with_app
+from lodger.channels.cli.scheduling import confirm, origin_of, session_option, to_option, with_app
 from lodger.core.errors import UsageError
 from lodger.core.text import printable
 from lodger.core.turn import BRIEFING_REQUEST, Submission, TurnOptions

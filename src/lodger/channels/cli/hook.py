@@ -4,7 +4,7 @@ import click
 
 from lodger.app import App
 from lodger.channels.cli.common import json_option, print_json, print_list, server_url
-from lodger.channels.cli.schedule import (
+from lodger.channels.cli.scheduling import (
     authority_of,
     origin_of,
     session_option,

@@ -6,7 +6,7 @@ import click
 
 from lodger.app import App
 from lodger.channels.cli.common import json_option, print_list
-from lodger.channels.cli.schedule import with_app
+from lodger.channels.cli.scheduling import with_app
 from lodger.channels.notify.checking import AddressStatus, addresses_of, statuses
 from lodger.channels.notify.courier import NotifyCourier
 from lodger.core.errors import LodgerError, NotFoundError, UsageError

@@ -4,7 +4,7 @@ import click
 
 from lodger.app import App
 from lodger.channels.cli.common import json_option, print_json, print_list, server_url
-from lodger.channels.cli.schedule import with_app
+from lodger.channels.cli.scheduling import with_app
 from lodger.channels.invitations import Invitation, dismiss, invite
 from lodger.household.admission import Admission, Member
 from lodger.tools.shared_folder import shared_link

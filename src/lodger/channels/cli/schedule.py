@@ -2,60 +2,33 @@
 
 import asyncio
 import sys
-from collections.abc import Callable, Coroutine
 from contextlib import closing
-from functools import wraps
-from typing import Any, Concatenate, ParamSpec, get_args
+from datetime import datetime
 
 import click
 from msgspec import structs
 
 from lodger.app import App
-from lodger.channels.cli.common import json_option, log_warnings, print_json, print_list
-from lodger.config import load_settings
+from lodger.channels.cli.common import json_option, print_json, print_list
+from lodger.channels.cli.scheduling import (
+    authority_of,
+    confirm,
+    id_argument,
+    kind_option,
+    origin_of,
+    session_option,
+    tell,
+    to_option,
+    tool_option,
+    with_app,
+    yes_option,
+)
 from lodger.core.errors import NotFoundError, UsageError
 from lodger.core.record import headline
 from lodger.core.text import printable
-from lodger.core.turn import TurnOptions
-from lodger.schedules.planner import INBOX, NO_SERVER, Listing
-from lodger.store.schedules import Authority, Firing, Kind, Origin
-
-P = ParamSpec("P")
-
-id_argument = click.argument("schedule_id", metavar="ID", type=int)
-kind_option = click.option(
-    "--kind",
-    type=click.Choice(get_args(Kind), case_sensitive=False),
-    help="A reminder sends TASK as it is, a job has the agent do it, a watch is a job that "
-    "may stay quiet, and a briefing gathers your day. By default the wording decides.",
-)
-session_option = click.option("--session", metavar="NAME", help="Deliver to this conversation.")
-to_option = click.option(
-    "--to",
-    metavar="PLACE",
-    multiple=True,
-    help="Deliver to a chat app, a notification address by its name, notify (all of them), "
-    "page (only the web page), or default.",
-)
-yes_option = click.option("--yes", "-y", is_flag=True, help="Grant the job every approval.")
-tool_option = click.option(
-    "--tool", "tools", metavar="NAME", multiple=True, help="Give the job only the named tools."
-)
-
-
-def with_app(
-    command: Callable[Concatenate[App, P], Coroutine[Any, Any, None]],
-) -> Callable[P, None]:
-    async def run(*args: P.args, **kwargs: P.kwargs) -> None:
-        async with App(load_settings()) as app:
-            log_warnings(app.redact)
-            await command(app, *args, **kwargs)
-
-    @wraps(command)
-    def start(*args: P.args, **kwargs: P.kwargs) -> None:
-        asyncio.run(run(*args, **kwargs))
-
-    return start
+from lodger.schedules.listing import Listing
+from lodger.schedules.recurrence import in_both_zones
+from lodger.store.schedules import Firing, Kind
 
 
 @click.group()
@@ -71,6 +44,7 @@ def schedule() -> None:
 @to_option
 @tool_option
 @yes_option
+@click.option("--preview", is_flag=True, help="Show the kind and the next runs, and add nothing.")
 @json_option
 @with_app
 async def add(
@@ -82,15 +56,23 @@ async def add(
     to: tuple[str, ...],
     tools: tuple[str, ...],
     yes: bool,
+    preview: bool,
     as_json: bool,
 ) -> None:
     """Add a schedule. WHEN is words, such as "every weekday at 8am", or a cron expression."""
     from lodger.schedules.wording import kind_of
 
     task, origin = " ".join(words), origin_of(app, session, to)
-    kind = kind or kind_of(task, default="job" if tools or yes else "reminder")
-    authority = None if kind == "reminder" else await authority_of(app, tools, yes)
-    confirm(app, await app.planner.add(when, task, kind, origin, authority), as_json)
+    chosen = kind or kind_of(task, default="job" if tools or yes else "reminder")
+    if preview:
+        return _show_preview(app, when, chosen, as_json)
+    authority = None if chosen == "reminder" else await authority_of(app, tools, yes)
+    added = await app.planner.add(when, task, chosen, origin, authority)
+    confirm(app, added, as_json)
+    if chosen in ("job", "watch") and not (kind or tools or yes or as_json):
+        fix = f"lodger schedule change {added.id} --kind reminder"
+        click.echo(f"The agent will do this itself. To be reminded instead: {fix}", err=True)
+    return None
 
 
 @schedule.command("list")
@@ -102,7 +84,8 @@ async def list_schedules(app: App, include_done: bool, as_json: bool) -> None:
 
     def columns(listing: Listing) -> tuple[object, ...]:
         when, to = app.planner.describe(listing), ", ".join(listing.to)
-        return listing.id, listing.kind, when, headline(listing.task), to and f"to {to}"
+        remarks = "; ".join(filter(None, [to and f"to {to}", listing.trouble]))
+        return listing.id, listing.kind, when, headline(listing.task), remarks
 
     print_list(app.planner.listed(include_done), as_json, columns, "Nothing is scheduled.")
 
@@ -132,7 +115,9 @@ async def change(
     if (tools or yes) and not (task or kind):
         raise UsageError("A job's tools and approvals are fixed with its task. Give --task too.")
     authority = await authority_of(app, tools, yes) if task or kind else None
-    changed = await app.planner.change(schedule_id, when, task, kind, authority, to=to or None)
+    changed = await app.planner.change(
+        schedule_id, when, task, kind, authority, to=to or None, regrant=bool(tools or yes)
+    )
     confirm(app, changed, as_json)
 
 
@@ -141,7 +126,8 @@ async def change(
 @with_app
 async def pause(app: App, schedule_id: int) -> None:
     """Hold a schedule until it is resumed."""
-    tell("Paused", app.planner.pause(schedule_id))
+    paused = app.planner.pause(schedule_id)
+    tell("Paused" if paused.changed else "Nothing changed. Already paused:", paused)
 
 
 @schedule.command()
@@ -187,6 +173,8 @@ async def run(app: App, schedule_id: int) -> None:
             raise
         click.echo("Nothing to report.")
         return
+    if (ended := app.store.firings.find(firing.id)) and ended.problem:
+        click.secho(printable(ended.problem), fg="yellow", err=True)
     app.scheduler.quiet_watches.sweep()
     sys.exit(0 if record.status == "ok" else 1)
 
@@ -202,16 +190,6 @@ async def history(app: App, schedule_id: int | None, last: int, as_json: bool) -
     print_list(firings, as_json, _firing_columns, "Nothing has fired yet.")
 
 
-def origin_of(app: App, session: str | None, to: tuple[str, ...]) -> Origin:
-    from lodger.service.service import check_session_id
-
-    to = app.destinations.chosen(to)
-    if session is None:
-        return Origin(INBOX.session_id, to=to)
-    found = app.store.conversations.find(check_session_id(session))
-    return Origin(session, found.route if found and found.kind == "chat" else "", to)
-
-
 async def _looked(app: App, firing: Firing) -> Firing:
     """A server takes the look if there is one, so that a watched command doesn't run twice."""
     while firing.awaits_look:
@@ -223,30 +201,19 @@ async def _looked(app: App, firing: Firing) -> Firing:
     return firing
 
 
-async def authority_of(app: App, tools: tuple[str, ...], yes: bool) -> Authority:
-    from lodger.channels.cli.ask import approval_mode
+def _show_preview(app: App, when: str, kind: Kind, as_json: bool) -> None:
+    from lodger.schedules.preview import preview
 
-    options = TurnOptions(approvals=approval_mode(yes))
-    full = await app.planner.owner_authority(options)
-    if unknown := sorted(set(tools) - set(full.tools)):
-        raise UsageError(f"A job has no tool {unknown[0]!r}. Choose from {', '.join(full.tools)}.")
-    return app.planner.authority(options, tools, tainted=False) if tools else full
-
-
-def confirm(app: App, listing: Listing, as_json: bool) -> None:
-    if not as_json:
-        click.echo(printable(app.planner.confirmation(listing)))
+    shown = preview(app.planner, when, kind)
+    if as_json:
+        print_json(shown)
         return
-    print_json(listing)
-    if not app.planner.is_served():
-        click.echo(NO_SERVER, err=True)
-
-
-def tell(verb: str, listing: Listing) -> None:
-    click.echo(printable(f"{verb} {listing.kind} {listing.id}: {headline(listing.task)}"))
+    click.echo(f"Nothing was added. This {kind} would run{' first' * shown.repeats} on:")
+    for moment in map(datetime.fromisoformat, shown.runs):
+        click.echo(f"  {in_both_zones(moment.timestamp(), app.settings.zone, shown.zone)}")
 
 
 def _firing_columns(firing: Firing) -> tuple[object, ...]:
-    outcome = firing.outcome + (" (late)" if firing.late else "")
-    what = f"{firing.kind} {firing.schedule_id}"
-    return firing.due[:16].replace("T", " "), what, outcome, headline(firing.result or firing.task)
+    ending = firing.ending + (" (late)" if firing.late else "")
+    what, told = f"{firing.kind} {firing.schedule_id}", headline(firing.result or firing.task)
+    return firing.due[:16].replace("T", " "), what, ending, firing.problem or told

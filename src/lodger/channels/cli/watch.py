@@ -6,7 +6,7 @@ import click
 
 from lodger.app import App
 from lodger.channels.cli.common import json_option, print_list
-from lodger.channels.cli.schedule import (
+from lodger.channels.cli.scheduling import (
     authority_of,
     confirm,
     id_argument,
@@ -20,7 +20,7 @@ from lodger.channels.cli.schedule import (
 from lodger.core.errors import NotFoundError
 from lodger.core.record import headline
 from lodger.core.text import printable
-from lodger.schedules.planner import WatchListing
+from lodger.schedules.listing import WatchListing
 
 
 @click.group()
@@ -69,7 +69,7 @@ async def list_watches(app: App, as_json: bool) -> None:
     """List the watches, each with its next look."""
 
     def columns(each: WatchListing) -> tuple[object, ...]:
-        failure = f"failing: {each.failure}" if each.failure else ""
+        failure = f"failing: {each.failure}" if each.failure else each.trouble
         source = headline(each.source, 60) or "(no source)"
         return each.id, source, app.planner.describe(each), headline(each.task), failure
 

@@ -37,6 +37,7 @@ class Matrix(Transport):
         upload_bytes=100 * 2**20,
         download_bytes=MAX_UPLOAD_BYTES,
         answers="reactions",
+        command_mark="!",
         # By default Synapse allows ten events at once, and then one every five seconds.
         edit_seconds=5,
         typing_seconds=6,

@@ -65,7 +65,8 @@ def _text_of(delivery: Delivery) -> str:
         summary = printable(approval.summary)
         shown = summary if len(summary) <= SUMMARY_CHARS else summary[:SUMMARY_CHARS] + "…"
         how = f"Answer on the web page, or with: lodger approvals answer {approval.id} once"
-        return f"{shown}\n\n{printable(approval.reason)}\n\n{how}"
+        job = f"Asked by {printable(approval.job_title)}\n\n" if approval.job_title else ""
+        return f"{job}{shown}\n\n{printable(approval.reason)}\n\n{how}"
     names = ", ".join(headline(storable(Path(file).name)) for file in delivery.files)
     files = f"On the web page: {names}" if names else ""
     return "\n\n".join(filter(None, [delivery.text.strip(), files])) or "(The reply was empty.)"

@@ -1,37 +1,54 @@
 """Commands that list approvals and answer them."""
 
-from lodger.core.events import Answer
+from lodger.core.events import ONLY_ONCE, Answer, Approval
 from lodger.core.markdown import bullets, code
 from lodger.service.slash.call import Call, Handler
 
 _STANDING = {"always": "/always", "wider": "/always wider"}
+_MEMBERS_ONLY_WAIT = "Your agent's questions go to the owner, who alone can answer them."
 
 
 async def approvals(call: Call) -> str:
     if call.service.agent.settings.member:
-        return "Your agent's questions go to the owner, who alone can answer them."
+        return _MEMBERS_ONLY_WAIT
     only = call.session_id if call.submission.options.room else None
-    lines = [
-        f"{code(a.id)} {a.tool}{f' for {a.person}' if a.person else ''}: {code(a.summary)}"
-        + "".join(f"\n  - {_STANDING[answer]}: {code(text)}" for answer, text in a.grants.items())
-        for a in call.service.approvals.pending(only)
-    ]
+    lines = [_line(approval) for approval in call.service.approvals.pending(only)]
     return bullets(lines, "Nothing is waiting for approval.")
 
 
 def answering(usual: Answer) -> Handler:
     async def handle(call: Call) -> str:
-        words = call.args.split()
-        answer = "wider" if usual == "always" and "wider" in words else usual
-        named = " ".join(word for word in words if word != answer)
-        here = call.service.approvals.pending(call.session_id)
-        if call.service.agent.settings.member:
-            return await approvals(call)
-        if not named and len(here) != 1:
-            return "Name the approval. /approvals lists them."
-        approval = call.service.approvals.answer(named or here[0].id, answer)
-        outcome = f"{'Denied' if answer == 'no' else 'Approved'}: {code(approval.summary)}"
-        granted = approval.grants.get(answer)
-        return f"{outcome}\n\nFrom now on: {code(granted)}" if granted else outcome
+        return _MEMBERS_ONLY_WAIT if call.service.agent.settings.member else _answer(call, usual)
 
     return handle
+
+
+def _answer(call: Call, usual: Answer) -> str:
+    """Without an id, it is for the conversation's one question."""
+    desk, words = call.service.approvals, call.args.split()
+    answer = "wider" if usual == "always" and "wider" in words else usual
+    named = " ".join(word for word in words if word != answer)
+    if not named:
+        here = desk.pending(call.session_id)
+        if len(here) != 1:
+            return "Name the approval. /approvals lists them."
+        if desk.may_be_unread(here[0], call.submission.route):
+            return (
+                "That may have been meant for the last question, so it was not used. "
+                f"This one is new:\n\n{bullets([_line(here[0])], '')}\n\n"
+                f"Send /approve {here[0].id} or /deny {here[0].id}"
+            )
+        named = here[0].id
+    approval = desk.answer(named, answer)
+    outcome = f"{'Denied' if answer == 'no' else 'Approved'}: {code(approval.summary)}"
+    if granted := approval.grants.get(answer):
+        return f"{outcome}\n\nFrom now on: {code(granted)}"
+    return f"{outcome}\n\n{ONLY_ONCE}" if answer == "always" else outcome
+
+
+def _line(approval: Approval) -> str:
+    whose = f" for {approval.person}" if approval.person else ""
+    job = f" ({code(approval.job_title)})" if approval.job_title else ""
+    grants = (f"\n  - {_STANDING[name]}: {code(text)}" for name, text in approval.grants.items())
+    asked = f"{code(approval.id)} {approval.tool}{whose}{job}: {code(approval.summary)}"
+    return asked + "".join(grants)

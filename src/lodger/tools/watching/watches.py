@@ -3,7 +3,8 @@
 import re
 
 from lodger.core.errors import UsageError
-from lodger.schedules.planner import Planner, WatchListing
+from lodger.schedules.listing import WatchListing
+from lodger.schedules.planner import Planner
 from lodger.store.schedules import Authority, Origin, Source
 from lodger.store.sightings import Sighting
 from lodger.tools.watching.looker import Looker
@@ -17,7 +18,13 @@ class Watches:
         self._planner, self._looker, self._store = planner, looker, planner.store
 
     async def add(
-        self, source: Source, task: str, when: str, origin: Origin, authority: Authority
+        self,
+        source: Source,
+        task: str,
+        when: str,
+        origin: Origin,
+        authority: Authority,
+        said: float | None = None,
     ) -> WatchListing:
         """It looks at once, so that a change before its first firing is not missed."""
         when = self._planner.repeating(when.strip() or USUAL_INTERVAL)
@@ -32,7 +39,7 @@ class Watches:
             )
         with self._store.transaction():
             added = self._planner.add_as(
-                when, task, "watch", origin, authority.for_strangers(), source=source
+                when, task, "watch", origin, authority.for_strangers(), said, source
             )
             if not self._store.sightings.get(added.id).known:
                 self._store.sightings.save(added.id, first)

@@ -6,7 +6,9 @@ from msgspec import Meta, Struct
 
 from lodger.app import App
 from lodger.channels.http.routing import Id, Limit, Routes
-from lodger.schedules.planner import INBOX, Listing
+from lodger.schedules.listing import EditedListing, Listing
+from lodger.schedules.planner import INBOX
+from lodger.schedules.preview import SchedulePreview, as_previewed, preview, preview_edit
 from lodger.service.service import check_session_id
 from lodger.store.schedules import Firing, Kind, Origin
 
@@ -14,6 +16,9 @@ When = Annotated[str, Meta(examples=["in 20 minutes", "every weekday at 8am", "0
 To = Annotated[
     tuple[str, ...],
     Meta(description="Names from GET /api/destinations. None: the usual places.", max_length=50),
+]
+ReadAt = Annotated[
+    float, Meta(description="From a preview: the time is read as it was then.", gt=0, lt=2**33)
 ]
 routes = Routes()
 
@@ -26,13 +31,24 @@ class NewSchedule(Struct, rename="camel"):
     kind: Kind | None = None
     session_id: str = INBOX.session_id
     to: To = ()
+    read_at: ReadAt | None = None
 
 
-class ScheduleChange(Struct):
+class ScheduleChange(Struct, rename="camel"):
     when: When = ""
     task: str = ""
     kind: Kind | None = None
     to: To | None = None
+    read_at: ReadAt | None = None
+
+
+class ScheduleDraft(Struct, rename="camel"):
+    """With `scheduleId` it is an edit, and what is left out stays as it is."""
+
+    when: When = ""
+    task: str = ""
+    kind: Kind | None = None
+    schedule_id: Id | None = None
 
 
 @routes("GET /api/destinations")
@@ -51,29 +67,44 @@ async def list_schedules(app: App, include_done: bool = False) -> list[Listing]:
 async def add_schedule(app: App, body: NewSchedule) -> Listing:
     """Add a reminder, a job or a watch."""
     origin = Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
-    return await app.scheduler.add(body.when, body.task, body.kind, origin)
+    said = as_previewed(app.planner, body.when, body.read_at)
+    return await app.scheduler.add(body.when, body.task, body.kind, origin, said=said)
+
+
+@routes("POST /api/schedules/preview")
+async def preview_schedule(app: App, body: ScheduleDraft) -> SchedulePreview:
+    """How a schedule would be read: its kind, its zone and its next runs. Nothing is stored."""
+    from lodger.schedules.wording import kind_of
+
+    if body.schedule_id:
+        return preview_edit(app.planner, body.schedule_id, body.when, body.kind)
+    task = body.task and app.planner.checked_task(body.task)
+    return preview(app.planner, body.when, body.kind or kind_of(task))
 
 
 @routes("PATCH /api/schedules/{scheduleId}")
-async def change_schedule(app: App, schedule_id: Id, body: ScheduleChange) -> Listing:
+async def change_schedule(app: App, schedule_id: Id, body: ScheduleChange) -> EditedListing:
     """Change its time, its task, its kind or where it delivers."""
-    return await app.scheduler.change(schedule_id, body.when, body.task, body.kind, to=body.to)
+    said = as_previewed(app.planner, body.when, body.read_at)
+    return await app.scheduler.change(
+        schedule_id, body.when, body.task, body.kind, said=said, to=body.to
+    )
 
 
 @routes("DELETE /api/schedules/{scheduleId}")
 async def remove_schedule(app: App, schedule_id: Id) -> None:
-    """Remove it, with its history."""
+    """Remove it, with its history. A request for approval of its run is withdrawn."""
     app.scheduler.remove(schedule_id)
 
 
 @routes("POST /api/schedules/{scheduleId}/pause")
-async def pause_schedule(app: App, schedule_id: Id) -> Listing:
+async def pause_schedule(app: App, schedule_id: Id) -> EditedListing:
     """Keep it from firing."""
     return app.scheduler.pause(schedule_id)
 
 
 @routes("POST /api/schedules/{scheduleId}/resume")
-async def resume_schedule(app: App, schedule_id: Id) -> Listing:
+async def resume_schedule(app: App, schedule_id: Id) -> EditedListing:
     """Let it fire again."""
     return app.scheduler.resume(schedule_id)
 

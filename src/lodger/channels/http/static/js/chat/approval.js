@@ -5,22 +5,26 @@ import { h } from "../dom.js";
 import { literal, moment } from "../format.js";
 import { icon } from "../icons.js";
 import { refreshSoon } from "../overview.js";
+import { holdStill, reopen, settleIn } from "./steady-answers.js";
 import { block } from "./tool-call.js";
 
 const STANDING = { always: "Always allow", wider: "Allow wider" };
 
 export function approvalCard(approval, onAnswered) {
-  const { id, tool, args, summary, reason, expires } = approval;
+  const { id, tool, args, summary, reason, expires, jobTitle } = approval;
   const whose = approval.person ? ` for ${approval.person}` : "";
   const offered = Object.entries(STANDING).filter(([name]) => approval[name]);
 
   async function answer(answer) {
-    buttons.disabled = true;
+    buttons.ariaBusy = "true";
+    holdStill();
     try {
       await api("POST", path`api/approvals/${id}`, { answer });
       onAnswered();
+    } catch (error) {
+      reopen(buttons);
+      throw error;
     } finally {
-      buttons.disabled = false;
       refreshSoon();
     }
   }
@@ -33,10 +37,12 @@ export function approvalCard(approval, onAnswered) {
     h("button.button", { onclick: () => answer("no") }, "Deny"),
     h("small.muted", {}, `Expires ${moment(expires)}`),
   );
+  settleIn(buttons);
   return h(
     "section.approval",
     { "aria-label": "Approval" },
     h("h3", {}, icon("shield"), h("span", {}, "Allow ", h("code", {}, literal(tool)), whose, "?")),
+    jobTitle && h("p", { dir: "auto" }, "Asked by ", h("strong", {}, literal(jobTitle))),
     h("p", {}, reason),
     h("pre", { tabindex: 0 }, literal(summary)),
     h(

@@ -1,27 +1,28 @@
 import { api, path } from "../api.js";
 import { approvalCard } from "../chat/approval.js";
 import { field, openForm } from "../dialog.js";
-import { h, iconButton } from "../dom.js";
+import { badge, h, iconButton } from "../dom.js";
 import { chatLink, literal, moment } from "../format.js";
 import { icon } from "../icons.js";
-import { onOverview } from "../overview.js";
+import { toast } from "../toast.js";
 import { loaded, panel, row, rows } from "./panel.js";
+import { standsFor } from "./redraw.js";
 
 export const approvals = { title: "Approvals", icon: "shield", show, ownerOnly: true };
 
-function show(signal) {
+function show() {
   const reload = () => [waiting, rules].forEach((list) => list.reload());
   const question = (approval) => [
-    approvalCard(approval, reload),
+    standsFor(approvalCard(approval, reload), approval),
     !approval.person &&
       h("a.small", { href: chatLink(approval.sessionId) }, "Open its conversation"),
   ];
-  const rule = ({ id, kind, target, created, job }) => {
+  const rule = ({ id, kind, target, created, job, warning }) => {
     const revoke = () => api("DELETE", path`api/rules/${id}`).then(reload);
     const details = `${kind}${job ? ` · job ${job} only` : ""} · since ${moment(created)}`;
     return row(
-      h("code", {}, literal(target || kind)),
-      details,
+      [h("code", {}, literal(target || kind)), warning && badge("allows anything", "warn")],
+      [details, warning && h("div.rule-warning", {}, literal(warning))],
       iconButton("trash", "Revoke", revoke),
     );
   };
@@ -35,7 +36,11 @@ function show(signal) {
   );
   const grant = (kind, title, label, hint) => {
     const control = field(label, h("input", { name: "target", required: true }), hint);
-    const save = ({ target }) => api("POST", "api/rules", { kind, target }).then(reload);
+    async function save({ target }) {
+      const { warning } = await api("POST", "api/rules", { kind, target });
+      if (warning) toast(warning, { tone: "bad" });
+      reload();
+    }
     const onclick = () => openForm(title, control, "Grant", save);
     return h("button.button", { onclick }, icon("plus"), title);
   };
@@ -50,7 +55,6 @@ function show(signal) {
       "Such as “systemctl status”. It runs outside the sandbox, with any further arguments.",
     ),
   );
-  onOverview(reload, signal);
   const intro = "Questions from every channel wait here. The first answer counts.";
   return panel(intro, waiting, h("h2", {}, "Standing rules"), toolbar, rules);
 }

@@ -1,11 +1,9 @@
 import { api } from "../api.js";
-import { field, openForm } from "../dialog.js";
 import { badge, h } from "../dom.js";
-import { zonedMoment } from "../format.js";
 import { icon } from "../icons.js";
 import { markdown } from "../markdown.js";
-import { toast } from "../toast.js";
 import { loaded, panel, row, rows, withCode } from "./panel.js";
+import { addBriefing } from "./schedule-form.js";
 
 const NAMES = {
   mail: "Mail",
@@ -34,7 +32,7 @@ function show() {
   const toolbar = h(
     "div.toolbar",
     {},
-    h("button.button.primary", { onclick: schedule }, icon("clock"), "Send it every day"),
+    h("button.button.primary", { onclick: addBriefing }, icon("clock"), "Send it every day"),
     h("button.button", { onclick: refresh }, icon("history"), "Refresh"),
   );
   const intro = "Your calendar, reminders, mail and feeds. Looking here marks nothing as read.";
@@ -43,13 +41,4 @@ function show() {
 
 function connectionRow({ name, state, text }) {
   return row([NAMES[name], badge(...STATES[state])], withCode(text));
-}
-
-function schedule() {
-  const when = h("input", { name: "when", value: "every day at 7am", required: true });
-  openForm("Send me a briefing", field("When", when), "Schedule", async (values) => {
-    const briefing = { ...values, task: "Give me my briefing", kind: "briefing" };
-    const { next } = await api("POST", "api/schedules", briefing);
-    toast(`Next: ${zonedMoment(next)}`);
-  });
 }

@@ -4,13 +4,15 @@ import { confirmThen, field, openDialog, openForm } from "../dialog.js";
 import { badge, h, iconButton } from "../dom.js";
 import { zonedMoment } from "../format.js";
 import { icon } from "../icons.js";
-import { onOverview } from "../overview.js";
 import { loaded, panel, row, rows } from "./panel.js";
-import { historyButton, pauseButton, placesField, withPlaces } from "./schedules.js";
+import { historyButton, lastRunBadge } from "./runs.js";
+import { placesField, taskField, tellSaved, withPlaces } from "./schedule-form.js";
+import { pauseButton, scheduleButtons } from "./schedules.js";
+import { openPreviewedForm } from "./time-preview.js";
 
 export const watches = { title: "Watches", icon: "eye", show };
 
-function show(signal) {
+function show() {
   const reload = () => Promise.all([watched.reload(), hooks.reload()]);
   const watched = loaded(
     () => api("GET", "api/watches"),
@@ -26,29 +28,23 @@ function show(signal) {
     h("button.button.primary", { onclick: () => addWatch(reload) }, icon("plus"), "New watch"),
     h("button.button", { onclick: () => addHook(reload) }, icon("plus"), "New webhook"),
   );
-  onOverview(reload, signal);
   const intro =
     "A watch tells you when something changes. A webhook lets another program tell lodger.";
   return panel(intro, toolbar, watched, h("h2", {}, "Webhooks"), hooks);
 }
 
 function watchRow(watch, reload) {
-  const { id, task, source, when, next, state, failure } = watch;
-  const url = `api/schedules/${id}`;
-  const remove = () =>
-    confirmThen("Remove this watch?", task, "Remove", () => api("DELETE", url).then(reload));
+  const { task, source, when, next, state, failure } = watch;
+  const health = failure ? badge("failing", "bad") : lastRunBadge(watch);
   return row(
-    [task, state === "paused" && badge("paused", "warn"), failure && badge("failing", "bad")],
+    [task, state === "paused" && badge("paused", "warn"), health],
     [
       source && `${source} · `,
       when,
       next && ` · next ${zonedMoment(next)}`,
       failure && h("div", {}, failure),
     ],
-    iconButton("bolt", "Look now", () => api("POST", `${url}/run`).then(reload)),
-    pauseButton(watch, reload),
-    historyButton(watch),
-    iconButton("trash", "Remove", remove),
+    scheduleButtons(watch, reload, "Look now", "Remove this watch?"),
   );
 }
 
@@ -67,10 +63,6 @@ function hookRow(hook, reload) {
   );
 }
 
-function taskField(hint) {
-  return field("Task", h("textarea", { name: "task", rows: 2, required: true }), hint);
-}
-
 async function addWatch(reload) {
   const fields = [
     field(
@@ -78,19 +70,23 @@ async function addWatch(reload) {
       h("input", { name: "source", required: true }),
       "An address, a file, “mail”, or “exec:” and a command, which runs with your rights",
     ),
-    taskField("“Tell me if the backup failed”"),
+    taskField("", "“Tell me if the backup failed”"),
     field("Every", h("input", { name: "every", value: "15 minutes", required: true })),
     await placesField(),
   ];
-  openForm("New watch", fields, "Watch", (values) =>
-    api("POST", "api/watches", withPlaces(values)).then(reload),
-  );
+  const draft = ({ source, every }) => (every.trim() ? { source, every } : null);
+  async function save(values, { readAt }) {
+    tellSaved(await api("POST", "api/watches", { ...withPlaces(values), readAt }));
+    await reload();
+  }
+  const url = "api/watches/preview";
+  openPreviewedForm({ title: "New watch", fields, action: "Watch", url, draft, save });
 }
 
 async function addHook(reload) {
   const fields = [
     field("Name", h("input", { name: "name", required: true }), "Letters, digits, - and _"),
-    taskField("“Tell me which service is down”"),
+    taskField("", "“Tell me which service is down”"),
     await placesField(),
   ];
   openForm("New webhook", fields, "Add", async (values) => {
