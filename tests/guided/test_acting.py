@@ -235,6 +235,20 @@ async def test_a_time_that_was_spelt_out_may_come_back_in_digits(home, model):
     assert (await home.ask("alarm for ten pm")).response.startswith("🧾 Scheduled reminder 1")
 
 
+@pytest.mark.parametrize(
+    ("said", "asked", "reply"),
+    [
+        ("which floor do I get off at", "Which floor do you get off at?", "I don't know."),
+        ("wo parke ich morgen", "Wo parke ich morgen?", "I don't know."),
+        ("remind me when the post comes", "When?", "When?"),
+        ("copy the report", "Copy which report?", "Copy which report?"),
+    ],
+)
+async def test_the_users_own_question_is_not_handed_back(home, model, said, asked, reply):
+    model.play(guided({"ask": asked}, words="I don't know."))
+    assert (await home.ask(said)).response.startswith(reply)
+
+
 async def test_the_answer_to_a_question_is_not_taken_for_the_task(home, model):
     model.play(guided({"ask": "When?"}))
     await home.ask("remind me about the vet")

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from lodger.core.messages import Json
 from lodger.core.moves import Slot
 from lodger.guided.grammar import Choice, Things, line_of
-from lodger.guided.grounding import phrases, share, stems, words
+from lodger.guided.grounding import phrases, share, stems, telling, words
 from lodger.guided.inventory import ENOUGH, fitted
 from lodger.guided.rounds import Deed, Round
 from lodger.guided.talk import ASK, choices_of, properties_of
@@ -44,6 +44,8 @@ def task_of(rounds: Sequence[Round]) -> str:
 def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) -> Checked:
     move, written = choice
     this, recent = rounds[-1], rounds[-RECENT_ROUNDS:]
+    if move.verb == ASK and _hands_back(written[ASK], this.message.text):
+        return Checked(choice, "misfit")
     if not move.tool:
         return Checked(choice)
     if any(_repeats(choice, deed) for deed in this.deeds):
@@ -102,6 +104,11 @@ def sound_values(slot: Slot, choice: Choice, rounds: Sequence[Round], things: Th
         found = (text for each in reversed(rounds[-RECENT_ROUNDS:]) for text in each.findings)
         values += phrases("\n".join(found), 1)
     return [value for value in dict.fromkeys(values) if not _is_echo(value, slot, choice)]
+
+
+def _hands_back(question: str, said: str) -> bool:
+    """A small model that lacks an answer asks the user their own question."""
+    return telling(question) <= stems(said) and share(said, [question]) >= ENOUGH
 
 
 def _is_echo(value: str, slot: Slot, choice: Choice) -> bool:
