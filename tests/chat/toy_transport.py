@@ -1,4 +1,4 @@
-"""A transport for the toy chat, written from docs/chat-apps.md and the toy's protocol."""
+"""A transport for the toy chat, written from docs/contributing.md and the toy's protocol."""
 
 from urllib.parse import quote
 

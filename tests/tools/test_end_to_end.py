@@ -58,7 +58,7 @@ async def test_a_command_after_an_upload_needs_consent(home, model, approvals, r
 async def test_the_manuals_examples_work(tmp_path):
     bench = Workbench(tmp_path, GITHUB_TOKEN="0123456789")
     files = re.findall(r"`~/\.lodger/(\S+)`:\n\n```\w+\n(.*?)```", MANUAL.read_text(), re.DOTALL)
-    assert len(files) == 4
+    assert len(files) == 5
     for name, text in files:
         put(bench.home / name, text)
     later = Workbench(tmp_path, GITHUB_TOKEN="0123456789")
