@@ -132,3 +132,20 @@ async def test_a_setting_that_is_not_listed_stays_the_owners(home):
     differing = {n for n, value in structs.asdict(theirs).items() if value != getattr(blank, n)}
     assert differing <= {*INHERITED, "env", "member", "timezone"}
     assert "NICKNAME" not in theirs.env
+
+
+def test_a_member_sees_their_own_usage_and_only_the_models_that_they_may_use(house):
+    ida = house.add("Ida")
+    house.owner.say("Hello")
+    assert ida.get("/api/usage")["months"] == []
+    ida.say("Hello")
+    assert ida.get("/api/usage")["months"][0]["total"]["turns"] == 1
+    assert [each["models"] for each in ida.get("/api/models")["providers"]] == [["openai/scripted"]]
+    house.model.key = "a-key-that-lodger-lacks"
+    try:
+        [model] = eventually(
+            lambda: [m for m in ida.get("/api/status")["models"] if m["state"] == "refused"]
+        )
+    finally:
+        house.model.key = ""
+    assert "owner's Status page" in model["note"]

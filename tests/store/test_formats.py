@@ -5,6 +5,7 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import closing
+from datetime import UTC
 from pathlib import Path
 
 import psycopg
@@ -13,6 +14,7 @@ from sqlalchemy import inspect
 
 from lodger.store.schema import FORMAT_VERSION, stored_version
 from lodger.store.snapshot import open_file
+from lodger.store.usage import usage_by_month
 from tests.support.cluster import open_store
 from tests.support.home import Clock, Home, until
 from tests.support.postgres import shared_postgres
@@ -79,6 +81,9 @@ async def test_a_stored_home_opens_whole_with_todays_schema(any_home, model, ver
         fresh.set(database_url=shared_postgres().new_database())
     assert shape(any_home) == shape(fresh)
     assert any_home.settings.max_steps == 12
+    with open_store(any_home) as store:
+        counted = sum(month.total.input_tokens for month in usage_by_month(store.db, UTC, 99))
+        assert 0 < counted == sum(record.usage.input_tokens for record in store.records.each())
     await assert_whole(any_home, model)
     if version >= 2:
         with open_store(any_home) as store:

@@ -38,6 +38,7 @@ class Say:
     delay: float = 0
     hold: threading.Event | None = None  # say nothing until it is set
     pause: threading.Event | None = None  # stream the first piece, then wait until it is set
+    progress: Sequence[dict[str, int]] = ()  # as from llama-server; `pause` follows the second
     piece: int = 4  # characters in a streamed delta
 
 

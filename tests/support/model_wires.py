@@ -108,6 +108,8 @@ class OpenAI:
         def chunk(*choices, **more):
             return _event(self._envelope("chat.completion.chunk", request, choices, **more))
 
+        for progress in say.progress if request.body.get("return_progress") else ():
+            yield chunk({"delta": {"role": "assistant", "content": None}}, prompt_progress=progress)
         deltas = [{"role": "assistant", "content": ""}]
         deltas += [{"reasoning": piece} for piece in _split(say.reasoning, say)]
         deltas += [{"content": piece} for piece in _split(say.text, say)]

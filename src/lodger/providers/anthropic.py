@@ -10,17 +10,9 @@ from lodger.core.model import ModelInfo, RawCall, Reply, Request
 from lodger.core.record import Usage
 from lodger.core.text import storable
 from lodger.providers.faults import WireError
+from lodger.providers.fields import arguments_text, asked_to_go_on, count, prefill, present
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import (
-    Reader,
-    ServerOffer,
-    Wire,
-    arguments_text,
-    asked_to_go_on,
-    count,
-    prefill,
-    present,
-)
+from lodger.providers.wire import Reader, ServerOffer, Wire
 
 CONTEXT = 200000
 MAX_TOKENS = 8192

@@ -22,27 +22,19 @@ from lodger.core.text import storable
 from lodger.providers.chat_template import ChatTemplate, template_of
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import WireError
+from lodger.providers.fields import alternatives, arguments_text, count, present
 from lodger.providers.http import LOOKUP_SECONDS
+from lodger.providers.keep_alive import ollama_duration
 from lodger.providers.ollama_schema import simplify
 from lodger.providers.openai import MAX_TOP_LOGPROBS, function_tool
 from lodger.providers.template_check import go_template_carries_tools
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import (
-    DEFAULT_CONTEXT,
-    Reader,
-    ServerOffer,
-    Wire,
-    alternatives,
-    arguments_text,
-    count,
-    present,
-)
+from lodger.providers.wire import DEFAULT_CONTEXT, Reader, ServerOffer, Wire
 
 # A low temperature asks for exact words, which Ollama's default penalty on repeats would garble.
 EXACT_BELOW = 0.5
 READS_TEMPLATES = (0, 30)  # the first version that applies a GGUF file's own
 STAYS_SECONDS = 10  # a model that answered so lately is taken to be loaded still
-_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 
 
 class OllamaWire(Wire):
@@ -55,7 +47,7 @@ class OllamaWire(Wire):
         self, endpoint: Endpoint, settings: Settings, state: State, redact: Redactor
     ) -> None:
         super().__init__(endpoint, settings, state, redact)
-        self._keep_alive = _duration(settings.keep_alive)
+        self._keep_alive = ollama_duration(settings.keep_alive)
         self._thinks = True
         self._answered = -float("inf")
         self._template: ChatTemplate | UsageError | None = None
@@ -247,24 +239,3 @@ def _message(message: Message) -> Json:
     ]
     extras = present(thinking=message.reasoning, tool_calls=calls)
     return {"role": "assistant", "content": message.text} | extras
-
-
-def keep_alive_seconds(text: str) -> float:
-    """Below zero for ever."""
-    if isinstance(duration := _duration(text), int):
-        return duration
-    parts = re.findall(r"([0-9.]+)([a-z]+)", duration)
-    seconds = sum(float(number) * _UNIT_SECONDS[unit] for number, unit in parts)
-    return -seconds if duration.startswith("-") else seconds
-
-
-def _duration(text: str) -> int | str:
-    """Ollama takes seconds as a number only, and a string only with a unit."""
-    text = text.lower().replace(" ", "")
-    if re.fullmatch(r"-?[0-9]{1,9}", text):
-        return int(text)
-    if re.fullmatch(r"-?([0-9]+(\.[0-9]+)?(ms|s|m|h))+", text):
-        return text
-    raise UsageError(
-        f"LODGER_KEEP_ALIVE is {text!r}. Write seconds, a time such as 30m or 2h, or -1 for ever."
-    )

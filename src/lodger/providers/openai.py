@@ -10,19 +10,12 @@ from lodger.core.errors import ModelError
 from lodger.core.messages import Image, Json, Message, ToolResult, UserMessage
 from lodger.core.model import ModelInfo, Request, ToolSpec
 from lodger.providers.faults import ServerError, WireError
+from lodger.providers.fields import count, prefill, present
 from lodger.providers.http import LOOKUP_SECONDS, Client, encode
 from lodger.providers.openai_reply import OpenAIReader
 from lodger.providers.template_check import carries_tools
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import (
-    DEFAULT_CONTEXT,
-    Reader,
-    ServerOffer,
-    Wire,
-    count,
-    prefill,
-    present,
-)
+from lodger.providers.wire import DEFAULT_CONTEXT, Reader, ServerOffer, Wire
 
 HOSTED_CONTEXT = 32768
 ROOMY_CONTEXT = 128000

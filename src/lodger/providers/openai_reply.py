@@ -10,8 +10,9 @@ from lodger.core.model import RawCall, Reply
 from lodger.core.record import Usage
 from lodger.core.text import storable
 from lodger.providers.faults import ServerError
+from lodger.providers.fields import alternatives, arguments_text, count, present
 from lodger.providers.http import DONE, decode, encode
-from lodger.providers.wire import Reader, alternatives, arguments_text, count, present
+from lodger.providers.wire import Reader
 
 _FINISHES: dict[str, Literal["length", "refusal"]] = {
     "length": "length",

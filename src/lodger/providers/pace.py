@@ -50,17 +50,26 @@ class Pace:
     def __init__(self, state: State, identity: str) -> None:
         self._state, self._key = state, f"pace:{identity}"
         self._priming: Countdown | None = None
+        self._loaded_at: list[float | None] = []  # for each load that is under way
         self.is_unloaded = False  # so the next request begins with a load, and finds no cache
 
     def primed_at(self) -> float | None:
-        """When a request that only reads a prompt into the cache will be over."""
+        """When a request that only loads the model or fills its cache will be over."""
         return self._priming.outlook()[1] if self._priming else None
+
+    def outlook(self) -> tuple[Stage, float | None]:
+        """For a task that waits while another one asks the server about the model."""
+        return ("loading", self._loaded_at[0]) if self._loaded_at else ("working", None)
 
     @contextmanager
     def loading(self) -> Iterator[None]:
         began, usual = time.monotonic(), self._load().load_seconds
-        with waiting(lambda: ("loading", began + usual if usual else None)):
-            yield
+        self._loaded_at.append(began + usual if usual else None)
+        try:
+            with waiting(self.outlook):
+                yield
+        finally:
+            self._loaded_at.pop()
         if (seconds := time.monotonic() - began) >= SLOW_SECONDS:
             self._save(structs.replace(self._load(), load_seconds=seconds, held=()))
 
@@ -72,7 +81,9 @@ class Pace:
             known = structs.replace(known, held=())
         countdown = Countdown(request, known, is_nearby, self.is_unloaded)
         self.is_unloaded = False
-        self._priming = countdown if request.sampling.max_tokens == 1 else None
+        self._priming = (
+            countdown if request.sampling.max_tokens == 1 or not request.messages else None
+        )
         try:
             with waiting(countdown.outlook):
                 yield countdown

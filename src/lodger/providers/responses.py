@@ -15,10 +15,11 @@ from lodger.core.secrets import Redactor
 from lodger.core.text import storable
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError
+from lodger.providers.fields import arguments_text, asked_to_go_on, count, present
 from lodger.providers.http import encode
 from lodger.providers.openai import OpenAIWire, data_url
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import Reader, arguments_text, asked_to_go_on, count, present
+from lodger.providers.wire import Reader
 
 FEWEST_TOKENS = 16  # that the API takes as a limit
 _ENDS = ("response.completed", "response.incomplete", "response.failed")

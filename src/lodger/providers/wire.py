@@ -14,15 +14,16 @@ from msgspec import structs
 from lodger.config import Settings
 from lodger.core.errors import ModelError
 from lodger.core.events import Recovered, Retract, Text
-from lodger.core.messages import AssistantMessage, Json, UserMessage
+from lodger.core.messages import Json
 from lodger.core.model import ModelEvent, ModelInfo, RawCall, Reply, Request, Sampling
 from lodger.core.ports import State
 from lodger.core.record import Usage
 from lodger.core.secrets import MaskedStream, Redactor
 from lodger.core.text import storable
+from lodger.core.waits import waiting
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError, broken, explain
-from lodger.providers.http import Client, encode
+from lodger.providers.http import Client
 from lodger.providers.leash import Leash, bounded
 from lodger.providers.pace import Countdown, Pace
 from lodger.providers.thinking import Thinking
@@ -30,7 +31,6 @@ from lodger.providers.thinking import Thinking
 DEFAULT_CONTEXT = 8192
 HOSTED_INFO_SECONDS = 86400
 LOOKUP_PAUSE_SECONDS = 30
-CARRY_ON = "Continue your last message from exactly where it stops, and repeat none of it."
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError)  # from JSON of another shape
 
 
@@ -115,10 +115,8 @@ class Wire(ABC):
 
     async def info(self) -> ModelInfo:
         if self._info is None:
-            async with self._looking:
-                if self._info is None and time.monotonic() > self._looked_up + LOOKUP_PAUSE_SECONDS:
-                    self._info = await self._look_up()
-                    self._looked_up = time.monotonic()
+            with waiting(self.pace.outlook):
+                await self._look_up_once()
         info = self._info or self.assume()
         return structs.replace(info, context=min(info.context, self.settings.num_ctx or 2**31))
 
@@ -176,6 +174,12 @@ class Wire(ABC):
 
     async def aclose(self) -> None:
         await self.client.aclose()
+
+    async def _look_up_once(self) -> None:
+        async with self._looking:
+            if self._info is None and time.monotonic() > self._looked_up + LOOKUP_PAUSE_SECONDS:
+                self._info = await self._look_up()
+                self._looked_up = time.monotonic()
 
     async def _look_up(self) -> ModelInfo | None:
         """A hosted model's facts are stored, so that each `ask` need not fetch a catalogue."""
@@ -289,47 +293,3 @@ class Wire(ABC):
             raise explain(error, self.endpoint, quote) from None
         except MISSHAPEN:
             raise broken(self.endpoint, "sent a reply of a shape that its API lacks") from None
-
-
-def prefill(request: Request) -> str:
-    """The start of the reply, if the request gives one."""
-    last = request.messages[-1] if request.messages else None
-    return last.text if isinstance(last, AssistantMessage) and not last.calls else ""
-
-
-def asked_to_go_on(request: Request) -> Request:
-    """For a model that takes no prefill."""
-    asking = [UserMessage(CARRY_ON, origin="lodger")] if prefill(request) else []
-    return request.followed_by(*asking)
-
-
-def present(**fields: object) -> Json:
-    """The fields that have a value. Zero and False are values."""
-    return {key: value for key, value in fields.items() if value or value in (0, False)}
-
-
-def arguments_text(arguments: object) -> str:
-    """Servers send arguments as JSON text, as an object, or not at all."""
-    if arguments is None:
-        return ""
-    return arguments if isinstance(arguments, str) else encode(arguments).decode()
-
-
-def count(value: object) -> int:
-    return value if isinstance(value, int) else 0
-
-
-def alternatives(logprobs: list[Json] | None) -> list[dict[str, float]]:
-    """For each token, the likeliest ones in its place; Ollama and OpenAI list them alike."""
-    return [
-        {
-            storable(option["token"]): max(-9999.0, float(option["logprob"]))
-            for option in sorted(_scored(entry), key=lambda option: option["logprob"])
-        }
-        for entry in logprobs or ()
-    ]
-
-
-def _scored(entry: Json) -> list[Json]:
-    options = entry.get("top_logprobs") or [entry]
-    return [option for option in options if option.get("logprob") is not None]

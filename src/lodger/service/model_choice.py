@@ -43,14 +43,12 @@ async def models_on_offer(agent: Agent) -> list[ProviderModels]:
         listed = await list_of(settings, f"{provider}/any", agent.redact)
         if listed.takes_any_name:
             return ProviderModels(provider, own or _full(provider, listed), only_model(listed))
-        healths = [health_of(settings, name, listed) for name in own]
-        lacking = [health.note for health in healths if health.state == "missing"]
-        others = [
-            name
-            for name in _full(provider, listed)
-            if not any(_is_spelling(name, each) for each in own)
-        ]
-        return ProviderModels(provider, [*own, *others], " ".join(lacking) or listed.note)
+        healths = {name: health_of(settings, name, listed) for name in own}
+        lacking = {name: each.note for name, each in healths.items() if each.state == "missing"}
+        # The default stays, as the way back.
+        own = [name for name in own if name == settings.model or name not in lacking]
+        others = [n for n in _full(provider, listed) if not any(_is_spelling(n, o) for o in own)]
+        return ProviderModels(provider, [*own, *others], lacking.get(settings.model, listed.note))
 
     providers = dict.fromkeys([*(provider_of(name).name for name in configured), *given])
     return list(await asyncio.gather(*map(offer, providers)))
@@ -81,10 +79,9 @@ async def choose_model(agent: Agent, typed: str) -> tuple[str, str]:
     if is_other:
         raise UsageError(f"The model is unchanged. {health.note} Restart it with another model.")
     near = _near(name, _full(provider_of(name).name, listed))
-    way_round = f"To use the name unchecked, send {code(f'/model {name} {OVERRIDE}')}."
-    raise UsageError(
-        " ".join(filter(None, ["The model is unchanged.", health.note, near, way_round]))
-    )
+    why = f"{code(name)} is not on offer. {near}" if near else health.note
+    way_round = f"To skip this check, send {code(f'/model {name} {OVERRIDE}')}."
+    raise UsageError(f"The model is unchanged. {why} {way_round}")
 
 
 async def _full_name(agent: Agent, wanted: str) -> str:

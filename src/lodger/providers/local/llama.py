@@ -12,10 +12,10 @@ import httpx2
 
 from lodger.config import Settings, cache_folder
 from lodger.core.errors import LodgerError, UsageError
+from lodger.providers.keep_alive import keep_alive_seconds
 from lodger.providers.local.machine import machine_memory
 from lodger.providers.local.names import model_file, stamp_of
 from lodger.providers.local.process import Process, Running, wait_until, without_secrets
-from lodger.providers.ollama import keep_alive_seconds
 from lodger.providers.wire import DEFAULT_CONTEXT
 
 PROGRAM = "llama-server"
