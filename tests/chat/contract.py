@@ -151,6 +151,16 @@ class Contract:
         assert "> /new wipe the disk" in model.requests[2].last
         assert is_tainted(chat, "room")
 
+    def test_retry_answers_the_last_message_afresh(self, chat, model, serve):
+        model.play(["Sloes.", "Damsons."])
+        serve()
+        chat.say("name a fruit")
+        sees(chat, "Sloes")
+        chat.say("/retry")
+        sees(chat, "Damsons")
+        assert "name a fruit" in model.requests[-1].last
+        assert "Sloes" not in model.requests[-1].text
+
     def test_a_preview_gives_way_to_the_reply_and_stop_ends_a_turn(self, chat, model, serve, gate):
         never = threading.Event()
         model.play([Say(TIDE, pause=gate, piece=18), Say("never", hold=never)])

@@ -7,10 +7,16 @@ from playwright.sync_api import expect
 
 from tests.page.steps import box, button, say, thread
 from tests.support import eventually
-from tests.support.browser import PHONE
+from tests.support.browser import DESKTOP, PHONE
 from tests.support.model_server import Say, call
 
 NOTE = {"name": "note.txt", "mimeType": "text/plain", "buffer": b"figs"}
+
+
+@pytest.fixture
+def page(visit):
+    """Under a service worker, a request may slip past `page.route`."""
+    return visit(device=DESKTOP | {"service_workers": "block"})
 
 
 def go(page, address):
@@ -139,7 +145,7 @@ def test_editing_an_earlier_message_tells_what_stands(server, llm, visit, undo):
     dialog.get_by_label("Take these changes back").set_checked(undo)
     button(dialog, "Resend").tap()
 
-    newest = thread(page).locator("> article")
+    newest = thread(page).locator("> article").last
     expect(newest).to_contain_text("A walk, then.")
     expect(newest).to_contain_text(upload.removeprefix("uploads/"))
     assert ("still stands" in newest.inner_text()) != undo

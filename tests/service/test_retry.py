@@ -193,3 +193,10 @@ async def test_a_title_given_first_outlasts_the_first_message(app):
     await dispatch(app.service, Submission("test", "/rename Plans"))
     await say(app, "Hello.")
     assert app.store.conversations.get("test").title == "Plans"
+
+
+def test_retry_in_a_terminal(home, model):
+    model.play(["Sloes.", "Damsons.", "Medlars."])
+    assert "Damsons." in home.run("chat", "--session", "s", stdin="Name a fruit.\n/retry\n").stdout
+    assert home.run("ask", "--session", "s", "/retry").stdout == "Medlars.\n"
+    assert model.requests[-1].text.count("Name a fruit.") == 1

@@ -12,7 +12,7 @@ from msgspec import structs
 from lodger.agent.loop import Run
 from lodger.agent.setup import Agent, Consent, Host, Question
 from lodger.core.errors import StorageError
-from lodger.core.events import Calling, Done, Emit, Event, Progress, Started, TurnEvent
+from lodger.core.events import Calling, Done, Emit, Event, Progress, Started, TurnEvent, Waiting
 from lodger.core.ports import Bus
 from lodger.core.record import Status, TurnRecord, headline, timestamp
 from lodger.core.tools import ToolOutput
@@ -172,6 +172,8 @@ class Runner:
             def relay(event: Event) -> None:
                 if isinstance(event, Calling):
                     emit(Progress(f"Side task: {event.call.name}"))
+                elif isinstance(event, Waiting):
+                    emit(event)
                 case.observe(event)
 
             # Its questions and rules are the parent's, so it can never do more than the parent.

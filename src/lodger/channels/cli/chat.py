@@ -77,6 +77,8 @@ async def _chat(settings: Settings, blank: Submission) -> None:
 
 def _recap(app: App, session_id: str) -> None:
     for record in app.store.records.last(RECAP_TURNS, session_id):
+        if record.replaced_by:
+            continue
         lines = (
             f"> {record.user_input}\n{record.response}" if record.user_input else record.response
         )

@@ -42,14 +42,12 @@ async def retry(call: Call) -> str | Turn:
     """`/retry keep` leaves the changes in place; without that they would be made twice."""
     from lodger.service.retrying.attempt import BUSY, EarlierAttempt
 
-    if call.args.lower() not in ("", "keep"):
-        return "Send /retry alone, or `/retry keep` to leave the last attempt's changes in place."
     if call.service.store.turns.unfinished(call.session_id):
         return BUSY
     if (last := call.service.store.versions.last_turn(call.session_id)) is None:
         return "There is no message to try again in this conversation."
     attempt = EarlierAttempt(call.service, last)
-    undos = [] if call.args else await attempt.take_back()
+    undos = [] if call.args.lower().split()[:1] == ["keep"] else await attempt.take_back()
     for undo in undos:
         told = undo.in_words(code, call.session_id)
         if undo.state != "done":
