@@ -7,6 +7,8 @@ import pytest
 
 from lodger.core.secrets import Redactor
 from lodger.undo.diffs import MOST_SHOWN, file_diff
+from lodger.undo.review import ChangeReview
+from tests.support.home import Clock, say
 from tests.support.model_server import call
 
 
@@ -61,6 +63,15 @@ def test_an_undo_that_is_repeated_takes_back_no_other_turn(server, llm):
     assert server.get(f"{url}/changes")["state"] == "undone"
     assert server.post(f"{url}/redo")["complete"]
     assert (server.home.workspace / "two").read_text() == "2"
+
+
+async def test_an_old_turn_cannot_be_undone(home, model):
+    model.play([call("write_file", path="a", content="1"), "Done."])
+    async with home.running(clock := Clock()) as app:
+        turn = app.store.turns.find((await say(app, "Write it")).turn_id)
+        clock.now += 15 * 86400
+        found = ChangeReview(app.store, app.settings, app.redact).of(turn, with_lines=True)
+    assert (found.state, "14 days" in found.remarks[0]) == ("unavailable", True)
 
 
 def test_without_its_copies_a_turn_cannot_be_undone(server, llm):

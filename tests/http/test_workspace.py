@@ -35,7 +35,7 @@ def save(server, name, opened, text, **fields):
         (codecs.BOM_UTF16_BE, "utf-16-be", "café\nmilk\n"),
         (b"", "cp1252", "café for 5 €\r\nmilk\r\n"),
         (b"", "utf-8", "café\rmilk\r"),
-        (b"", "utf-8", "milk\r\na\nb\r\n\n\rmilk\r\nc\n"),
+        (b"", "utf-8", "milk\r\na\nb\r\n\n\rmilk\nc\n"),
     ],
 )
 def test_a_save_keeps_the_files_form_and_can_be_undone(server, bom, codec, text):

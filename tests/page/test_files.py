@@ -148,7 +148,7 @@ def test_browsing_editing_leaving_and_undoing(server, page):
     assert file.read_bytes() == b"\xef\xbb\xbfone\r\n"
 
 
-def test_a_change_made_meanwhile_is_not_overwritten_unseen(server, page):
+def test_a_change_made_meanwhile_is_not_overwritten_unseen(server, llm, page):
     file = server.home.write("both.md", "start")
     opened(page, "files/both.md")
     editor(page).fill("mine")
@@ -162,6 +162,8 @@ def test_a_change_made_meanwhile_is_not_overwritten_unseen(server, page):
     button(page, "Undo").click()
     expect(editor(page)).to_have_value("theirs")
 
+    change(server, llm, "both", call("write_file", path="both.md", content="the agent’s"))
+    expect(editor(page)).to_have_value("the agent’s")
     editor(page).fill("mine again")
     file.unlink()
     button(page, "Save").click()

@@ -93,7 +93,7 @@ class TextSaver:
             log.warning("No copy could be kept for undo: %s.", error.strerror)
         try:
             yield
-        except (OSError, UsageError):
+        except Exception:
             if running:  # whatever changed meanwhile is someone else's work
                 running.path.unlink(missing_ok=True)
                 running.close()

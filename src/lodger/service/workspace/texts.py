@@ -5,6 +5,7 @@ import os
 from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 
 from msgspec import Struct
 
@@ -70,14 +71,17 @@ def encode_like(old: bytes, text: str, encoding: str | None) -> bytes:
 
 
 def _with_line_ends(old: str, new: str, form: TextFormat) -> str:
-    """A line that was there keeps its end, since a file may mix them. Others get the first one."""
+    """A file may mix line ends. Each line keeps its own, or takes that of one that it replaces."""
     ends, (*lines, last) = LINE_END.findall(old), LINE_END.split(new)
     earlier = LINE_END.split(old)[:-1]
     start, end = shared_ends(earlier, lines)
-    stop = len(earlier) - end
-    known: defaultdict[str, deque[str]] = defaultdict(deque)
-    for line, its_end in zip(earlier[start:stop], ends[start:stop], strict=True):
-        known[line].append(its_end)
-    edited = lines[start : len(lines) - end]
-    middle = [known[line].popleft() if known[line] else form.newline for line in edited]
-    return "".join(map(str.__add__, lines, [*ends[:start], *middle, *ends[stop:]])) + last
+    stop, edited = len(earlier) - end, lines[start : len(lines) - end]
+    places: defaultdict[str, deque[int]] = defaultdict(deque)
+    for number in range(start, stop):
+        places[earlier[number]].append(number)
+    origins = [places[line].popleft() if places[line] else None for line in edited]
+    freed = (ends[number] for number in sorted(chain.from_iterable(places.values())))
+    middle = [next(freed, form.newline) if each is None else ends[each] for each in origins]
+    text = "".join(map(str.__add__, lines, [*ends[:start], *middle, *ends[stop:]])) + last
+    has_lost_a_line = len(LINE_END.findall(text)) != len(lines)  # a CR met an empty line's LF
+    return LINE_END.sub(form.newline, new) if has_lost_a_line else text

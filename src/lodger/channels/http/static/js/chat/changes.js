@@ -4,7 +4,6 @@ import { api } from "../api.js";
 import { badge, fill, h } from "../dom.js";
 import { literal, number, plural } from "../format.js";
 import { icon } from "../icons.js";
-import { listen } from "../live.js";
 import { markdown } from "../markdown.js";
 
 const ACTIONS = {
@@ -15,20 +14,21 @@ const ACTIONS = {
   deleted: ["Removed", "bad"],
 };
 const SIGNS = { "+": "ins", "-": "del", " ": "span" };
+const CHECK_MS = 5000;
 
 // A conversation may hold hundreds of these, so only those in sight ask the server.
 const inSight = new Set();
 const watcher = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) {
     inSight[isIntersecting ? "add" : "delete"](target);
-    if (isIntersecting) target.refresh();
+    if (isIntersecting) target.check();
   }
 });
-// `/undo` may have been typed, here or on another channel.
-listen(({ event }) => ["done", "connected"].includes(event.type) && refreshAll());
+// An undo on another channel, or a copy that expires, sends no event.
+setInterval(() => document.hidden || checkChanges(), CHECK_MS);
 
-function refreshAll() {
-  for (const element of inSight) element.isConnected ? element.refresh() : inSight.delete(element);
+export function checkChanges() {
+  for (const element of inSight) element.isConnected ? element.check() : inSight.delete(element);
 }
 
 /** `changes` are the record's. `onChange` is called after an undo or a redo. */
@@ -38,14 +38,23 @@ export function changesView({ turnId, changes }, onChange = () => {}) {
   const details = h("details", { ontoggle: refresh }, h("summary", {}, icon("chevron"), title), list);
   const element = h("section.changes", { "aria-label": "Changes" }, details, controls, remarks, report);
   const [undo, redo] = [actionButton("Undo", "undo"), actionButton("Redo", "redo")];
-  let [newest, shown, isBusy] = [0, "", false];
+  const load = (lines) => api("GET", `api/turns/${turnId}/changes?lines=${lines}`);
+  let [newest, isBusy, isChecking] = [0, false, false];
 
   async function refresh() {
     const mine = ++newest;
-    const found = await api("GET", `api/turns/${turnId}/changes?lines=${details.open}`).catch(
-      ({ message }) => ({ state: "unknown", changes: [], remarks: [message] }),
-    );
-    if (mine === newest && shown !== (shown = JSON.stringify(found))) render(found);
+    const found = await load(details.open).catch(({ message }) => unknown(message));
+    if (mine === newest) render(found);
+  }
+
+  /** Leaves what is shown alone unless its state has changed. */
+  async function check() {
+    if (isBusy || isChecking) return;
+    isChecking = true;
+    const { state } = element.dataset;
+    const found = state === "unknown" ? {} : await load(false).catch(() => ({ state }));
+    if (found.state !== state && !isBusy) await refresh();
+    isChecking = false;
   }
 
   function render({ state, changes: detailed, remarks: notes }) {
@@ -79,7 +88,7 @@ export function changesView({ turnId, changes }, onChange = () => {}) {
       fill(report, h("p.problem", {}, error.message));
     }
     await refresh();
-    refreshAll();
+    if (report.firstChild) report.scrollIntoView({ block: "nearest" });
     isBusy = element.ariaBusy = false;
     if (hadFocus && document.activeElement === document.body) details.firstChild.focus();
   }
@@ -95,10 +104,14 @@ export function changesView({ turnId, changes }, onChange = () => {}) {
     );
   }
 
-  render({ state: "unknown", changes: [], remarks: [] });
-  element.refresh = refresh;
+  render(unknown());
+  element.check = check;
   watcher.observe(element);
   return element;
+}
+
+function unknown(...remarks) {
+  return { state: "unknown", changes: [], remarks };
 }
 
 function summary(changes) {
@@ -112,7 +125,7 @@ function summary(changes) {
 }
 
 function changeView({ change: { kind, action, name, to, count = 1, lost }, lines = [], note }) {
-  const what = !name ? `${plural(count, `more ${kind}`)}` : to ? `${name} → ${to}` : name;
+  const what = !name ? plural(count, `more ${kind}`) : to ? `${name} → ${to}` : name;
   const label = kind === "file" || !lines.length ? literal(what) : `A ${kind}`;
   const notes = [note, lost && "No copy was kept, so undo can’t bring it back."].filter(Boolean);
   return h(

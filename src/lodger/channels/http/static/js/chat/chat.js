@@ -7,6 +7,7 @@ import { refreshSoon } from "../overview.js";
 import { setContent, setHeading } from "../shell.js";
 import { resender } from "./again.js";
 import { approvalCard } from "./approval.js";
+import { checkChanges } from "./changes.js";
 import { Composer } from "./composer.js";
 import { Conversation } from "./conversation.js";
 import { draftOf, freshKey } from "./draft.js";
@@ -116,6 +117,7 @@ export function showChat(signal, id = "", at = "", words = "") {
     history.replaceState(null, "", chatLink(turn.sessionId));
     following.resume();
     conversation.accept(turn);
+    checkChanges(); // it may have been /undo
   }
 
   async function stop() {

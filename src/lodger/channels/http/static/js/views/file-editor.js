@@ -5,6 +5,7 @@ import { changesView } from "../chat/changes.js";
 import { confirmThen, field, openForm } from "../dialog.js";
 import { fill, h, iconButton } from "../dom.js";
 import { baseName } from "../format.js";
+import { listen } from "../live.js";
 import { fileDrafts } from "./file-drafts.js";
 import { downloadFile, fileLink, sizeInWords, trail } from "./file-parts.js";
 
@@ -26,6 +27,7 @@ class FileEditor {
   #onDisk = REMOVED; // as it was last read or saved
   #base = {}; // the version and the encoding that the typed text started from
   #isSaving = false;
+  #newest = 0; // an answer to an earlier request is out of date
 
   constructor(file, signal) {
     this.#file = file;
@@ -36,6 +38,9 @@ class FileEditor {
     const header = h("div.file-header", {}, trail(file), actions);
     this.element = h("div.scroller.file-editor", {}, header, this.#notice, this.#input, this.#lastSave);
     addEventListener("keydown", (event) => this.#onKey(event), { signal });
+    const catchUp = () => this.#isEdited || this.#isSaving || this.#load();
+    addEventListener("focus", catchUp, { signal });
+    listen(({ event }) => event.type === "done" && catchUp(), signal);
     this.#load();
   }
 
@@ -44,15 +49,18 @@ class FileEditor {
   }
 
   async #load() {
+    const mine = ++this.#newest;
     let found;
     try {
       this.#drafts ??= await fileDrafts();
       found = await api("GET", path`api/workspace/text?path=${this.#file}`);
     } catch (error) {
+      if (mine !== this.#newest) return;
       const isGone = [400, 404].includes(error.status) && this.#drafts?.get(this.#file);
       if (!isGone) return this.#cannotEdit(error.message);
       found = REMOVED;
     }
+    if (mine !== this.#newest) return;
     const draft = this.#drafts.get(this.#file);
     if (found.problem && !draft)
       return this.#cannotEdit(`${found.problem} You can download it (${sizeInWords(found.size)}).`);
@@ -92,6 +100,7 @@ class FileEditor {
     if (this.#isSaving) return;
     const text = this.#input.value;
     this.#isSaving = this.#save.disabled = true;
+    this.#newest++;
     try {
       const saved = await api("PUT", "api/workspace/text", { path: this.#file, text, ...base });
       this.#base = { ...base, version: saved.version };
