@@ -1,12 +1,16 @@
 """The inbox on the server."""
 
+import threading
+from contextlib import closing
+from http.client import HTTPConnection
+
 import pytest
 
 from lodger.app import App
 from lodger.store.inbox import LONGEST_TEXT, MOST_ITEMS
 from tests.support import eventually
 from tests.support.home import say, submit, until
-from tests.support.model_server import call
+from tests.support.model_server import Say, call
 
 
 def unread(server, **params):
@@ -53,6 +57,17 @@ def test_only_a_reply_that_nobody_got_is_unread(server):
     assert (item["kind"], item["text"], item["turnId"]) == ("reply", "Hello.", turn["turnId"])
     server.get(f"/api/turns/{turn['turnId']}")
     assert unread(server)["unread"] == 0
+
+
+def test_a_client_that_hangs_up_finds_its_reply_in_the_inbox(server, llm):
+    gone = threading.Event()
+    llm.play([Say("Too late for you.", hold=gone)])
+    with closing(HTTPConnection("127.0.0.1", server.port)) as client:
+        client.request("POST", "/api/chat", '{"message": "Take your time"}', server.headers)
+        llm.wait_for(1)
+    unread(server)  # by its answer, the server has seen the line close
+    gone.set()
+    assert eventually(lambda: unread(server)["items"])[0]["text"] == "Too late for you."
 
 
 def test_a_jobs_question_is_listed_while_it_waits_and_its_failed_step_is_a_failure(server, llm):

@@ -90,7 +90,7 @@ async def test_a_reminder_arrives_encrypted_and_signed_and_the_key_stays_secret(
     remind(server, "feed the **hens**")
     for device in (phone, tablet):
         (pushed,) = eventually(lambda device=device: device.received)
-        assert pushed.message["body"] == "Reminder: feed the hens"
+        assert pushed.message["body"] == "feed the hens"
         assert pushed.message["place"].startswith("#/chat/")
         assert pushed.sender_key == key == server.post("/api/push/key")["publicKey"]
         assert b"hens" not in pushed.body
@@ -109,7 +109,7 @@ def test_none_is_lost_to_a_failing_service_and_a_crash(server, subscribe):
     phone.status = 201
     server.start()
     wait_until_sent(server)
-    assert phone.bodies == ["Reminder: bring in the washing"]
+    assert phone.bodies == ["bring in the washing"]
     assert state_of(server, phone)["problem"] == ""
 
 
@@ -137,7 +137,7 @@ def test_signing_out_or_a_new_token_ends_them(server, subscribe):
     remind(server, "after")
     wait_until_sent(server)
     assert signed_out.tries == 0
-    assert (old.bodies, new.bodies) == (["Reminder: before"], ["Reminder: after"])
+    assert (old.bodies, new.bodies) == (["before"], ["after"])
 
 
 def test_a_member_has_their_own_and_bad_input_is_explained(server, subscribe, service):

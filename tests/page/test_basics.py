@@ -172,7 +172,7 @@ def test_a_reminder_appears_whatever_is_open(page):
     button(page, "Pause").click()
     button(page, "Resume").click()
     button(page, "Run now").click()
-    page.get_by_role("status").get_by_role("link", name="feed the hens").click()
+    page.get_by_role("status", name="Unread").get_by_role("link", name="Open").click()
     expect(thread(page)).to_contain_text("feed the hens")
 
 

@@ -38,7 +38,10 @@ class InboxDesk:
 
     def add_notice(self, record: TurnRecord, filing: Filing) -> None:
         failed = filing.failed or _failed(record)
-        item = self._store.inbox.add(record.session_id, filing.kind, record.response, failed)
+        text = record.response
+        if filing.kind == "reminder":
+            text = text.removeprefix("Reminder: ")  # the item's heading says so
+        item = self._store.inbox.add(record.session_id, filing.kind, text, failed)
         if filing.push:
             self._push(record.session_id, item)
 

@@ -33,7 +33,10 @@ class NewSubscription(Struct):
 
 
 class PushView(Struct, rename="camel"):
-    """`endpoint` is empty while they are off. `problem` is why the last one did not go out."""
+    """`endpoint` is empty while they are off. `problem` is why the last one did not go out.
+
+    With `offline`, no push service at all can be reached.
+    """
 
     public_key: str
     endpoint: str
@@ -46,7 +49,8 @@ async def get_push(site: Site, app: App, request: Request) -> PushView:
     """Whether this browser gets notifications."""
     own = app.store.subscriptions.of_sign_in(_sign_in(site, request))
     endpoint, problem = (own.endpoint, own.problem) if own else ("", "")
-    return PushView(SenderKey(app).public, endpoint, problem, app.settings.offline)
+    is_cut_off = app.settings.offline and not app.settings.fetch_allow
+    return PushView(SenderKey(app).public, endpoint, problem, is_cut_off)
 
 
 @routes("POST /api/push/key", members=True)

@@ -12,7 +12,7 @@ from lodger.channels.http.relay import Relay
 from lodger.channels.http.routes.files import attach_upload
 from lodger.channels.http.routing import Id, Routes
 from lodger.channels.http.schemas import check_schema
-from lodger.channels.http.streams import EventStream
+from lodger.channels.http.streams import EventStream, while_connected
 from lodger.core.errors import ConflictError, NotFoundError
 from lodger.core.events import Done, Text, TurnEvent
 from lodger.core.messages import Json
@@ -63,7 +63,10 @@ async def chat(app: App, request: Request, body: ChatRequest) -> TurnRecord | Ev
     turn = await _accept(app, request, body, watched=body.stream)
     if body.stream:
         return _events_of(app, turn)
-    return await app.service.result(turn) if isinstance(turn, Turn) else turn
+    if not isinstance(turn, Turn):
+        return turn
+    # If the client hangs up, the reply goes in the inbox.
+    return await while_connected(request.receive, app.service.result(turn))
 
 
 @routes("POST /api/turns", status=202, headers=KEY)
@@ -78,21 +81,24 @@ async def start_turn(app: App, request: Request, body: NewMessage) -> TurnView:
 @routes("GET /api/turns/{turnId}")
 async def get_turn(app: App, turn_id: Id) -> TurnView:
     """A turn, with its record once it has ended."""
-    return view_of(_turn(app, turn_id), app.store.records.final(turn_id))
+    turn, record = _turn(app, turn_id), app.store.records.final(turn_id)
+    if record:
+        app.service.inbox.saw_reply(turn_id)
+    return view_of(turn, record)
 
 
 @routes("GET /api/turns/{turnId}/events")
-async def follow_turn(app: App, turn_id: Id) -> EventStream:
+async def follow_turn(app: App, turn_id: Id, waiting: bool = False) -> EventStream:
     """A turn's events up to `done`, however late you join."""
-    return _events_of(app, _turn(app, turn_id))
+    return _events_of(app, _turn(app, turn_id), waiting)
 
 
 @routes("GET /api/events")
-async def follow_all(app: App, session_id: str | None = None) -> EventStream:
+async def follow_all(app: App, session_id: str | None = None, waiting: bool = False) -> EventStream:
     """Live events of every conversation, or of one. Those of running turns come first."""
 
     async def produce(outlet: Outlet) -> None:
-        relay = Relay(outlet, app.store.records.final)
+        relay = Relay(outlet, app.store.records.final, waiting)
         with app.service.bus.subscribe(session_id) as events:
             while True:
                 relay.pass_on(await events.get())
@@ -123,9 +129,9 @@ def _turn(app: App, turn_id: int) -> Turn:
     raise NotFoundError(f"There is no turn {turn_id}.")
 
 
-def _events_of(app: App, turn: Turn | TurnRecord) -> EventStream:
+def _events_of(app: App, turn: Turn | TurnRecord, waiting: bool = False) -> EventStream:
     async def produce(outlet: Outlet) -> None:
-        relay = Relay(outlet, app.store.records.final)
+        relay = Relay(outlet, app.store.records.final, waiting)
         if isinstance(turn, Turn):
             async for event in app.service.follow(turn):
                 relay.pass_on(TurnEvent(turn.session_id, turn.id, event))

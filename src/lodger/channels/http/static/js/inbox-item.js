@@ -1,14 +1,14 @@
 // How the inbox's items are named, and where each leads.
 
 import { badge } from "./dom.js";
-import { chatLink, plural } from "./format.js";
+import { chatLink } from "./format.js";
 
 const KINDS = {
-  question: ["Approval needed", "approval needed", "approvals needed"],
-  alert: ["Alert", "alert", "alerts"],
-  reminder: ["Reminder", "reminder", "reminders"],
-  result: ["Result", "result", "results"],
-  reply: ["Reply", "reply", "replies"],
+  question: ["Approval needed", "approvals needed"],
+  alert: ["Alert", "alerts"],
+  reminder: ["Reminder", "reminders"],
+  result: ["Result", "results"],
+  reply: ["Reply", "replies"],
 };
 
 export const nameOf = ({ kind }) => KINDS[kind][0];
@@ -16,10 +16,9 @@ export const placeOf = ({ kind, sessionId }) =>
   kind === "question" ? "#/approvals" : chatLink(sessionId);
 export const failedBadge = (text = "Failed") => badge(text, "bad");
 
-/** "20 reminders, 1 result" */
-export function tally(kinds) {
-  return Object.entries(KINDS)
-    .filter(([kind]) => kinds[kind])
-    .map(([kind, [, one, many]]) => plural(kinds[kind], one, many))
-    .join(", ");
+/** "Reminder", "20 reminders", or for several kinds "21 unread". */
+export function summaryOf({ unread, kinds }) {
+  const [kind, ...others] = Object.keys(kinds);
+  if (others.length) return `${unread} unread`;
+  return unread === 1 ? KINDS[kind][0] : `${unread} ${KINDS[kind][1]}`;
 }

@@ -1,16 +1,17 @@
 // Brings what is unread to the person's attention: as one notice, and as a count.
 
-import { fill, h, iconButton } from "./dom.js";
+import { badge, fill, h, iconButton } from "./dom.js";
 import { icon } from "./icons.js";
-import { failedBadge, nameOf, placeOf, tally } from "./inbox-item.js";
+import { failedBadge, placeOf, summaryOf } from "./inbox-item.js";
 import { markdown } from "./markdown.js";
 import { markRead, onOverview, overview } from "./overview.js";
 import { clearNotifications, notifyFromTab, renewPush } from "./push.js";
 import { setUnread } from "./shell.js";
 import { toasts } from "./toast.js";
 
-const DISMISSED = "lodger.dismissed"; // the newest item that this tab need not show again
+const DISMISSED = "lodger.dismissed"; // the time up to which this tab need not announce
 const INBOX = "#/inbox";
+const NOTIFICATION_CHARS = 300;
 const notice = h("div.toast.unread-notice", { role: "status", "aria-label": "Unread", hidden: true });
 let drawn = "";
 let newestKnown = null; // null until the first look: what waited then makes no sound
@@ -32,8 +33,8 @@ export function announceNotices() {
 function draw() {
   const { inbox } = overview;
   const [newest] = inbox.items;
-  if (newest && location.hash === INBOX) sessionStorage.setItem(DISMISSED, newest.id);
-  notice.hidden = !(newest?.id > Number(sessionStorage.getItem(DISMISSED)));
+  if (newest && location.hash === INBOX) sessionStorage.setItem(DISMISSED, newest.created);
+  notice.hidden = !(newest?.created > (sessionStorage.getItem(DISMISSED) ?? ""));
   const wanted = notice.hidden ? "" : JSON.stringify(inbox);
   if (wanted === drawn) return;
   drawn = wanted;
@@ -44,13 +45,14 @@ function draw() {
 function contents({ unread, failed, kinds }, newest) {
   const isAlone = unread === 1;
   const dismiss = () => {
-    sessionStorage.setItem(DISMISSED, newest.id);
+    sessionStorage.setItem(DISMISSED, newest.created);
     draw();
   };
   const heading = h(
     "div.notice-heading",
     {},
-    h("strong", {}, isAlone ? nameOf(newest) : tally(kinds)),
+    h("strong", {}, summaryOf({ unread, kinds })),
+    kinds.question < unread && badge(`${kinds.question} to approve`, "warn"),
     failed > 0 && failedBadge(isAlone ? "Failed" : `${failed} failed`),
   );
   const actions = h(
@@ -65,7 +67,6 @@ function contents({ unread, failed, kinds }, newest) {
 }
 
 function notify() {
-  const { unread, kinds, items } = overview.inbox;
-  const title = unread === 1 ? nameOf(items[0]) : tally(kinds);
-  notifyFromTab(title, markdown(items[0].text).textContent.slice(0, 300)).catch(() => {});
+  const words = markdown(overview.inbox.items[0].text).textContent.slice(0, NOTIFICATION_CHARS);
+  notifyFromTab(summaryOf(overview.inbox), words).catch(() => {});
 }

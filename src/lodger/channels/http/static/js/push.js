@@ -12,16 +12,20 @@ const OBSTACLES = {
   denied:
     "Notifications are blocked for this page. Allow them in the browser's site settings, then come back here.",
   offline:
-    "lodger is set to stay offline (LODGER_OFFLINE), so it can't reach this browser's push service.",
+    "lodger is set to stay offline (LODGER_OFFLINE), so it can't reach this browser's push service. Only an open tab can notify you.",
 };
 
-/** { isOn, obstacle, problem }: why they can't be turned on, and why the last one did not go out. */
+/**
+ * `obstacle` is why they can't be turned on, and `problem` why the last one did not go out.
+ * With `tabOnly`, the browser could still be asked to let an open tab notify.
+ */
 export async function pushState() {
   const [server, subscription] = await Promise.all([api("GET", "api/push"), subscribed()]);
   const obstacle = OBSTACLES[await obstacleHere()];
   const isOn = !obstacle && subscription?.endpoint === server.endpoint;
   const offline = !isOn && server.offline ? OBSTACLES.offline : "";
-  return { isOn, obstacle: obstacle ?? offline, problem: isOn ? server.problem : "" };
+  const tabOnly = Boolean(!obstacle && offline) && Notification.permission === "default";
+  return { isOn, obstacle: obstacle ?? offline, problem: isOn ? server.problem : "", tabOnly };
 }
 
 export async function turnOn() {

@@ -1,7 +1,7 @@
 import { api } from "../api.js";
 import { badge, fill, h, iconButton } from "../dom.js";
 import { moment } from "../format.js";
-import { failedBadge, nameOf, placeOf, tally } from "../inbox-item.js";
+import { failedBadge, nameOf, placeOf } from "../inbox-item.js";
 import { markdown } from "../markdown.js";
 import { markRead, onOverview, overview } from "../overview.js";
 import { notificationSwitch } from "./notifications.js";
@@ -24,7 +24,7 @@ function show() {
   const intro = "Reminders, results and replies that came while you weren't looking.";
   return panel(intro, notificationSwitch(), list);
 
-  function render({ unread, kinds, items }) {
+  function render({ unread, items }) {
     // Only up to the newest one shown: another may arrive before the click does.
     const readAll = () => read({ upTo: items[0].id });
     const more = () => ((limit += 4 * PAGE), list.reload());
@@ -33,7 +33,7 @@ function show() {
         h(
           "div.inbox-bar",
           {},
-          h("p", {}, `Unread: ${tally(kinds)}`),
+          h("p", {}, `${unread} unread`),
           h("button.button", { onclick: readAll }, "Mark all as read"),
         ),
       rows(items, (item) => itemRow(item, read), "Nothing has come yet."),

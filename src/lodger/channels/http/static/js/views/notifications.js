@@ -14,10 +14,12 @@ export function notificationSwitch() {
   const card = loaded(pushState, render);
   return card;
 
-  function render({ isOn, obstacle, problem }) {
-    const buttons = isOn
-      ? [action("Send a test", sendTest), action("Turn off", turnOff)]
-      : !obstacle && action("Turn on", turnOn);
+  function render({ isOn, obstacle, problem, tabOnly }) {
+    const buttons = [
+      isOn && [action("Send a test", sendTest), action("Turn off", turnOff)],
+      !isOn && !obstacle && action("Turn on", turnOn),
+      tabOnly && action("Allow for an open tab", () => Notification.requestPermission()),
+    ];
     const state = isOn ? (problem ? badge("Failing", "bad") : badge("On", "good")) : badge("Off");
     const section = h(
       "section.card.notifications",
