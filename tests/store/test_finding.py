@@ -61,6 +61,15 @@ def test_no_conversation_hides_behind_another(any_home):
         assert [group.session_id for group in store.search.conversations("boiler", 1)] == ["loud"]
 
 
+def test_the_runs_of_a_job_come_after_the_conversations(any_home):
+    with open_store(any_home) as store:
+        write(store, "old", ["the backup drive"])
+        for run in range(5):
+            store.conversations.ensure(f"job-{run}", "", "job")
+            write(store, f"job-{run}", ["the backup ran"])
+        assert [hit.session_id for hit in store.search.messages("backu", 2)] == ["old", "job-4"]
+
+
 def test_the_last_conversation_listed_has_its_older_hits_too(any_home):
     with open_store(any_home) as store:
         write(store, "long", ["boiler, at first"])

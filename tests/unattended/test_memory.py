@@ -7,12 +7,13 @@ from lodger.app import App
 from lodger.core.errors import TooLargeError
 from lodger.core.messages import AssistantMessage, UserMessage
 from lodger.core.secrets import Redactor
-from lodger.store import schema, tables
+from lodger.store import schema
 from lodger.store.facts import MAX_FACT_CHARS, MAX_FACTS
 from lodger.store.search import MAX_QUERY_CHARS
-from lodger.store.store import Store
+from lodger.store.store import Store, database_for
 from lodger.tools.notes import RECALL_BYTES
 from lodger.tools.recall import Recall
+from tests.store.test_formats import move_in
 from tests.support.home import say, submit
 from tests.support.model_server import call
 
@@ -79,36 +80,14 @@ def test_a_deleted_conversation_leaves_the_index(home):
     assert b"zeppelin" not in (home.path / "lodger.db").read_bytes()
 
 
-def layout(db):
-    inspector = inspect(db.connection)
-    return {
-        name: (
-            [(c["name"], str(c["type"]), c["nullable"]) for c in inspector.get_columns(name)],
-            sorted(index["name"] for index in inspector.get_indexes(name)),
-        )
-        for name in tables.metadata.tables
-    }
-
-
 def test_format_1_is_migrated_and_indexed(any_home):
-    with open_store(any_home) as store:
-        write(store, "old", [f"zeppelin {number}" for number in range(501)])
-        fresh = layout(store.db)
-        sqlite = ["TRIGGER message_indexed", "TRIGGER message_unindexed", "TABLE message_index"]
-        own = sqlite if store.db.is_sqlite else ["INDEX message_index"]
-        own += [f"TABLE {name}" for name in ("history", "sightings", "hooks", "hook_calls")]
-        for part in [*own, "INDEX firings_by_session", "INDEX firings_running"]:
-            store.db.run(f"DROP {part}")
-        for table, column in {
-            "messages": "terms",
-            "schedules": "done",
-            "firings": "session_id",
-        }.items():
-            store.db.run(f"ALTER TABLE {table} DROP COLUMN {column}")
-        store.db.run("UPDATE alembic_version SET version_num = '1'")
+    move_in(any_home, 1)
+    row = {"session_id": "keys", "role": "user", "body": '{"role":"user"}', "created": 0.0}
+    rows = [row | {"position": 4 + number, "text": f"zeppelin {number}"} for number in range(501)]
+    with closing(database_for(any_home.settings)) as old:
+        old.run(insert(table("messages", *map(column, rows[0]))), rows)
     with open_store(any_home) as store:
         assert schema.stored_version(store.db) == schema.FORMAT_VERSION
-        assert layout(store.db) == fresh
         write(store, "new", ["a new airship"])
         for query in ("zeppelin 0", "zeppelin 500", "a new airship"):
             assert found(store, query) == [query]

@@ -26,7 +26,7 @@ _LAST_TURN = Prepared(
     .limit(1)
 )
 _HOLD = (
-    select(conversations.c.id)
+    select(conversations.c.kind)
     .where(conversations.c.id == bindparam("session"))
     .with_for_update(key_share=True)
 )
@@ -62,8 +62,9 @@ def aside_of(record: TurnRecord) -> dict[str, Any] | None:
 def _add(db: Database, row: dict[str, Any]) -> None:
     key = {"session": row["session_id"]}
     with db.transaction():
-        db.rows(_HOLD, key)  # or two writers could take the same position
-        db.add(_ADD, row | {"position": (db.rows(_LOWEST, key)[0][0] or 0) - 1})
+        [(kind,)] = db.rows(_HOLD, key)  # or two writers could take the same position
+        if kind != "edits":  # no page shows that one
+            db.add(_ADD, row | {"position": (db.rows(_LOWEST, key)[0][0] or 0) - 1})
 
 
 def _row(session_id: str, role: str, said: str, created: float, turn_id: int) -> dict[str, Any]:

@@ -10,7 +10,14 @@ from lodger.store.index import POSTGRES_BEGINNINGS
 from lodger.store.tables import LARGEST_ID
 from lodger.store.terms import Sought
 
+FEWEST_SCANNED = 500
+COMMON = 0.04  # the share of messages from which reading them beats the index
 SHORTEST_BEGINNING = 2  # letters; one would match most of the index
+
+# Among which messages to look.
+EVERYTHING = "TRUE"
+TRANSCRIPTS = "position >= 0"
+CHATS = "session_id NOT IN (SELECT id FROM conversations WHERE kind != 'chat')"
 
 _SQLITE = (
     "SELECT m.id, m.session_id FROM message_index AS i CROSS JOIN messages AS m ON m.id = i.rowid "
@@ -23,7 +30,7 @@ _POSTGRES_INDEXED = (
 )
 _POSTGRES_RECENT = (
     "SELECT id, session_id FROM (SELECT id, session_id, position, terms FROM messages "
-    "WHERE id < :before AND id >= {oldest} ORDER BY id DESC LIMIT :most) AS recent "
+    "WHERE id < :before AND id >= {oldest} ORDER BY id DESC LIMIT :rows) AS recent "
     "WHERE {holds} AND {scope} ORDER BY id DESC"
 )
 _HAS_TERMS = "string_to_array(terms, ' ') @> string_to_array(:words, ' ')"
@@ -39,8 +46,8 @@ class Match(NamedTuple):
 class Matches:
     """The messages that hold all of some words, read a page at a time."""
 
-    def __init__(self, db: Database, words: Sequence[Sought], asides: bool = True) -> None:
-        self._db, self._words, self._asides = db, words, asides
+    def __init__(self, db: Database, words: Sequence[Sought], among: str = EVERYTHING) -> None:
+        self._db, self._words, self._among = db, words, among
         self._before = LARGEST_ID
         self._is_common = True
         self.exhausted = False
@@ -49,7 +56,7 @@ class Matches:
         self, most: int, skip: Collection[str] = (), only: Collection[str] = ()
     ) -> list[Match]:
         """The next ones, or some of them, outside the conversations `skip` and within `only`."""
-        scope = ["TRUE" if self._asides else "position >= 0"]
+        scope = [self._among]
         scope += ["session_id NOT IN :skip"] * bool(skip) + ["session_id IN :only"] * bool(only)
         lists = {name: list(ids) for name, ids in (("skip", skip), ("only", only)) if ids}
 
@@ -64,8 +71,9 @@ class Matches:
             # PostgreSQL's index has no order, so common words are sooner found without it.
             patterns = {f"like{at}": _patterns(word) for at, word in enumerate(self._words)}
             holds = " AND ".join(f"' ' || terms || ' ' LIKE ANY(:{name})" for name in patterns)
-            found = ask(_POSTGRES_RECENT, holds, **patterns)
-            self._is_common = len(found) >= most / 10
+            rows = max(most, FEWEST_SCANNED)
+            found = ask(_POSTGRES_RECENT, holds, rows=rows, **patterns)
+            self._is_common = len(found) >= rows * COMMON
         if not found:
             sql, holds, words = self._index_query()
             found = ask(sql, holds, words=words)

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -16,15 +17,15 @@ from lodger.core.record import timestamp
 from lodger.store import asides
 from lodger.store.database import Database
 from lodger.store.forgotten import Forgotten, Traces
-from lodger.store.matches import Matches
+from lodger.store.matches import CHATS, EVERYTHING, TRANSCRIPTS, Match, Matches
 from lodger.store.snippets import matched_words, snippet
+from lodger.store.spread import Spread
 from lodger.store.tables import conversations, messages
 from lodger.store.terms import Sought, half_typed, query_terms
 
 MAX_QUERY_CHARS = 1000
 MOST_TERMS = 12
 MATCHES_A_TERM = 50
-FIRST_PAGE, LARGEST_PAGE = 500, 4000  # of matches
 PASSAGE_CHARS = 1200  # around a snippet, in which a forgotten fact is looked for
 MESSAGES_BEHIND_A_REPLY = 40
 
@@ -34,8 +35,9 @@ _HITS = (
     .join_from(messages, conversations)
     .where(messages.c.id.in_(bindparam("ids", expanding=True)))
 )
-
-Groups = dict[str, list[int]]  # the ids of messages by conversation, the best first of both
+_NOT_CHATS = select(conversations.c.id).where(
+    conversations.c.id.in_(bindparam("ids", expanding=True)), conversations.c.kind != "chat"
+)
 
 
 class Hit(Struct, frozen=True, rename="camel"):
@@ -69,7 +71,7 @@ def check_query(query: str) -> str:
 class Search:
     """What has all the words whole comes first, then what has their beginnings, each newest first.
 
-    If nothing has them all, what has the rarest of them is found.
+    Jobs and side tasks come last. If nothing has all the words, what has the rarest is found.
     """
 
     def __init__(self, db: Database, forgotten: Forgotten, clock: Clock) -> None:
@@ -78,16 +80,19 @@ class Search:
     def messages(self, query: str, limit: int = 20, session_id: str = "") -> list[Hit]:
         """No conversation gets a second hit while that would leave another one out."""
         words = half_typed(check_query(query))[:MOST_TERMS]
-        groups, ranked = self._find(words, limit, limit, session_id)
-        firsts = [ids[0] for ids in groups.values()]
-        chosen = set(islice(dict.fromkeys([*firsts, *ranked]), limit))
-        return [_hit(row, words) for row in self._read(key for key in ranked if key in chosen)]
+        spread = (
+            Spread(1, limit, only=[session_id]) if session_id else Spread(limit, limit, fill=False)
+        )
+        found = self._find(words, spread)
+        firsts = [group[0] for group in found.groups.values()]
+        chosen = set(islice(dict.fromkeys([*firsts, *found.ranked]), limit))
+        return [_hit(row, words) for row in self._read(m for m in found.ranked if m in chosen)]
 
     def conversations(self, query: str, limit: int = 20, each: int = 3) -> list[ConversationHits]:
         words = half_typed(check_query(query))[:MOST_TERMS]
-        groups, _ = self._find(words, limit, each + 1, fill=True)
+        groups = self._find(words, Spread(limit, each + 1)).groups
         hits: dict[str, list[Hit]] = defaultdict(list)
-        for row in self._read(key for ids in groups.values() for key in ids[:each]):
+        for row in self._read(match for group in groups.values() for match in group[:each]):
             hits[row.session_id].append(_hit(row, words))
         return [
             ConversationHits(session_id, found[0].title, found, len(groups[session_id]) > each)
@@ -105,15 +110,15 @@ class Search:
         traces = self._forgotten.traces()
         most = limit + (MATCHES_A_TERM if traces else 5)
 
-        def hits(ids: list[int]) -> list[Hit]:
-            rows = (row for row in self._read(ids) if row.text != other_than)
+        def hits(found: list[Match]) -> list[Hit]:
+            rows = (row for row in self._read(found) if row.text != other_than)
             shown = (row for row in rows if not (traces and self._repeats(row, words, traces)))
             return [_hit(row, words) for row in islice(shown, limit)]
 
-        found = hits([match.id for match in Matches(self._db, words, asides=False).newest(most)])
+        found = hits(Matches(self._db, words, TRANSCRIPTS).newest(most))
         if found or len(words) == 1:
             return found
-        return hits(list(self._closest(words, with_asides=False))[:most])
+        return hits(self._closest(words, TRANSCRIPTS)[:most])
 
     def times(self, session_id: str, most: int) -> list[float]:
         """When each of a conversation's last messages was stored, newest first."""
@@ -130,51 +135,37 @@ class Search:
         if self._db.is_sqlite:
             self._db.run("INSERT INTO message_index (message_index) VALUES ('optimize')")
 
-    def _find(
-        self, words: list[Sought], limit: int, each: int, session_id: str = "", fill: bool = False
-    ) -> tuple[Groups, list[int]]:
-        """Up to `each` messages of `limit` conversations, and the same messages by rank.
+    def _find(self, words: list[Sought], spread: Spread) -> Spread:
+        self._draw(words, spread, EVERYTHING)
+        if not spread.ranked and len(words) > 1:
+            spread.take(self._closest(words, EVERYTHING, spread.only))
+        if spread.only or not self._db.first(_NOT_CHATS, {"ids": list(spread.groups)}):
+            return spread
+        # Each run of a job is a conversation, so a daily one would soon hide all the others.
+        chats_first = replace(spread, groups={}, ranked={})
+        self._draw(words, chats_first, CHATS)
+        chats_first.take(spread.ranked)
+        return chats_first
 
-        Without `fill` it may stop at one message for each, once it has enough conversations.
-        """
-        groups: Groups = {}
-        ranked: dict[int, None] = {}
-        only = [session_id] if session_id else []
-
-        def take(found: Iterable[tuple[int, str]]) -> None:
-            for key, session in found:
-                if session in groups or len(groups) < limit:
-                    ids = groups.setdefault(session, [])
-                    if len(ids) < each and key not in ranked:
-                        ids.append(key)
-                        ranked[key] = None
-
+    def _draw(self, words: list[Sought], spread: Spread, among: str) -> None:
         whole = [Sought(word.term) for word in words]
-        for sought in [whole, words] if whole != words else [whole] * bool(words):
-            matches, size = Matches(self._db, sought), FIRST_PAGE
-            while not matches.exhausted:
-                full = [session for session, ids in groups.items() if len(ids) == each]
-                if len(groups) < (1 if only else limit):
-                    take(matches.page(size, skip=full, only=only))
-                elif (fill or only) and (short := groups.keys() - full):
-                    take(matches.page(size, only=short))
-                else:
-                    break
-                size = min(size * 2, LARGEST_PAGE)
-        if not groups and len(words) > 1:
-            take(self._closest(words, only=only).items())
-        return groups, list(ranked)
+        if words:
+            spread.draw(Matches(self._db, whole, among))
+        if words != whole:
+            spread.draw(Matches(self._db, words, among))
 
-    def _closest(
-        self, words: list[Sought], with_asides: bool = True, only: Sequence[str] = ()
-    ) -> dict[int, str]:
-        """Messages with some of the words, and their conversations. The rarest words come first."""
-        scores: dict[tuple[int, str], float] = defaultdict(float)
+    def _closest(self, words: list[Sought], among: str, only: Sequence[str] = ()) -> list[Match]:
+        """Messages with some of the words. The rarest words come first."""
+
+        def newest(word: Sought) -> list[Match]:
+            return Matches(self._db, [word], among).newest(MATCHES_A_TERM, only)
+
+        scores: dict[Match, float] = defaultdict(float)
         for word in words:
-            found = Matches(self._db, [word], with_asides).newest(MATCHES_A_TERM, only)
+            found = newest(Sought(word.term)) or newest(word)
             for match in found:
                 scores[match] += math.log(1 + MATCHES_A_TERM / len(found))
-        return dict(sorted(scores, key=lambda match: (scores[match], match), reverse=True))
+        return sorted(scores, key=lambda match: (scores[match], match), reverse=True)
 
     def _repeats(self, row: Row[Any], words: list[Sought], traces: Traces) -> bool:
         """A reply may give the bare value, if the fact stands earlier in its conversation."""
@@ -196,8 +187,8 @@ class Search:
                 return True
         return False
 
-    def _read(self, keys: Iterable[int]) -> list[Row[Any]]:
-        ids = list(keys)
+    def _read(self, matches: Iterable[Match]) -> list[Row[Any]]:
+        ids = [match.id for match in matches]
         rows = {row.id: row for row in self._db.rows(_HITS, {"ids": ids})} if ids else {}
         return [rows[key] for key in ids if key in rows]
 

@@ -73,7 +73,7 @@ def export(names: tuple[str, ...], archive: Path | None, as_json: bool) -> None:
 
     with open_store() as store:
         chosen = [store.conversations.get(name) for name in names] or [
-            found for found in reversed(store.conversations.each()) if found.kind != "subagent"
+            found for found in reversed(store.conversations.each()) if found.kind in ("chat", "job")
         ]
         if archive:
             _export_zip(store, chosen, archive)

@@ -112,10 +112,11 @@ function hitRow({ sessionId, turnId, ts, role, snippet, words }) {
   const href = chatLink(sessionId) + (turnId || role === "notice" ? place : "");
   // The reader may have scrolled away from the very hit that the address still names.
   const onclick = () => location.hash === href && dispatchEvent(new HashChangeEvent("hashchange"));
+  const text = role === "assistant" ? snippet.replace(/\*\*|`+/g, "") : snippet;
   return h(
     "a.hit",
     { href, onclick },
-    h("span.snippet", { dir: "auto" }, marked(fromFirstMatch(snippet, words), words)),
+    h("span.snippet", { dir: "auto" }, marked(fromFirstMatch(text, words), words)),
     h("small.line", {}, `${SPEAKERS[role]} · ${moment(ts)}`),
   );
 }

@@ -46,7 +46,8 @@ function reveal(range, scroller) {
   }
   for (const box of boxes) {
     const [word, frame] = [range.getBoundingClientRect(), box.getBoundingClientRect()];
-    if (word.bottom > frame.bottom - frame.height / 4) box.scrollTop += word.top - frame.top - frame.height / 3;
+    if (word.bottom > frame.bottom - frame.height / 4)
+      box.scrollTop += word.top - frame.top - frame.height / 3;
     if (word.right > frame.right) box.scrollLeft += word.left - frame.left - frame.width / 3;
   }
 }
