@@ -7,6 +7,7 @@ from tests.page.steps import button, say, thread
 from tests.support import eventually
 from tests.support.browser import DESKTOP, PHONE
 from tests.support.model_server import call
+from tests.support.server import Served
 
 # Answers the first question, and presses again at the very moment that the next is in its place.
 TWICE = """async (next) => {
@@ -65,6 +66,22 @@ def test_a_run_that_went_wrong_is_not_green(server, llm, page, command, answer, 
     expect(run.locator(".badge")).to_have_text([badge, "delivered"])
     expect(run.locator("[data-tone=good]")).to_have_count(0)
     expect(main).to_contain_text(f"last run: {badge}")
+
+
+class TestWithLittlePatience:
+    @pytest.fixture
+    def server(self, home, model):
+        home.set(approval_timeout=1, sandbox="false")
+        model.play(running("true"))
+        with Served(home) as server:
+            yield server
+
+    def test_an_expired_approval_is_not_green(self, server, page):
+        server.post("/api/schedules", when="every day at 7", task="back up", kind="job")
+        main = open_view(page, "schedules")
+        button(main, "Run now").click()
+        run = main.get_by_role("listitem").filter(has_text="no answer in time")
+        expect(run.locator(".badge")).to_have_text(["approval expired", "delivered"])
 
 
 def test_a_removed_jobs_question_goes(server, llm, page):

@@ -1,7 +1,7 @@
 """What a member's agent may do, and who says so."""
 
 from tests.people.conftest import served_house
-from tests.support import needs
+from tests.support import eventually, needs
 from tests.support.model_server import call
 
 SCRIPT = (
@@ -34,6 +34,20 @@ def test_the_owner_may_refuse_in_a_terminal(house, ana, tmp_path):
     record = ana.begin(call("read_file", path=str(tmp_path / "a.txt")))
     assert house.home.run("approvals", "answer", house.question()["id"], "no").returncode == 0
     assert record()["toolCalls"][0]["status"] == "denied"
+
+
+def test_a_members_job_is_named_and_its_removal_withdraws_the_question(house, owner, ana):
+    (file := ana.workspace / "old.txt").write_text("x")
+    task = f"tidy {house.errands.ticket(call('delete_file', path='old.txt'))}"
+    job = ana.post("/api/schedules", when="every day", task=task, kind="job")["id"]
+    ana.post(f"/api/schedules/{job}/run")
+    question = house.question()
+    assert (question["person"], question["jobTitle"]) == ("Ana", f"Job {job}: {task}")
+    ana.http.delete(f"/api/schedules/{job}")
+    owner.http.post(f"/api/approvals/{question['id']}", json={"answer": "once"})
+    eventually(lambda: ana.get("/api/firings")[0]["work"] == "withdrawn")
+    assert owner.get("/api/approvals") == []
+    assert file.exists()
 
 
 def test_a_stop_takes_the_question_back(house, owner, ana):

@@ -8,6 +8,18 @@ import { toast } from "../toast.js";
 import { loaded, panel, row, rows } from "./panel.js";
 import { standsFor } from "./redraw.js";
 
+const RULE_KINDS = {
+  read: "read this",
+  write: "write this file",
+  sandboxed: "run this command in the sandbox",
+  exec: "run this command",
+  fetch: "fetch from this site",
+  external: "call this tool",
+  declared: "run this skill or tool",
+  "read-folder": "read this folder",
+  "exec-prefix": "run commands that start so",
+};
+
 export const approvals = { title: "Approvals", icon: "shield", show, ownerOnly: true };
 
 function show() {
@@ -19,7 +31,9 @@ function show() {
   ];
   const rule = ({ id, kind, target, created, job, warning }) => {
     const revoke = () => api("DELETE", path`api/rules/${id}`).then(reload);
-    const details = `${kind}${job ? ` · job ${job} only` : ""} · since ${moment(created)}`;
+    const [name, untrusted] = kind.split("+");
+    const allowed = `${RULE_KINDS[name] ?? name}${untrusted ? ", even after untrusted content" : ""}`;
+    const details = `${allowed}${job ? ` · job ${job} only` : ""} · since ${moment(created)}`;
     return row(
       [h("code", {}, literal(target || kind)), warning && badge("allows anything", "warn")],
       [details, warning && h("div.rule-warning", {}, literal(warning))],

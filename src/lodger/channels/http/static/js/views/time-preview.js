@@ -84,8 +84,8 @@ function described({ kind, repeats, zone, runs, until, sourceKind, target }) {
   const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
   const differs = (run) => timeThere(run) !== moment(run);
   const line = (run) =>
-    h("li", {}, timeThere(run), differs(run) && h("span.muted", {}, `${moment(run)} for you`));
-  const heading = repeats ? "It repeats. Next, in" : "Once, in";
+    h("li", {}, timeThere(run), differs(run) && h("span.muted", {}, `${timeHere(run)} for you`));
+  const heading = repeats ? "Repeats. Next, in" : "Once, in";
   return [
     h("p", {}, h("strong", {}, name), `: ${meaning}`),
     sourceKind && h("p", {}, SOURCES[sourceKind], target && h("code", {}, target)),
@@ -99,6 +99,13 @@ function described({ kind, repeats, zone, runs, until, sourceKind, target }) {
 /** By the offset that the server gave, since a browser may not know the zone. */
 function timeThere(iso) {
   return moment(iso.replace(/[+-]\d\d:\d\d$/, "Z"), "UTC");
+}
+
+/** With the day only if that differs too. */
+function timeHere(iso) {
+  const date = new Date(iso);
+  const isSameDay = date.getDate() === Number(iso.slice(8, 10));
+  return isSameDay ? date.toLocaleTimeString(undefined, { timeStyle: "short" }) : moment(iso);
 }
 
 /** In the name Etc/GMT-2, the sign is the opposite of the offset's. */
