@@ -14,14 +14,15 @@ from lodger.service.commands import dispatch
 from lodger.service.retrying.attempt import EarlierAttempt
 from lodger.service.retrying.message import edited
 from lodger.store.database import to_json
+from lodger.store.paging import RecordStretch, stretch_of
 from tests.support.home import say, submit
 from tests.support.model_server import Say, call
 from tests.undo.turns import Chat, sh, write
 
 
 @pytest.fixture
-async def app(home):
-    async with home.running() as running:
+async def app(any_home):
+    async with any_home.running() as running:
         yield running
 
 
@@ -200,3 +201,13 @@ def test_retry_in_a_terminal(home, model):
     assert "Damsons." in home.run("chat", "--session", "s", stdin="Name a fruit.\n/retry\n").stdout
     assert home.run("ask", "--session", "s", "/retry").stdout == "Medlars.\n"
     assert model.requests[-1].text.count("Name a fruit.") == 1
+
+
+async def test_a_stretch_of_records_is_found_by_a_turn_or_by_a_notices_time(app):
+    first = await say(app, "First.")
+    notice = app.service.notify("test", "", "Bins go out today.")
+    last = await say(app, "Last.")
+    db = app.store.db
+    assert stretch_of(db, "test", 1, str(first.turn_id)) == RecordStretch([first], False, True)
+    assert stretch_of(db, "test", 1, notice.ts) == RecordStretch([first, notice], False, True)
+    assert stretch_of(db, "test", 1, "9" * 30) == RecordStretch([last], True, False)

@@ -34,4 +34,5 @@ def stretch_of(db: Database, session_id: str, limit: int, around: str = "") -> R
 def _named(around: str) -> ColumnElement[bool]:
     if around.isascii() and around.isdigit() and len(around) < 18:
         return records.c.turn_id == int(around)
-    return records.c.body.startswith(f'{{"ts":"{around}"', autoescape=True)
+    is_then = records.c.body.startswith(f'{{"ts":"{around}"', autoescape=True)
+    return is_then & (records.c.turn_id == 0)
