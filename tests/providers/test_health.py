@@ -1,11 +1,14 @@
 """The models' health, and `/model`, against servers that list their models in different ways."""
 
+import os
+import signal
 import socket
 
 import pytest
 
 from lodger.app import App
 from lodger.core.turn import Submission
+from lodger.providers.local.llama import LlamaServer
 from lodger.service.commands import dispatch
 from lodger.service.model_choice import models_on_offer
 from tests.providers.conftest import install
@@ -107,6 +110,15 @@ async def test_a_managed_model_is_looked_for_but_not_started(bare, tmp_path):
     assert (await health(bare)).state == "missing"
     (tmp_path / "a.gguf").touch()
     assert (await health(bare)).state == "idle"
+    llama = LlamaServer(bare.settings, tmp_path / "a.gguf")
+    pid = llama.start().pid
+    try:
+        assert (await health(bare)).state == "ok"
+        os.kill(pid, signal.SIGSTOP)
+        assert "lodger stop" in (await health(bare)).note
+    finally:
+        os.kill(pid, signal.SIGCONT)
+        llama.process.stop()
 
 
 async def test_a_made_up_name_is_refused_with_near_ones(home):

@@ -43,6 +43,7 @@ class Narrator:
     @contextmanager
     def narrating(self) -> Iterator[None]:
         loop = asyncio.get_running_loop()
+        timer: asyncio.TimerHandle
 
         def tick() -> None:
             nonlocal timer

@@ -35,13 +35,16 @@ class ModelHealth(Struct, frozen=True):
     note: str = ""
 
 
+LOADING = ProviderAnswer("loading", note="The server is still loading its model.")
+
+
 async def list_of(settings: Settings, name: str, redact: Redactor) -> ProviderAnswer:
     """From the server that the model `name` would be asked at."""
     try:
         if provider_of(name).name == "local":
             from lodger.providers.local.stock import local_list
 
-            return await local_list(settings)
+            return await local_list(settings, name.partition("/")[2])
         async with aclosing(build_wire(settings, name, MemoryState(), redact)) as wire:
             endpoint = structs.replace(wire.endpoint, label="the model server")
             wire.client.endpoint = endpoint
@@ -55,7 +58,7 @@ async def list_of(settings: Settings, name: str, redact: Redactor) -> ProviderAn
                 if error.fault in ("auth", "unreachable"):
                     raise
                 return _without_list(error, endpoint)
-    except LodgerError as error:
+    except (LodgerError, OSError) as error:
         is_key = isinstance(error, WireError) and error.fault == "auth"
         return ProviderAnswer("refused" if is_key else "down", note=_sentence(redact(str(error))))
     return ProviderAnswer(
@@ -101,7 +104,7 @@ def is_listed(endpoint: Endpoint, names: tuple[str, ...]) -> bool:
 
 def _without_list(error: WireError, endpoint: Endpoint) -> ProviderAnswer:
     if error.attempts == LOADING_ATTEMPTS:
-        return ProviderAnswer("loading", note="The server is still loading its model.")
+        return LOADING
     if error.status >= 500 and error.status != 501:
         return ProviderAnswer("down", note=_sentence(str(error)))
     status = f" (HTTP {error.status})" if error.status else ""

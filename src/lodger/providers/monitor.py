@@ -25,7 +25,7 @@ class _Inquiry:
 class ModelMonitor:
     def __init__(self, settings: Settings, redact: Redactor) -> None:
         self._settings, self._redact = settings, redact
-        self._inquiries: dict[str, _Inquiry] = {}  # by provider
+        self._inquiries: dict[str, _Inquiry] = {}  # by server
 
     async def health(self) -> list[ModelHealth]:
         return list(await asyncio.gather(*map(self._health, configured_models(self._settings))))
@@ -38,12 +38,13 @@ class ModelMonitor:
 
     async def _health(self, name: str) -> ModelHealth:
         provider = provider_of(name).name
-        inquiry = self._inquiries.get(provider)
+        server = name if provider == "local" else provider  # each file has a process of its own
+        inquiry = self._inquiries.get(server)
         if inquiry is None or (inquiry.task.done() and not self._stands(inquiry, name)):
             last = inquiry.task.result() if inquiry else UNANSWERED
             task = asyncio.create_task(list_of(self._settings, name, self._redact))
             inquiry = _Inquiry(task, time.monotonic(), last if last.state == "down" else UNANSWERED)
-            self._inquiries[provider] = inquiry
+            self._inquiries[server] = inquiry
         await asyncio.wait([inquiry.task], timeout=inquiry.began + WAIT_SECONDS - time.monotonic())
         listed = inquiry.task.result() if inquiry.task.done() else inquiry.meanwhile
         return health_of(self._settings, name, listed)

@@ -7,7 +7,7 @@ was spent is still spent.
 from datetime import datetime, tzinfo
 
 from msgspec import Struct
-from sqlalchemy import bindparam, func, insert, select
+from sqlalchemy import ColumnElement, bindparam, func, insert, select
 
 from lodger.core.messages import Json
 from lodger.core.record import TurnRecord
@@ -65,7 +65,7 @@ def usage_by_month(db: Database, zone: tzinfo, most: int) -> list[MonthUsage]:
     newest = select(func.max(usage.c.ended))
     sums = [func.sum(usage.c[name]) for name in (*_COUNTS, "model_seconds", "cost")]
     by_model = select(usage.c.model, *sums).group_by(usage.c.model)
-    before = usage.c.ended.is_not(None)
+    before: ColumnElement[bool] = usage.c.ended.is_not(None)
     while len(months) < most and (ended := db.rows(newest.where(before))[0][0]) is not None:
         day = datetime.fromtimestamp(ended, zone)
         start = min(ended, datetime(day.year, day.month, 1, tzinfo=zone).timestamp())

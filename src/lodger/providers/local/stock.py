@@ -6,9 +6,9 @@ from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.core.providers import PROVIDERS
 from lodger.providers.endpoint import Endpoint
-from lodger.providers.faults import ServerError
+from lodger.providers.faults import ServerError, WireError
 from lodger.providers.http import Client
-from lodger.providers.listing import ANSWER_SECONDS, ModelHealth, ProviderAnswer, is_listed
+from lodger.providers.listing import ANSWER_SECONDS, LOADING, ModelHealth, ProviderAnswer, is_listed
 from lodger.providers.local.llama import LlamaServer, file_for_llama, find_program
 from lodger.providers.local.names import ollama_tag
 from lodger.providers.local.runtime import Runtime
@@ -16,19 +16,27 @@ from lodger.providers.local.runtime import Runtime
 IDLE = "It is not running now. lodger starts it when it is needed."
 
 
-async def local_list(settings: Settings) -> ProviderAnswer:
+async def local_list(settings: Settings, wanted: str) -> ProviderAnswer:
+    """The server that runs `wanted` is asked too, if it is running."""
     runtime = Runtime(settings.env)
     files = runtime.folder.glob("downloads/*/*.gguf") if find_program(settings) else ()
     downloads = sorted({f.parent.name.replace("--", "/", 1).replace("--", ":") for f in files})
-    if not (url := runtime.url()):
-        return ProviderAnswer("idle", (*_stored_tags(runtime), *downloads))
-    endpoint = Endpoint(PROVIDERS["local"], "", url, label="lodger's own Ollama")
-    async with aclosing(Client(endpoint, {})) as client:
-        try:
-            rows = (await client.fetch("/api/tags", wait=ANSWER_SECONDS)).get("models") or []
-        except ServerError:
-            return ProviderAnswer("down", note=f"lodger's own Ollama fails. See {runtime.log}.")
-    return ProviderAnswer("ok", (*(str(row["name"]) for row in rows), *downloads))
+    stored = (*_stored_tags(runtime), *downloads)
+    file = file_for_llama(settings, wanted)
+    process = LlamaServer(settings, file).process if file and file.exists() else runtime.process
+    if not (server := process.running()):
+        return ProviderAnswer("idle", stored)
+    is_ollama = process is runtime.process
+    try:
+        async with aclosing(Client(Endpoint(PROVIDERS["local"], "", server.url), {})) as client:
+            said = await client.fetch("/api/tags" if is_ollama else "/health", wait=ANSWER_SECONDS)
+    except (ServerError, WireError) as error:
+        if isinstance(error, ServerError) and error.status == 503:
+            return LOADING
+        fix = f"Run `lodger stop` and start again; {process.log} may say why."
+        return ProviderAnswer("down", note=f"lodger's own model server does not answer. {fix}")
+    tags = [str(row["name"]) for row in said.get("models") or ()]
+    return ProviderAnswer("ok", (*tags, *downloads) if is_ollama else stored)
 
 
 def local_health(settings: Settings, name: str, listed: ProviderAnswer) -> ModelHealth:
