@@ -6,6 +6,7 @@ import httpx2
 import pytest
 
 from lodger.app import App
+from lodger.channels.http.site import Site
 from lodger.channels.push.courier import PushCourier
 from lodger.channels.push.keys import PRIVATE
 from lodger.channels.push.message import trial_message
@@ -192,6 +193,22 @@ async def test_a_browser_has_one_subscription_and_a_person_a_bounded_number(home
             device = Device(f"https://push.test/{number}")
             app.store.subscriptions.add(stored(device, f"browser {max(number, 1)}", number))
         assert [each.created for each in app.store.subscriptions.all()] == [*range(3, 23)]
+
+
+async def test_a_members_sign_in_ends_with_their_new_token_or_in_time(home):
+    clock = Clock()
+    async with App(home.settings, clock) as owner:
+        site, person = Site(owner, "", 0), owner.store.people.add("Ana")
+        ana = owner.household.app_of(person)
+
+        def sign_in():
+            key = site.credentials.sign_in(owner.store.people.new_token(person.id))
+            return site.credentials.mark_of(key)
+
+        old, new = sign_in(), sign_in()
+        assert [site.is_signed_in(ana, mark) for mark in (old, new)] == [False, True]
+        clock.now += 91 * 86400
+        assert not site.is_signed_in(ana, new)
 
 
 class StandIns:

@@ -82,6 +82,7 @@ async def test_a_stored_home_opens_whole_with_todays_schema(any_home, model, ver
     assert shape(any_home) == shape(fresh)
     assert any_home.settings.max_steps == 12
     with open_store(any_home) as store:
+        assert version >= 5 or store.inbox.newest() == []  # an upgrade leaves nothing unread
         counted = sum(month.total.input_tokens for month in usage_by_month(store.db, UTC, 99))
         assert 0 < counted == sum(record.usage.input_tokens for record in store.records.each())
     await assert_whole(any_home, model)
