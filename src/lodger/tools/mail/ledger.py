@@ -67,5 +67,5 @@ def folded_digest(text: str) -> str:
 
 
 def _entry(mail: Outgoing, is_sure: bool) -> Entry:
-    recipients = tuple(map(digest, mail.recipients))
+    recipients = tuple(map(folded_digest, mail.recipients))
     return Entry(recipients, folded_digest(mail.subject), folded_digest(mail.text), is_sure)
