@@ -19,7 +19,7 @@ export async function stayConnected() {
   for (let pause = 500; ; pause = Math.min(pause * 2, LONGEST_PAUSE_MS)) {
     const line = new AbortController();
     try {
-      const response = await request("GET", "api/events", undefined, {}, line.signal);
+      const response = await request("GET", "api/events?waiting=true", undefined, {}, line.signal);
       pause = 500;
       running.clear();
       announce({ event: { type: "connected" } });
