@@ -4,8 +4,10 @@ The lists come from the server, so a new route, command or tool is walked withou
 All that is the owner's holds the word CANARY, which the member never sends.
 """
 
+import io
 import json
 import sys
+import zipfile
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -153,7 +155,14 @@ def answer_to(resident, method, url, options):
     with resident.http.stream(method, url, **options) as response:
         if "event-stream" in response.headers.get("content-type", ""):
             return response.status_code, next(response.iter_text())  # running turns come first
-        return response.status_code, f"{response.headers} {response.read().decode()}"
+        return response.status_code, f"{response.headers} {unpacked(response.read()).decode()}"
+
+
+def unpacked(body):
+    if not body.startswith(b"PK\x03\x04"):
+        return body
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        return b" ".join(map(archive.read, archive.namelist()))
 
 
 def routes_of(house):

@@ -1,13 +1,13 @@
 from contextlib import closing
 
 import pytest
-from sqlalchemy import insert, inspect
+from sqlalchemy import column, insert, table
 
 from lodger.app import App
 from lodger.core.errors import TooLargeError
 from lodger.core.messages import AssistantMessage, UserMessage
 from lodger.core.secrets import Redactor
-from lodger.store import schema
+from lodger.store import schema, tables
 from lodger.store.facts import MAX_FACT_CHARS, MAX_FACTS
 from lodger.store.search import MAX_QUERY_CHARS
 from lodger.store.store import Store, database_for
