@@ -10,6 +10,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TextIO
 
+from lodger.file_locks import is_held, is_locked
+
 
 @dataclass(frozen=True)
 class Supervision:
@@ -43,16 +45,12 @@ class RunFiles:
     def supervision(self) -> Supervision | None:
         try:
             with (self.run / "supervisor.json").open() as file:
-                return Supervision(**json.load(file)) if _is_held(file) else None
+                return Supervision(**json.load(file)) if is_held(file) else None
         except (FileNotFoundError, ValueError, TypeError):
             return None
 
     def server_is_alive(self) -> bool:
-        try:
-            with (self.run / "server.lock").open() as file:
-                return _is_held(file)
-        except FileNotFoundError:
-            return False
+        return is_locked(self.run / "server.lock")
 
     def listening(self) -> Listening | None:
         """While a new server starts, this may still be its dead predecessor's."""
@@ -63,11 +61,3 @@ class RunFiles:
         except (OSError, ValueError, TypeError, KeyError, OverflowError):
             return None
         return found if found.pid > 0 and self.server_is_alive() else None
-
-
-def _is_held(file: TextIO) -> bool:
-    try:
-        fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
-    return False

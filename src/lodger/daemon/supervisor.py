@@ -3,7 +3,6 @@
 It uses the standard library alone, since it stays in memory beside the server.
 """
 
-import fcntl
 import logging
 import os
 import signal
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import IO
 
 from lodger.daemon.files import RunFiles, Supervision
+from lodger.file_locks import try_lock
 
 MAX_LOG_BYTES = 5 * 2**20
 OLD_LOGS = 3
@@ -107,11 +107,8 @@ def main(home: str, *words: str) -> None:
     with suppress(PermissionError):  # it leads a group already
         os.setsid()
     with (files.run / "supervisor.lock").open("a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return
-        Supervisor(files, list(words)).run()
+        if try_lock(lock):
+            Supervisor(files, list(words)).run()
 
 
 if __name__ == "__main__":

@@ -1,28 +1,12 @@
 """Duties on one machine: each is a file lock, which a dying process gives up by itself."""
 
 import asyncio
-import fcntl
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TextIO
+
+from lodger.file_locks import is_locked, try_lock
 
 RETRY_SECONDS = 0.5
-
-
-def try_lock(file: TextIO, mode: int = fcntl.LOCK_EX) -> bool:
-    try:
-        fcntl.flock(file, mode | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
-def is_locked(path: Path) -> bool:
-    try:
-        with path.open() as file:
-            return not try_lock(file, fcntl.LOCK_SH)
-    except FileNotFoundError:
-        return False
 
 
 class LocalDuties:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from lodger.core.ports import RunTurn
 from lodger.core.turn import Turn
+from lodger.file_locks import is_locked
 from lodger.service.background import cancel_all, surviving
 from lodger.service.claims import Claims
-from lodger.service.local_duties import is_locked
 from lodger.store.store import Store
 
 SWEEP_SECONDS = 1.0

@@ -8,8 +8,9 @@ from pathlib import Path
 from lodger.config import Settings
 from lodger.core.errors import missing_extra
 from lodger.core.ports import Bus, Duties, RunTurn, TurnQueue
+from lodger.file_locks import is_locked
 from lodger.service.bus import LocalBus
-from lodger.service.local_duties import LocalDuties, is_locked
+from lodger.service.local_duties import LocalDuties
 from lodger.service.local_queue import LocalQueue
 from lodger.store.database import Database
 from lodger.store.store import Store

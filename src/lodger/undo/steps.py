@@ -7,13 +7,13 @@ import re
 import secrets
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import structs
 
+from lodger.file_locks import is_held
 from lodger.undo.nodes import Edit, folders_above
 from lodger.undo.tripwire import Tripwire
 
@@ -78,7 +78,7 @@ def running_in(folder: Path) -> Iterator[tuple[Path, Step]]:
     for path in folder.glob("*"):
         try:
             with path.open() as file:
-                is_dead = _is_free(file.fileno())
+                is_dead = not is_held(file)
                 text = file.read()
                 died = os.fstat(file.fileno()).st_mtime_ns if text.endswith("\n") else 0
             turn, call, paths, command, reaches_out = json.loads(text)
@@ -113,10 +113,3 @@ def _doubt(edit: Edit, step: Step) -> str:
     if edit.new and step.died is not None and edit.new.touched > step.died:
         return AFTER_CRASH
     return FROM_OUTSIDE if step.reaches_out and not edit.old else ""
-
-
-def _is_free(descriptor: int) -> bool:
-    with suppress(BlockingIOError):
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        return True
-    return False

@@ -25,7 +25,7 @@ from lodger.channels.server import Server
 from lodger.config import Settings, load_settings
 from lodger.core.errors import UsageError
 from lodger.core.secrets import Redactor
-from lodger.service.local_duties import try_lock
+from lodger.file_locks import try_lock
 from lodger.service.watchdog import watchdog
 
 SHORT_TOKEN_CHARS = 16

@@ -22,6 +22,7 @@ from msgspec import Struct
 from lodger.config import PREFIX
 from lodger.core.errors import LodgerError, UsageError
 from lodger.core.secrets import is_secret
+from lodger.file_locks import is_locked, try_lock
 
 START_SECONDS = 60
 STOP_SECONDS = 10
@@ -91,11 +92,8 @@ class Process:
                 os.truncate(self.log, 0)
 
     def _is_alive(self) -> bool:
-        try:
-            with self._alive.open() as lock:
-                fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
+        with suppress(OSError):
+            return is_locked(self._alive)
         return False
 
     def _spawn(self, launch: Launch) -> Running:
@@ -156,16 +154,14 @@ def locked(folder: Path, job: str, on_wait: Callable[[], None] = lambda: None) -
             "Set XDG_CACHE_HOME to a folder that you can write."
         ) from None
     with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(lock):
             on_wait()
             fcntl.flock(lock, fcntl.LOCK_EX)
         yield
 
 
 def without_secrets(env: Mapping[str, str]) -> dict[str, str]:
-    """The owner's tuning stays; his keys don't."""
+    """The owner's tuning stays, but not the keys."""
     return {
         name: value
         for name, value in env.items()

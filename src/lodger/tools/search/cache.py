@@ -1,6 +1,5 @@
 """The index's SQLite file. It only mirrors other files, so any doubt rebuilds it."""
 
-import fcntl
 import os
 import sqlite3
 import time
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from lodger.core.errors import ToolError
+from lodger.file_locks import try_lock
 
 T = TypeVar("T")
 
@@ -80,18 +80,10 @@ class Cache:
         lock = os.open(self._file.with_suffix(".lock"), os.O_RDWR | os.O_CREAT, 0o600)
         try:
             deadline = time.monotonic() + WAIT_SECONDS
-            while not _try_lock(lock):
+            while not try_lock(lock):
                 if time.monotonic() > deadline:
                     raise ToolError("The files are still being indexed. Try again in a minute.")
                 time.sleep(0.01)
             yield
         finally:
             os.close(lock)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
