@@ -1,6 +1,5 @@
 """An image goes to the model, or is described once by a vision model, or leaves a placeholder."""
 
-import hashlib
 from collections import deque
 from collections.abc import AsyncGenerator, AsyncIterator
 
@@ -11,6 +10,7 @@ from lodger.core.events import Recovered, Retract
 from lodger.core.messages import AssistantMessage, Image, Message, UserMessage
 from lodger.core.model import Model, ModelEvent, Request, Sampling, complete
 from lodger.core.ports import State
+from lodger.core.text import digest
 from lodger.providers.layer import Layer, events_of
 
 PLACEHOLDER = "[An image was attached, but you cannot see it.]"
@@ -52,7 +52,7 @@ class Sighted(Layer):
                 if error.fault != "refused" or not (images := _images(shown)):
                     raise
                 # The newest is the likely culprit; if not, then the model can't see at all.
-                left_out += map(_digest, images if left_out else images[-1:])
+                left_out += map(_mark, images if left_out else images[-1:])
                 yield Retract()
             else:
                 self._refused += left_out
@@ -69,10 +69,10 @@ class Sighted(Layer):
             if isinstance(message, UserMessage) and message.images:
                 kept, notes = [], []
                 for image in message.images:
-                    usable = (digest := _digest(image)) not in (*self._refused, *left_out)
+                    usable = (mark := _mark(image)) not in (*self._refused, *left_out)
                     if sees and usable:
                         kept.append(image)
-                    elif usable and (words := await self._describe(image, digest, message.text)):
+                    elif usable and (words := await self._describe(image, mark, message.text)):
                         notes.append(f"[The attached image, described: {words}]")
                     else:
                         notes.append(PLACEHOLDER)
@@ -82,11 +82,11 @@ class Sighted(Layer):
             messages.append(message)
         return structs.replace(request, messages=tuple(messages)), unseen
 
-    async def _describe(self, image: Image, digest: str, caption: str) -> str:
+    async def _describe(self, image: Image, mark: str, caption: str) -> str:
         """Stored, so that it is paid for once and the prompt's prefix stays the same."""
         if self._eyes is None:
             return ""
-        key = f"image:{digest}:{hashlib.sha256(caption.encode(errors='replace')).hexdigest()[:16]}"
+        key = f"image:{mark}:{digest(caption, 16)}"
         if stored := self._state.get(key):
             return stored
         question = UserMessage(caption or "What is in this image?", images=(image,))
@@ -99,7 +99,7 @@ class Sighted(Layer):
         if words := reply.text.rpartition("</think>")[2].strip() if reply else "":
             self._state.set(key, words)
         else:
-            self._refused.append(digest)
+            self._refused.append(mark)
         return words
 
 
@@ -107,5 +107,5 @@ def _images(request: Request) -> list[Image]:
     return [image for m in request.messages if isinstance(m, UserMessage) for image in m.images]
 
 
-def _digest(image: Image) -> str:
-    return hashlib.sha256(image.data).hexdigest()[:32]
+def _mark(image: Image) -> str:
+    return digest(image.data, 32)

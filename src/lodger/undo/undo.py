@@ -3,7 +3,6 @@
 Files go first and the turn is marked last, so after a crash the same undo is simply run again.
 """
 
-import hashlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,6 +15,7 @@ from msgspec import structs
 from lodger.config import Settings
 from lodger.core.errors import ConflictError, StorageError
 from lodger.core.record import headline
+from lodger.core.text import digest
 from lodger.core.turn import Turn
 from lodger.store.history import Entry, FactEdit, RowEdit, net_rows
 from lodger.store.store import Store
@@ -144,7 +144,7 @@ class Undo:
     ) -> bool:
         """An answer holds only for the very turn, and the very changes, that it was given for."""
         at_stake = [(e.path, e.old and e.old.identity) for e in plan.edits if e.doubt], clashes
-        question = hashlib.sha256(ascii(at_stake).encode()).hexdigest()
+        question = digest(ascii(at_stake))
         is_reply = request.answer is not None and not request.in_advance
         if is_reply and not entry.asked:
             raise ConflictError("Nothing was changed, since no question waits for that answer.")

@@ -1,12 +1,12 @@
 """Pairing codes. They are in the database, so one process can offer what another redeems."""
 
-import hashlib
 import re
 import secrets
 
 import msgspec
 from msgspec import Struct, structs
 
+from lodger.core.text import digest
 from lodger.store.database import to_json
 from lodger.store.store import Store
 
@@ -78,4 +78,4 @@ class Codes:
 
 
 def _name(code: str) -> str:
-    return CODES + hashlib.sha256(code.encode()).hexdigest()
+    return CODES + digest(code)

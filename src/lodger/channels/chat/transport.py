@@ -1,6 +1,5 @@
 """A transport listens, downloads, sends and states its limits. See docs/contributing.md."""
 
-import hashlib
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ from lodger.channels.chat.markup import Span, plain
 from lodger.config import Settings
 from lodger.core.errors import LodgerError
 from lodger.core.record import headline
+from lodger.core.text import digest
 
 
 class TransportError(LodgerError):
@@ -197,4 +197,4 @@ def calling(redact: Callable[[str], str]) -> Iterator[None]:
 
 
 def key_of(*facts: object) -> str:
-    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]
+    return digest(ascii(facts), 24)

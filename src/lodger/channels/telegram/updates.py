@@ -1,11 +1,11 @@
 """The parts of Telegram's updates that lodger reads. Unknown fields are ignored."""
 
-import hashlib
 from typing import Any
 
 from msgspec import Struct, field
 
 from lodger.core.messages import Json
+from lodger.core.text import digest
 
 WANTED = ["message", "callback_query", "stopped_message_generation", "my_chat_member"]
 
@@ -17,7 +17,6 @@ class Part(Struct, frozen=True, omit_defaults=True):
 class User(Part, frozen=True):
     id: int
     first_name: str = ""
-    is_bot: bool = False
 
 
 class Chat(Part, frozen=True):
@@ -143,4 +142,4 @@ class Update(Part, frozen=True):
             press and press.id,
             self.stopped_message_generation and self.stopped_message_generation.draft_id,
         )
-        return hashlib.sha256(ascii(facts).encode()).hexdigest()[:20]
+        return digest(ascii(facts), 20)

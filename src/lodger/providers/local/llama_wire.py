@@ -1,7 +1,6 @@
 """The wire to the managed llama-server. It keeps what every prompt begins with on disk."""
 
 import asyncio
-import hashlib
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, nullcontext, suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from lodger.core.model import ModelEvent, ModelInfo, Reply, Request
 from lodger.core.ports import State
 from lodger.core.record import Usage
 from lodger.core.secrets import Redactor
+from lodger.core.text import digest
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError
 from lodger.providers.local.llama import LOAD_SECONDS, LlamaServer
@@ -94,12 +94,12 @@ class LlamaWire(OpenAIWire):
             # The text as the model reads it, since a template may put the date in.
             body = self.build(primer, await self.info())
             prompt = (await self.at_root("/apply-template", body))["prompt"]
-            digest = hashlib.sha256(f"{self._held}{prompt}".encode()).hexdigest()[:24]
-            mark = f"{running.pid}:{running.port}:{digest}"
+            name = digest(f"{self._held}{prompt}", 24)
+            mark = f"{running.pid}:{running.port}:{name}"
             held = self._held.read_text().split() if self._held.exists() else []
             if len(prompt) < WORTH_KEEPING or mark in held:
                 return spent
-            file = self._llama.prefixes / f"{digest}.bin"
+            file = self._llama.prefixes / f"{name}.bin"
             if not (file.exists() and await self._restore(file)):
                 async with aclosing(super().stream(primer)) as events:
                     spent = [e async for e in events if isinstance(e, Reply)][-1].usage

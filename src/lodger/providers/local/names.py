@@ -1,12 +1,12 @@
 """What the NAME of `local/NAME` can be, and where its model is kept."""
 
-import hashlib
 import os
 import re
 from pathlib import Path
 
 from lodger.core.errors import UsageError
 from lodger.core.providers import is_model_file
+from lodger.core.text import digest
 
 STAND_IN = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 _TAG = re.compile(r"\w[\w.-]*(/\w[\w.-]*){0,2}(:\w[\w.-]*)?", re.ASCII)
@@ -56,4 +56,4 @@ def ollama_tag(cache: Path, wanted: str) -> str:
 
 
 def _digest(text: str) -> str:
-    return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
+    return digest(os.fsencode(text), 12)

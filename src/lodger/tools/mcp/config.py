@@ -1,6 +1,5 @@
 """Reads `mcp.json`, in the `mcpServers` form that most MCP clients share."""
 
-import hashlib
 import json
 import os
 import re
@@ -17,7 +16,7 @@ from msgspec import Meta, Struct
 from lodger.config import read_dotenv
 from lodger.core.errors import UsageError
 from lodger.core.messages import Json
-from lodger.core.text import decode_text
+from lodger.core.text import decode_text, digest
 from lodger.tools.credentials import secrets_in, url_secrets
 
 LARGEST_CONFIG = 2**20
@@ -51,7 +50,7 @@ class ServerConfig(Struct, frozen=True):
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(msgspec.json.encode(self)).hexdigest()[:24]
+        return digest(msgspec.json.encode(self), 24)
 
     @property
     def secrets(self) -> list[str]:

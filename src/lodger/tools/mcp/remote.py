@@ -1,6 +1,5 @@
 """A server's tool as one of lodger's: a safe name, a compact schema and checked arguments."""
 
-import hashlib
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -10,7 +9,7 @@ from msgspec import Struct
 from lodger.core.errors import ToolError
 from lodger.core.messages import Json
 from lodger.core.model import ToolSpec
-from lodger.core.text import storable
+from lodger.core.text import digest, storable
 from lodger.core.tools import HARMLESS, Action, Effect, ToolContext, ToolOutput
 from lodger.tools.external import call_summary
 from lodger.tools.mcp.config import ServerConfig
@@ -84,5 +83,4 @@ def _tool_name(server: str, tool: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_-]", "_", full)
     if len(name) <= LONGEST_NAME and full.isascii():
         return name
-    digest = hashlib.sha256(storable(full).encode()).hexdigest()[:6]
-    return f"{name[: LONGEST_NAME - 7]}_{digest}"
+    return f"{name[: LONGEST_NAME - 7]}_{digest(storable(full), 6)}"

@@ -1,7 +1,6 @@
 """Reads what a log has gained, also across a rotation."""
 
 import gzip
-import hashlib
 import os
 import re
 import time
@@ -11,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
-from lodger.core.text import decode_text, storable
+from lodger.core.text import decode_text, digest, storable
 from lodger.safe_files import open_regular, scan_folder
 from lodger.store.sightings import LogPlace
 
@@ -99,7 +98,7 @@ def _place(file: BinaryIO, offset: int) -> LogPlace:
 
 def _mark(file: BinaryIO, offset: int) -> str:
     file.seek(max(offset - MARK_BYTES, 0))
-    return hashlib.sha256(file.read(min(offset, MARK_BYTES))).hexdigest()[:16]
+    return digest(file.read(min(offset, MARK_BYTES)), 16)
 
 
 def _lines(data: bytes) -> list[str]:

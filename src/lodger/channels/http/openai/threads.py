@@ -4,7 +4,6 @@ After each reply, a digest of the history as the client will resend it points to
 A history goes on there once. Sent again, as after "regenerate" or an edit, it starts a branch.
 """
 
-import hashlib
 from collections.abc import Sequence
 
 import msgspec
@@ -13,6 +12,7 @@ from msgspec import Struct, structs
 from lodger.core.messages import AssistantMessage, Message, ToolResult, UserMessage
 from lodger.core.receipt import without_receipt
 from lodger.core.record import headline
+from lodger.core.text import digest
 from lodger.service.service import new_session_id
 from lodger.store.database import to_json
 from lodger.store.store import Store
@@ -60,7 +60,7 @@ class Threads:
     def _key(self, history: Sequence[Message]) -> str:
         """Without the system prompt, into which clients write the time."""
         words = [[type(message).__name__, message.text.split()] for message in history]
-        return PREFIX + hashlib.sha256(to_json([self._user, words]).encode()).hexdigest()[:32]
+        return PREFIX + digest(to_json([self._user, words]), 32)
 
 
 def _as_heard(message: Message) -> Message:
