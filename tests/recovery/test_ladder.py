@@ -10,7 +10,7 @@ from lodger.core.messages import UserMessage
 from lodger.core.model import Reply, Sampling
 from lodger.core.record import Usage
 from lodger.core.step import StepRules
-from lodger.recovery.ladder import MAX_CONTINUATIONS
+from lodger.recovery.rungs import MAX_CONTINUATIONS
 from tests.recovery.spellings import MARKED, trap
 from tests.recovery.steps import native, ran, step
 

@@ -13,7 +13,7 @@ from lodger.core.tools import UNCHANGED_NOTE
 from lodger.recovery import cues, wording
 from lodger.recovery.kinds import CLAIM_HINTS, KINDS, ORDER_HINTS, Kind
 from lodger.recovery.menu import holds_any
-from lodger.recovery.scene import Scene, outcomes
+from lodger.recovery.scene import Scene, both_ends, outcomes
 
 LONGEST_REPLY = 2000  # characters at each end that are read for claims
 
@@ -82,8 +82,7 @@ class Claim(NamedTuple):
 
 
 def false_claim(text: str, scene: Scene) -> Claim | None:
-    if len(text) > 2 * LONGEST_REPLY:
-        text = f"{text[:LONGEST_REPLY]}\n{text[-LONGEST_REPLY:]}"
+    text = both_ends(text, LONGEST_REPLY)
     if not holds_any(text, *CLAIM_HINTS):
         return None
     if _RESULT_VERB.search(text) and (forged := _forged_line(text, scene)):

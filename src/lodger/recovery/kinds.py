@@ -142,7 +142,8 @@ KINDS = (
         r"\S+ is attached to your reply",
     ),
 )
-# Each order holds one of the first; each claim one of the second.
+# A quick look before the patterns: every order holds one of ORDER_HINTS, and every claim one of
+# CLAIM_HINTS. A new verb in a pattern needs its hint here.
 ORDER_HINTS = re.findall(
     r"\w+",
     "remind schedul alarm timer wake ping notify alert remember memor forget mind note save store"

@@ -73,7 +73,7 @@ def without_open_tag(lead: str) -> str:
     return _OPEN_TAG.sub("", lead)
 
 
-def is_marker_tag(token: re.Match[str]) -> bool:
+def _is_marker_tag(token: re.Match[str]) -> bool:
     return token.lastgroup == "tag" and not is_html(token[0])
 
 
@@ -94,7 +94,7 @@ def wrapping_before(text: str, floor: int, at: int, line_start: bool = True) -> 
     kept = tokens[first:]
     edge = kept[0].start() if kept else at
     explicit = _CALL_WORD.search(text, edge, open_tag.end() if open_tag else at) is not None
-    return Wrapping(edge, explicit or bool(open_tag) or any(map(is_marker_tag, kept)), explicit)
+    return Wrapping(edge, explicit or bool(open_tag) or any(map(_is_marker_tag, kept)), explicit)
 
 
 def _back_to_prose(text: str, start: int, end: int) -> tuple[list[re.Match[str]], int]:
@@ -128,10 +128,10 @@ def _is_prose(tokens: list[re.Match[str]], index: int) -> bool:
     if token[0].isupper() and "_" in token[0] and _CALL_WORD.search(token[0]):
         return False
     # One word between a marker and the next, or between a marker and the call, is an id or a role.
-    if not 0 < index < len(tokens) - 1 or not is_marker_tag(tokens[index - 1]):
+    if not 0 < index < len(tokens) - 1 or not _is_marker_tag(tokens[index - 1]):
         return True
     last = index + 2 == len(tokens) and tokens[index + 1][0] in " :"
-    return not (last or is_marker_tag(tokens[index + 1]))
+    return not (last or _is_marker_tag(tokens[index + 1]))
 
 
 def _opens_wrapping(tokens: list[re.Match[str]], index: int) -> bool:

@@ -42,7 +42,7 @@ _LIST_ITEM = deferred(r"(?i)(?:\W|\d|and|or|then|also|next|first|second|third)*+
 class Salvage:
     calls: list[tuple[str, Json]] = field(default_factory=list)
     prose: str = ""  # before the first call that ran or was refused
-    after: str = ""  # the last of those calls
+    after: str = ""  # the text after the last of those calls
     trouble: Refusal | None = None  # why the first refused call was refused
     problem: str = ""  # the same, in words for the model
     rescued: bool = False  # a skill was named as a tool

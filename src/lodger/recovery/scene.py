@@ -37,7 +37,7 @@ class Scene:
             for message in reversed(self.request.messages)
             if isinstance(message, UserMessage) and message.origin == "user"
         ]
-        return [_both_ends(text) for text in texts[:2]] or [""]
+        return [both_ends(text, WISH_LENGTH) for text in texts[:2]] or [""]
 
     def user_says(self, cue: re.Pattern[str], or_just_before: bool = False) -> bool:
         return any(cue.search(wish) for wish in self.wishes[: 2 if or_just_before else 1])
@@ -69,5 +69,5 @@ def outcomes(messages: tuple[Message, ...]) -> list[tuple[ToolCall, ToolResult]]
     return pairs
 
 
-def _both_ends(text: str) -> str:
-    return text if len(text) <= 2 * WISH_LENGTH else f"{text[:WISH_LENGTH]}\n{text[-WISH_LENGTH:]}"
+def both_ends(text: str, length: int) -> str:
+    return text if len(text) <= 2 * length else f"{text[:length]}\n{text[-length:]}"
