@@ -15,7 +15,7 @@ class Engine:
     headers: dict[str, str] = field(default_factory=dict, repr=False)
     posts: bool = False
     refusals: dict[int, str] = field(default_factory=dict)  # what a status means here
-    env: dict[str, str] = field(default_factory=dict, repr=False)  # with no `url`: for its proxy
+    env: dict[str, str] = field(default_factory=dict, repr=False)  # for its proxy
 
 
 KEYLESS = Engine(
@@ -27,6 +27,10 @@ KEYLESS = Engine(
 
 
 def configured_engine(settings: Settings) -> Engine:
+    return replace(_chosen(settings), env=settings.env)
+
+
+def _chosen(settings: Settings) -> Engine:
     if settings.search_url:
         return Engine(
             "SearXNG",
@@ -61,4 +65,4 @@ def configured_engine(settings: Settings) -> Engine:
                 433: "says that the plan's pay-as-you-go limit is used up. Raise it at Tavily.",
             },
         )
-    return replace(KEYLESS, env=settings.env)
+    return KEYLESS

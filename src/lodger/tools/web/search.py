@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from lodger.core.errors import UsageError
+from lodger.core.hosts import proxy_for
 from lodger.core.record import headline
 from lodger.core.text import one_line, storable
 from lodger.store.search import check_query
@@ -77,9 +78,10 @@ async def _ask(engine: Engine, query: str, transport: httpx2.AsyncBaseTransport 
     fields = {engine.query_field: storable(query), **engine.fields}
     headers = {"User-Agent": USER_AGENT, "Accept": "application/json", **engine.headers}
     # A proxy is for the way out; an instance on plain HTTP is the owner's own, close by.
-    outside = engine.url.startswith("https:")
+    proxy = proxy_for(engine.url, engine.env) if engine.url.startswith("https:") else None
+    transport = transport or httpx2.AsyncHTTPTransport(proxy=proxy)
     async with (
-        httpx2.AsyncClient(transport=transport, timeout=None, trust_env=outside) as client,
+        httpx2.AsyncClient(transport=transport, timeout=None, trust_env=False) as client,
         client.stream(
             "POST" if engine.posts else "GET",
             engine.url,
