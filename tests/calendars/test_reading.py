@@ -9,8 +9,9 @@ import pytest
 
 from lodger.config import load_settings
 from lodger.core.errors import LodgerError
-from lodger.tools.calendar.calendars import Calendars, entry_line
+from lodger.tools.calendar.calendars import Calendars
 from lodger.tools.calendar.checking import check_calendars
+from lodger.tools.calendar.entries import entry_line
 from lodger.tools.calendar.tool import calendar_tools
 from tests.calendars.desk import BERLIN, NOW, Desk
 from tests.support.calendar_server import event, ics

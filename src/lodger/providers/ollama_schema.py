@@ -5,6 +5,7 @@ from typing import Any
 
 from lodger.core.messages import Json
 from lodger.core.references import References
+from lodger.providers.tool_schema import listed
 
 MAX_DEPTH = 8
 _IN_PROSE = {
@@ -37,7 +38,7 @@ def _rewrite(node: Any, references: References, inside: tuple[str, ...], depth: 
         return _rewrite(child, references, inside, depth + 1)
 
     kept: Json = {}
-    for part in map(below, _listed(node.get("allOf"))):
+    for part in map(below, listed(node.get("allOf"))):
         for key, empty in (("properties", {}), ("required", [])):
             if key in kept:
                 both = kept[key], part.get(key, empty)
@@ -51,9 +52,9 @@ def _rewrite(node: Any, references: References, inside: tuple[str, ...], depth: 
     if isinstance(node.get("properties"), dict):
         own = {name: below(child) for name, child in node["properties"].items()}
         kept["properties"] = kept.get("properties", {}) | own
-    if required := _listed(node.get("required")):
+    if required := listed(node.get("required")):
         kept["required"] = kept.get("required", []) + required
-    if choices := _listed(node.get("anyOf") or node.get("oneOf")):
+    if choices := listed(node.get("anyOf") or node.get("oneOf")):
         kept["anyOf"] = [below(choice) for choice in choices]
     if notes := _notes(node):
         kept["description"] = f"{kept.get('description', '')} ({notes})".lstrip()
@@ -66,7 +67,3 @@ def _notes(node: Json) -> str:
         for key, word in _IN_PROSE.items()
         if node.get(key) not in (None, "", [], {})
     )
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []

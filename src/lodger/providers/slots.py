@@ -81,5 +81,5 @@ class Limited(Layer):
                     replies.append(event)
                 else:
                     yield event
-        # Only now, so that whoever reads the reply may ask again without waiting for himself.
+        # Only now, so that whoever reads the reply finds the slot free for a next request.
         yield replies[-1]

@@ -23,10 +23,10 @@ def _merged(node: Any, references: References, inside: tuple[str, ...]) -> Json:
         return _merged(references.inlined(node, inside), references, (*inside, reference))
     own = node.get("properties")
     properties = dict(own) if isinstance(own, dict) else {}
-    required = [name for name in _listed(node.get("required")) if isinstance(name, str)]
+    required = [name for name in listed(node.get("required")) if isinstance(name, str)]
     notes = [str(node.get("description", ""))]
     for combiner in _COMBINERS:
-        parts = [_merged(part, references, (*inside, "")) for part in _listed(node.get(combiner))]
+        parts = [_merged(part, references, (*inside, "")) for part in listed(node.get(combiner))]
         for name in dict.fromkeys(name for part in parts for name in part["properties"]):
             shapes = [part["properties"][name] for part in parts if name in part["properties"]]
             shapes = [shape for at, shape in enumerate(shapes) if shape not in shapes[:at]]
@@ -41,5 +41,6 @@ def _merged(node: Any, references: References, inside: tuple[str, ...]) -> Json:
     return merged | {"description": " ".join(notes).strip()} if notes[1:] else merged
 
 
-def _listed(value: Any) -> list[Any]:
+def listed(value: Any) -> list[Any]:
+    """In a stranger's schema, anything may stand where a list belongs."""
     return value if isinstance(value, list) else []

@@ -89,9 +89,12 @@ class People:
         """An account is one person's, so whoever had it loses it."""
         with self._db.transaction():
             self._db.lock(_KEY)
-            if earlier := self.with_account(account):
-                self.change(earlier.id, accounts=tuple(a for a in earlier.accounts if a != account))
+            self.unpair(account)
             return self.change(person_id, accounts=(*self._present(person_id).accounts, account))
+
+    def unpair(self, account: str) -> None:
+        if holder := self.with_account(account):
+            self.change(holder.id, accounts=tuple(a for a in holder.accounts if a != account))
 
     def with_account(self, account: str) -> Person | None:
         return next((person for person in self.all() if account in person.accounts), None)

@@ -44,8 +44,6 @@ class Residents:
             if person:
                 self._people.pair(person.id, account)
             else:
-                if member := self._people.with_account(account):
-                    others = tuple(each for each in member.accounts if each != account)
-                    self._people.change(member.id, accounts=others)
+                self._people.unpair(account)
                 self._owners.add(transport, sender)
         return self.app_for(transport, sender)

@@ -79,14 +79,18 @@ def _pair(row: Row) -> None:
     pair(row)
 
 
+def _show_numbered(options: list[str]) -> None:
+    for number, option in enumerate(options, 1):
+        click.echo(f"{number:>3}  {option}")
+
+
 def _numbered(answer: str, options: list[str]) -> str:
     return options[int(answer) - 1] if answer in map(str, range(1, len(options) + 1)) else answer
 
 
 def _pick_provider(current: Settings) -> str:
     names = list(PROVIDERS)
-    for number, name in enumerate(names, 1):
-        click.echo(f"{number:>3}  {name:<11} {PROVIDERS[name].about}")
+    _show_numbered([f"{name:<11} {PROVIDERS[name].about}" for name in names])
     default = current.model.partition("/")[0] or "local"
     while (answer := _numbered(ask("Provider", default).lower(), names)) not in names:
         complaint = f"{answer!r} is not a provider. Choose one of: {', '.join(names)}."
@@ -171,8 +175,7 @@ def _pick_model(draft: Settings, provider: str, usual: str) -> str:
     favourite = default_among(names, PROVIDERS[provider])
     names.sort(key=lambda name: (name not in (usual, favourite), not name.endswith("free")))
     shown = names[:MODELS_SHOWN]
-    for number, name in enumerate(shown, 1):
-        click.echo(f"{number:>3}  {name}")
+    _show_numbered(shown)
     if len(names) > len(shown):
         click.echo(f"     and {len(names) - len(shown)} more; part of a name finds them")
     while True:
@@ -185,8 +188,7 @@ def _pick_model(draft: Settings, provider: str, usual: str) -> str:
         shown = shown or difflib.get_close_matches(answer, names, n=5, cutoff=0.8)
         if answer in (*names, usual) or not shown or not sys.stdin.isatty():
             return answer
-        for number, name in enumerate(shown, 1):
-            click.echo(f"{number:>3}  {name}")
+        _show_numbered(shown)
         usual = answer  # Enter takes it as typed
 
 

@@ -21,9 +21,8 @@ from lodger.providers.wire import DEFAULT_CONTEXT
 PROGRAM = "llama-server"
 LOAD_SECONDS = 600
 ASKING_SECONDS = 30
-MOST_CACHE_MIB = (
-    2048  # for other conversations' prompts; its own default of 8 GiB fills a small box
-)
+# For other conversations' prompts. Its own default of 8 GiB fills a small box.
+MOST_CACHE_MIB = 2048
 _SYSTEM_INFO = re.compile(r"system_info:.*")
 _VECTORS = re.compile(r"\b(AVX\w*|NEON|SVE|VSX|VXE|RISCV_V|LASX|WASM_SIMD) = 1|CUDA|Metal|ROCm")
 

@@ -51,26 +51,38 @@ class Section:
         return self.source in _FROM_STRANGERS and bool(self.lines or self.failures)
 
 
+Filler = Callable[[Section], Awaitable[None]]
+
+
 class Gathering:
     def __init__(self, planner: Planner, turn_id: int | None) -> None:
         self._planner, self._turn_id = planner, turn_id
         self._settings: Settings = planner.settings
         self.now = datetime.fromtimestamp(planner.store.clock(), self._settings.zone)
-        self._dawn = datetime.combine(self.now.date(), time(), self.now.tzinfo)
+        self._midnight = datetime.combine(self.now.date(), time(), self.now.tzinfo)
 
     async def sections(self) -> list[Section]:
+        fillers: dict[BriefingSource, Filler] = {
+            "weather": self._weather,
+            "calendar": self._calendar,
+            "reminders": self._reminders,
+            "todo": self._todo,
+            "mail": self._mail,
+            "feeds": self._feeds,
+            "health": self._health,
+        }
         sections = [Section(source) for source in chosen_sources(self._settings)]
-        await asyncio.gather(*(self._guarded(s, getattr(self, f"_{s.source}")) for s in sections))
+        await asyncio.gather(*(self._guarded(each, fillers[each.source]) for each in sections))
         return sections
 
-    async def _guarded(
-        self, section: Section, fill: Callable[[Section], Awaitable[None]], name: str = ""
-    ) -> None:
+    async def _guarded(self, section: Section, fill: Filler, host: str = "") -> None:
+        """One feed, named by its `host`, times out before its section, so the others are kept."""
+        name, seconds = (f"{host}: ", SOURCE_SECONDS - 1) if host else ("", SOURCE_SECONDS)
         try:
-            async with asyncio.timeout(SOURCE_SECONDS - bool(name)):
+            async with asyncio.timeout(seconds):
                 await fill(section)
         except (LodgerError, ToolError) as error:
-            section.failures.append(f"{'' if name[:-2] in str(error) else name}{error}")
+            section.failures.append(str(error) if host in str(error) else f"{name}{error}")
         except TimeoutError:
             section.failures.append(f"{name}No answer within {SOURCE_SECONDS} seconds.")
         except Exception as error:
@@ -84,10 +96,11 @@ class Gathering:
         section.lines.append(f"{escaped(await weather_today(self._settings))} (Open-Meteo)")
 
     async def _calendar(self, section: Section) -> None:
-        from lodger.tools.calendar.calendars import Calendars, entry_line
+        from lodger.tools.calendar.calendars import Calendars
+        from lodger.tools.calendar.entries import entry_line
 
         _require(self._settings.calendar_url, "LODGER_CALENDAR_URL", "calendar")
-        day = self._dawn, self._dawn + timedelta(days=1)
+        day = self._midnight, self._midnight + timedelta(days=1)
         entries, section.failures = await Calendars(self._settings).between(*day)
         section.lines = [escaped(entry_line(entry, self.now.date())) for entry in entries]
         section.otherwise = "Nothing today."
@@ -143,7 +156,7 @@ class Gathering:
             if more := entries[MOST_ENTRIES:]:
                 part.lines.append(f"{name}: and {len(more)} more.")
 
-        await self._guarded(part, fill, f"{host}: ")
+        await self._guarded(part, fill, host)
 
     async def _health(self, section: Section) -> None:
         lines = await in_background(lambda: health_lines(self._settings))

@@ -13,13 +13,11 @@ from lodger.core.text import one_line
 from lodger.tools.calendar.caldav import server_shelves
 from lodger.tools.calendar.dav import Site
 from lodger.tools.calendar.document import CalendarError, Part, value_of
-from lodger.tools.calendar.entries import Entry, entry_line
+from lodger.tools.calendar.entries import Entry
 from lodger.tools.calendar.ics import File, subscribed
 from lodger.tools.calendar.jobs import Expand, Fault, Occurrence, ask, moment_of
 from lodger.tools.calendar.shelves import Item, Shelf
 from lodger.tools.threads import in_background
-
-__all__ = ["Calendars", "Entry", "Found", "Reading", "entry_line"]
 
 SLACK = timedelta(days=2)  # a floating or all-day event lies in no zone until it is read
 MOST_FAULTS = 3  # named for one calendar

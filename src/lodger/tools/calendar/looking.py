@@ -38,12 +38,12 @@ class Looking:
         if when.strip().lower() in OPEN_ENDED:
             span = Span(self.now, midnight(self.now) + (YEAR if tells(words) else WEEK))
             return Action("Read the calendar", HARMLESS, lambda: self._coming(span, words))
-        span = self._window(read_look(when, self.now))
+        span = self._window(_stretch_of(when, self.now))
         return Action("Read the calendar", HARMLESS, lambda: self._agenda(span, words))
 
     def free(self, when: str) -> Action:
         is_open = when.strip().lower() in OPEN_ENDED
-        said = read_look("next 6 days" if is_open else when, self.now)
+        said = _stretch_of("next 6 days" if is_open else when, self.now)
         if said.length and not (said.days or said.clock or said.part):
             said.days = self.now.date(), self.now.date() + WEEK - DAY
         first, last = days_of(said, self.now)
@@ -139,7 +139,7 @@ class Looking:
         return dated_time(Entry("", span.start, span.end, False), self.now)
 
 
-def read_look(when: str, now: datetime) -> Stretch:
+def _stretch_of(when: str, now: datetime) -> Stretch:
     said = read_stretch(when, now, looking=True)
     if said.repeat:
         raise ToolError("Give a day, or a run of days such as 'next week'.")

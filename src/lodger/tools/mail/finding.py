@@ -55,10 +55,10 @@ def with_most(inbox: Connection, terms: Sequence[Term], most: int) -> Hits:
     return Hits(envelopes, missing=missing)
 
 
-def in_sender(envelope: Envelope, terms: Sequence[Term]) -> int:
+def _in_sender(envelope: Envelope, terms: Sequence[Term]) -> int:
     sender = header(envelope.headers, "From").casefold()
     return sum(term.text.casefold() in sender for term in terms)
 
 
 def _fit(envelope: Envelope, terms: Sequence[Term]) -> tuple[int, int]:
-    return in_sender(envelope, terms), envelope.uid
+    return _in_sender(envelope, terms), envelope.uid

@@ -1,7 +1,7 @@
 """The owner's inbox, for the tool, briefings and watches. Its methods block."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from msgspec import Struct
 
@@ -69,10 +69,8 @@ class Mailbox:
             connection.open()
             yield connection
 
-    @contextmanager
-    def _connected(self) -> Iterator[Connection]:
-        with connected(Server.of(self._settings, "imap"), self._timeout) as connection:
-            yield connection
+    def _connected(self) -> AbstractContextManager[Connection]:
+        return connected(Server.of(self._settings, "imap"), self._timeout)
 
 
 def id_of(inbox: Connection, uid: int) -> str:

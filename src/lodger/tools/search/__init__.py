@@ -1,0 +1,1 @@
+"""The `search_files` tool, and the index of the files behind it."""

@@ -21,16 +21,16 @@ from lodger.core.model import Example, SkillSpec
 from lodger.core.moves import Lesson, Move, Slot, Source
 from lodger.core.tools import Offer
 from lodger.guided.talk import CANNOT, TALK, move_of
+from lodger.recovery.menu import DISPATCH
 from lodger.tools.finding import FIND_TOOLS
 
 _FAMILIES = ("talk", "files", "reminders", "memory", "machine", "mail", "calendar", "people")
-_DISPATCH = "dispatch_skill"
 
 
 def moves_for(offer: Offer) -> tuple[Move, ...]:
     """Every tool and skill gets one, since only those that suit a message are ever shown."""
     taught = _taught(frozenset(offer.tools))
-    covered = {move.tool for move in taught} | {_DISPATCH, FIND_TOOLS}
+    covered = {move.tool for move in taught} | {DISPATCH, FIND_TOOLS}
     added = [move_of(tool.spec) for name, tool in offer.tools.items() if name not in covered]
     moves: dict[str, Move] = {}
     for move in (*taught, *map(_skill_move, offer.skills_for_model), *added):
@@ -89,7 +89,7 @@ def _skill_move(skill: SkillSpec) -> Move:
     return Move(
         skill.name,
         (Slot(skill.name, optional=True),),
-        _DISPATCH,
+        DISPATCH,
         {"name": skill.name, "args": f"{{{skill.name}}}"},
         examples=tuple(Example(e.request, {skill.name: e.args["args"]}) for e in skill.examples),
         about=skill.description[:250],
