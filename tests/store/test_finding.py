@@ -115,3 +115,10 @@ def test_an_upgrade_gives_old_hits_their_turns_and_finds_old_notices(any_home):
             record.turn_id
         }
         assert not store.db.rows("SELECT 1 FROM messages WHERE turn_id = 0 AND position >= 0")
+
+
+def test_a_message_of_very_many_words_is_stored_and_found_by_its_last(any_home):
+    with open_store(any_home) as store:
+        write(store, "huge", [" ".join(f"слово{number}" for number in range(90_000))])
+        for typed in ("слов", "слово89999"):
+            assert [hit.session_id for hit in store.search.messages(typed)] == ["huge"]

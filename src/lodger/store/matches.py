@@ -52,6 +52,11 @@ class Matches:
         self._is_common = True
         self.exhausted = False
 
+    @property
+    def cheap_page(self) -> int:
+        """SQLite gathers all that has a beginning anew for each page, however short that is."""
+        return 4500 if self._db.is_sqlite and any(word.begun for word in self._words) else 500
+
     def page(
         self, most: int, skip: Collection[str] = (), only: Collection[str] = ()
     ) -> list[Match]:

@@ -25,6 +25,7 @@ from lodger.store.terms import Sought, half_typed, query_terms
 
 MAX_QUERY_CHARS = 1000
 MOST_TERMS = 12
+PROBED_WORDS = 3
 MATCHES_A_TERM = 50
 PASSAGE_CHARS = 1200  # around a snippet, in which a forgotten fact is looked for
 MESSAGES_BEHIND_A_REPLY = 40
@@ -151,8 +152,13 @@ class Search:
         whole = [Sought(word.term) for word in words]
         if words:
             spread.draw(Matches(self._db, whole, among))
-        if words != whole:
+        if words != whole and self._may_match(words):
             spread.draw(Matches(self._db, words, among))
+
+    def _may_match(self, words: list[Sought]) -> bool:
+        """Short beginnings are dear to look up, and a sentence's long words mostly rule it out."""
+        longest = sorted(words, key=lambda word: -len(word.term))[:PROBED_WORDS]
+        return len(words) <= PROBED_WORDS or bool(Matches(self._db, longest).newest(1))
 
     def _closest(self, words: list[Sought], among: str, only: Sequence[str] = ()) -> list[Match]:
         """Messages with some of the words. The rarest words come first."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lodger.store.matches import Match, Matches
 
-FIRST_PAGE, LARGEST_PAGE = 500, 12_000
+LARGEST_PAGE = 12_000
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Spread:
     ranked: dict[Match, None] = field(default_factory=dict)  # all of them, in the order found
 
     def draw(self, matches: Matches) -> None:
-        size, read = FIRST_PAGE, 0
+        size, read = matches.cheap_page, 0
         while not matches.exhausted:
             full = [session for session, group in self.groups.items() if len(group) == self.each]
             if len(self.groups) < self.conversations:
@@ -31,7 +31,7 @@ class Spread:
             read += size
             # Each page has a high price of its own, so the next is meant to be the last.
             missing = (self.conversations - len(self.groups)) / max(len(self.groups), 1)
-            size = min(max(int(1.5 * read * missing), FIRST_PAGE), LARGEST_PAGE)
+            size = min(max(int(1.5 * read * missing), matches.cheap_page), LARGEST_PAGE)
 
     def take(self, matches: Iterable[Match]) -> None:
         for match in matches:
