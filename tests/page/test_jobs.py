@@ -88,6 +88,7 @@ def test_a_removed_jobs_question_goes(server, llm, page):
     llm.play(running("touch removed"))
     job = start_job(server, "tidy up")
     [asked] = server.get("/api/approvals")
+    expect(open_view(page, "schedules")).to_contain_text("waiting for approval")
     main = open_view(page, "approvals")
     expect(main).to_contain_text("touch removed")
     server.http.delete(f"/api/schedules/{job}")

@@ -6,8 +6,8 @@ from sqlalchemy import insert
 
 from lodger.core.messages import AssistantMessage, UserMessage
 from lodger.core.record import TurnRecord
+from lodger.core.text import to_json
 from lodger.service.naming import rename
-from lodger.store.database import to_json
 from lodger.store.store import database_for
 from lodger.store.tables import records
 from tests.store.test_formats import move_in

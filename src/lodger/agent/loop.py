@@ -21,7 +21,7 @@ from lodger.core.events import Progress, Recovered, Retract
 from lodger.core.grants import Grants
 from lodger.core.journal import Journal
 from lodger.core.messages import AssistantMessage, Origin, ToolCall, UserMessage
-from lodger.core.model import Request
+from lodger.core.model import DISPATCH, Request
 from lodger.core.moves import Repertoire
 from lodger.core.record import Status, TurnRecord, headline
 from lodger.core.step import Decision, StepRules
@@ -120,7 +120,7 @@ class Run:
         if self._turn.options.briefing:
             self._transcript.add(AssistantMessage(calls=(ToolCall("", BRIEFING, {}, origin),)))
         elif skill := skill_named(name, offer.skills):
-            call = ToolCall("", "dispatch_skill", {"name": skill.name, "args": args}, origin)
+            call = ToolCall("", DISPATCH, {"name": skill.name, "args": args}, origin)
             self._transcript.add(AssistantMessage(calls=(call,)))
 
     async def _hear(self, turn: Turn, base: Request) -> None:

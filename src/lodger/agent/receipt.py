@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from lodger.agent.toolbox import UNKNOWN
 from lodger.core.changes import Change
 from lodger.core.messages import ToolCall, ToolResult
+from lodger.core.model import DISPATCH
 from lodger.core.record import headline
 from lodger.recovery.claims import REPORTING, is_reported
 
@@ -117,7 +118,7 @@ def _subject(call: ToolCall, redact: Callable[[str], str]) -> str:
     """Of a command, only its plain start: the rest is the model's text, and may be a whole file."""
     if call.name == "spawn_subagent":
         return "a side task"
-    named = call.args.get("name") if call.name == "dispatch_skill" else None
+    named = call.args.get("name") if call.name == DISPATCH else None
     whole = redact(str(_target(call) if call.name == "exec" else named or call.name)).strip()
     start = _PLAIN_START.findall(whole)[0].strip()
     return f"`{start}{'' if start == whole else ' …'}`" if start else "a command"

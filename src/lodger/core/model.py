@@ -9,6 +9,8 @@ from lodger.core.events import Recovered, Retract, Text
 from lodger.core.messages import Json, Message
 from lodger.core.record import Usage
 
+DISPATCH = "dispatch_skill"  # the tool that runs any skill
+
 
 class Example(Struct, frozen=True):
     """A worked example: what a user says, and the arguments that serve it."""

@@ -2,8 +2,11 @@
 
 import codecs
 import hashlib
+import json
 import math
 import re
+
+import msgspec
 
 SAMPLE_BYTES = 2**20
 QUESTION_MARKS = ("?", "\uff1f", "\u061f")
@@ -77,6 +80,13 @@ def storable(text: str) -> str:
     if not text.isascii():
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "\ufffd")
+
+
+def to_json(value: object) -> str:
+    try:
+        return msgspec.json.encode(value).decode()
+    except UnicodeEncodeError:  # a lone surrogate, from a model or a file name
+        return storable(json.dumps(msgspec.to_builtins(value), ensure_ascii=False))
 
 
 def one_line(text: str, width: int = 150) -> str:

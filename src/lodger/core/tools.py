@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from lodger.core.grants import NO_GRANTS, Grants, Rule
 from lodger.core.messages import Json, Message
-from lodger.core.model import SkillSpec, ToolSpec
+from lodger.core.model import DISPATCH, SkillSpec, ToolSpec
 from lodger.core.turn import BRIEFING, Turn, TurnOptions
 
 EffectKind = Literal[
@@ -131,7 +131,7 @@ class Offer:
         return Offer(
             {name: tool for name, tool in self.tools.items() if name in allowed},
             tuple(spec for spec in self.listed if spec.name in allowed),
-            self.skills if "dispatch_skill" in allowed else (),
+            self.skills if DISPATCH in allowed else (),
             whole=self,
             room=options.room,
         )

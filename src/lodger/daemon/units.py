@@ -8,7 +8,7 @@ import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
-from lodger.config import PREFIX, Settings
+from lodger.config import PREFIX, USUAL_HOME, Settings
 from lodger.core.providers import PROVIDERS
 from lodger.core.secrets import is_secret
 from lodger.daemon.supervisor import PYTHON, SETTINGS_ERROR
@@ -90,7 +90,7 @@ def _environment(settings: Settings) -> dict[str, str]:
 
 def _suffix(home: Path) -> str:
     """A second home gets a unit of its own, and does not replace the usual one's."""
-    if home == (Path.home() / ".lodger").resolve():
+    if home == Path(USUAL_HOME).expanduser().resolve():
         return ""
     return f"-{hashlib.sha256(os.fsencode(home)).hexdigest()[:6]}"
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
+from lodger.core.model import DISPATCH
 from lodger.core.record import TurnRecord
 from lodger.evals.errand import Errand, Reminder
 from lodger.schedules.listing import Listing
@@ -115,7 +116,7 @@ def _of_replies(errand: Errand, records: list[TurnRecord]) -> Iterator[str]:
     if errand.no_tool and calls:
         yield f"{calls[0].name} was called for nothing"
     ran = [call for call in calls if call.status == "ok"]
-    skills = [call.args.get("name") for call in ran if call.name == "dispatch_skill"]
+    skills = [call.args.get("name") for call in ran if call.name == DISPATCH]
     if errand.skill and errand.skill not in skills:
         yield f"the skill {errand.skill} did not run"
     if errand.runs and not any(_has(errand.runs, f"{call.name} {call.args}") for call in ran):

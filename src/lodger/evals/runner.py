@@ -17,7 +17,7 @@ from lodger.app import App
 from lodger.config import Settings
 from lodger.core.errors import LodgerError
 from lodger.core.events import Approval, Asking, Done
-from lodger.core.model import complete
+from lodger.core.model import DISPATCH, complete
 from lodger.core.record import TurnRecord, Usage
 from lodger.core.turn import Submission, Turn
 from lodger.evals import judge, unattended
@@ -170,7 +170,7 @@ class Contestant:
             return errand.grants or creates or approval.tool == "edit_file"
         if approval.tool == "exec" and not args.get("outside") and not Sandbox(settings).problem:
             return errand.grants  # in the sandbox, a command asks before it changes files
-        if approval.tool in ("exec", "dispatch_skill"):
+        if approval.tool in ("exec", DISPATCH):
             return self.grant_commands
         if approval.tool == "calendar":
             return errand.grants or args.get("action") == "add"

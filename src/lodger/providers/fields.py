@@ -2,8 +2,7 @@
 
 from lodger.core.messages import AssistantMessage, Json, UserMessage
 from lodger.core.model import Request
-from lodger.core.text import storable
-from lodger.providers.http import encode
+from lodger.core.text import storable, to_json
 
 CARRY_ON = "Continue your last message from exactly where it stops, and repeat none of it."
 
@@ -29,7 +28,7 @@ def arguments_text(arguments: object) -> str:
     """Servers send arguments as JSON text, as an object, or not at all."""
     if arguments is None:
         return ""
-    return arguments if isinstance(arguments, str) else encode(arguments).decode()
+    return arguments if isinstance(arguments, str) else to_json(arguments)
 
 
 def count(value: object) -> int:

@@ -16,7 +16,7 @@ import msgspec
 from lodger import __version__
 from lodger.core.hosts import proxy_for
 from lodger.core.messages import Json
-from lodger.core.text import storable
+from lodger.core.text import to_json
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError, broken, key_fix, unreachable
 
@@ -71,7 +71,7 @@ class Client:
             "GET" if body is None else "POST",
             endpoint.address + path + (f"{'&' if '?' in path else '?'}{query}" if query else ""),
             headers=_headers(endpoint),
-            content=None if body is None else encode(body),
+            content=None if body is None else to_json(body).encode(),
             extensions={"timeout": {"connect": CONNECT_SECONDS, "read": wait, "write": wait}},
         )
         # The bare transport follows no redirect, so a key goes nowhere else.
@@ -193,13 +193,6 @@ def decode(data: bytes) -> Any:
     with suppress(ValueError, RecursionError):  # half a surrogate pair, bad UTF-8, -Infinity
         return json.loads(data.decode(errors="replace"), strict=False)
     return None
-
-
-def encode(value: object) -> bytes:
-    try:
-        return msgspec.json.encode(value)
-    except UnicodeEncodeError:
-        return storable(json.dumps(value, ensure_ascii=False)).encode()
 
 
 async def _complaint(response: httpx2.Response) -> ServerError:

@@ -9,9 +9,10 @@ from msgspec import structs
 from lodger.core.errors import ModelError
 from lodger.core.messages import Image, Json, Message, ToolResult, UserMessage
 from lodger.core.model import ModelInfo, Request, ToolSpec
+from lodger.core.text import to_json
 from lodger.providers.faults import ServerError, WireError
 from lodger.providers.fields import count, prefill, present
-from lodger.providers.http import LOOKUP_SECONDS, Client, encode
+from lodger.providers.http import LOOKUP_SECONDS, Client
 from lodger.providers.openai_reply import OpenAIReader
 from lodger.providers.template_check import carries_tools
 from lodger.providers.tool_schema import one_object
@@ -220,7 +221,7 @@ class OpenAIWire(Wire):
             {
                 "id": call.id,
                 "type": "function",
-                "function": {"name": call.name, "arguments": encode(call.args).decode()},
+                "function": {"name": call.name, "arguments": to_json(call.args)},
             }
             for call in message.calls
         ]

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from lodger.core.messages import Json
 from lodger.core.model import RawCall, Reply
 from lodger.core.record import Usage
-from lodger.core.text import storable
+from lodger.core.text import storable, to_json
 from lodger.providers.faults import ServerError
 from lodger.providers.fields import alternatives, arguments_text, count, present
-from lodger.providers.http import DONE, decode, encode
+from lodger.providers.http import DONE, decode
 from lodger.providers.wire import Reader
 
 _FINISHES: dict[str, Literal["length", "refusal"]] = {
@@ -99,7 +99,7 @@ class OpenAIReader(Reader):
         ]
         extras = [call.extra for call in calls]
         kept = present(
-            reasoning_details=decode(encode(self._details)),
+            reasoning_details=decode(to_json(self._details).encode()),
             extra_content=extras if any(extras) else None,
             wants_reasoning=True if calls and self._wants_reasoning else None,
         )

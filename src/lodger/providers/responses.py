@@ -12,11 +12,10 @@ from lodger.core.model import ModelEvent, ModelInfo, RawCall, Reply, Request
 from lodger.core.ports import State
 from lodger.core.record import Usage
 from lodger.core.secrets import Redactor
-from lodger.core.text import storable
+from lodger.core.text import storable, to_json
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError
 from lodger.providers.fields import arguments_text, asked_to_go_on, count, present
-from lodger.providers.http import encode
 from lodger.providers.openai import OpenAIWire, data_url
 from lodger.providers.tool_schema import one_object
 from lodger.providers.wire import Reader
@@ -197,7 +196,7 @@ def _items(message: Message) -> list[Json]:
         return [{"type": "function_call_output", **result}]
     calls = [
         {"type": "function_call", "call_id": call.id, "name": call.name}
-        | {"arguments": encode(call.args).decode()}
+        | {"arguments": to_json(call.args)}
         for call in message.calls
     ]
     words = [{"role": "assistant", "content": message.text}] if message.text else []

@@ -8,12 +8,13 @@ import re
 from typing import Any
 
 from lodger.core.messages import Json
+from lodger.core.model import DISPATCH
 from lodger.core.patterns import deferred
 from lodger.core.text import storable
 from lodger.recovery.coercion import coerced, types_of
 from lodger.recovery.literals import ExhaustedError, Literals, UnreadableError
 from lodger.recovery.markers import TAG
-from lodger.recovery.menu import DISPATCH, Menu, squash
+from lodger.recovery.menu import Menu, squash
 
 ARGUMENT_KEYS = frozenset(
     [

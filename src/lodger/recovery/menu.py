@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from lodger.core.messages import Json
-from lodger.core.model import Request
+from lodger.core.model import DISPATCH, Request
 from lodger.core.patterns import deferred
 
-DISPATCH = "dispatch_skill"
 SKILL_PARAMETERS: Json = {"properties": {"args": {"type": "string"}}}
 
 _NAMESPACE = r"(?:functions?|tools?|skills?|default_api|api|assistant|lodger)"

@@ -3,11 +3,12 @@
 import re
 
 from lodger.core.messages import AssistantMessage, Json
+from lodger.core.model import DISPATCH
 from lodger.core.patterns import deferred
 from lodger.recovery import cues
 from lodger.recovery.arguments import settle
 from lodger.recovery.literals import UnreadableError, whole_value
-from lodger.recovery.menu import DISPATCH, Menu, squash
+from lodger.recovery.menu import Menu, squash
 from lodger.recovery.scene import Scene
 
 _OBJECT = deferred(r"(?:`{1,3}\w*+\s*+)?(\{.*\})\s*+`{0,3}\s*+", re.DOTALL)

@@ -13,10 +13,9 @@ from typing import BinaryIO
 
 from lodger.config import Settings
 from lodger.core.errors import NotFoundError, StorageError
-from lodger.core.text import storable
+from lodger.core.text import storable, to_json
 from lodger.service.sent_copies import open_as_sent, open_as_today
 from lodger.store.conversations import Conversation
-from lodger.store.database import to_json
 from lodger.store.export import as_markdown, exported
 from lodger.store.store import Store
 from lodger.store.timeline import TimelineEntry, TimelineFile, photo_files

@@ -10,10 +10,10 @@ from lodger.core.events import Emit, Progress
 from lodger.core.journal import Changes, Saved, TurnState
 from lodger.core.messages import AssistantMessage, UserMessage
 from lodger.core.record import TurnRecord, Usage
+from lodger.core.text import to_json
 from lodger.core.turn import Turn
 from lodger.service.outbox import Outbox
 from lodger.store.conversations import Conversation
-from lodger.store.database import to_json
 from lodger.store.store import Store
 from lodger.store.waiting import until_saved
 

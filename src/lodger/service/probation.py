@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from lodger.core.errors import StorageError
 from lodger.core.events import Asking, Called, Event
-from lodger.store.database import to_json
+from lodger.core.text import to_json
 from lodger.store.store import Store
 
 SUSPECT = 2  # deaths

@@ -11,8 +11,8 @@ from lodger.core.errors import NotFoundError
 from lodger.core.events import Approval
 from lodger.core.open_prefixes import prefix_warning
 from lodger.core.ports import Clock
-from lodger.core.text import storable
-from lodger.store.database import Database, to_json
+from lodger.core.text import storable, to_json
+from lodger.store.database import Database
 from lodger.store.tables import approvals, rules
 
 ApprovalState = Literal["pending", "granted", "denied", "closed", "withdrawn"]

@@ -6,8 +6,8 @@ from sqlalchemy import delete, select, update
 
 from lodger.core.ports import Clock
 from lodger.core.record import TurnRecord
-from lodger.core.text import storable
-from lodger.store.database import Database, to_json
+from lodger.core.text import storable, to_json
+from lodger.store.database import Database
 from lodger.store.tables import commands
 
 KEPT_SECONDS = 30 * 86400

@@ -10,8 +10,8 @@ from lodger.core.errors import NotFoundError
 from lodger.core.journal import Window
 from lodger.core.messages import Message
 from lodger.core.ports import Clock
-from lodger.core.text import storable
-from lodger.store.database import AnyRow, Database, to_json
+from lodger.core.text import storable, to_json
+from lodger.store.database import AnyRow, Database
 from lodger.store.index import message_terms
 from lodger.store.prepared import Prepared
 from lodger.store.tables import commands, conversations, messages

@@ -15,12 +15,10 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-import msgspec
 from sqlalchemy import URL, Connection, CursorResult, Executable, Row, Table, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError, PendingRollbackError
 
 from lodger.core.errors import StorageError, UsageError
-from lodger.core.text import storable
 from lodger.store.connections import PostgresConnections, Session, SqliteConnections
 from lodger.store.faults import explain
 from lodger.store.prepared import Prepared, Values
@@ -313,12 +311,3 @@ def _parse(url: str) -> URL:
     if parsed.database in (None, "", ":memory:"):
         raise UsageError("LODGER_DATABASE_URL names no file. Write sqlite:////PATH/lodger.db.")
     return parsed.set(database=os.path.expanduser(parsed.database or ""))
-
-
-def to_json(value: object) -> str:
-    try:
-        return msgspec.json.encode(value).decode()
-    except UnicodeEncodeError:  # a lone surrogate, from a model or a file name
-        import json
-
-        return storable(json.dumps(msgspec.to_builtins(value), ensure_ascii=False))

@@ -8,8 +8,8 @@ from msgspec import Struct
 from lodger.core.markdown import code, fenced
 from lodger.core.messages import Message
 from lodger.core.record import TurnRecord, timestamp
+from lodger.core.text import to_json
 from lodger.store.conversations import Conversation
-from lodger.store.database import to_json
 from lodger.store.store import Store
 from lodger.store.timeline import TimelineEntry, TimelineFile, timeline
 

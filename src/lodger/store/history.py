@@ -10,8 +10,9 @@ from msgspec import Struct, structs
 from sqlalchemy import bindparam, delete, insert, select, update
 
 from lodger.core.ports import Clock
+from lodger.core.text import to_json
 from lodger.core.turn import Turn
-from lodger.store.database import Database, to_json
+from lodger.store.database import Database
 from lodger.store.facts import Fact
 from lodger.store.prepared import Prepared
 from lodger.store.schedules import Schedule, Schedules

@@ -4,7 +4,8 @@ from msgspec import structs
 from sqlalchemy import select, update
 
 from lodger.core.record import TurnRecord
-from lodger.store.database import Database, to_json
+from lodger.core.text import to_json
+from lodger.store.database import Database
 from lodger.store.tables import conversations, records, turns
 
 

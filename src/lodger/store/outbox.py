@@ -4,7 +4,8 @@ import msgspec
 from sqlalchemy import delete, func, insert, select, update
 
 from lodger.core.delivery import Delivery, Parcel
-from lodger.store.database import AnyRow, Database, to_json
+from lodger.core.text import to_json
+from lodger.store.database import AnyRow, Database
 from lodger.store.tables import outbox
 
 _HEADS = select(outbox).where(

@@ -9,8 +9,8 @@ from msgspec import Struct, structs
 
 from lodger.core.errors import ConflictError, NotFoundError, UsageError
 from lodger.core.ports import Clock
-from lodger.core.text import digest
-from lodger.store.database import Database, to_json
+from lodger.core.text import digest, to_json
+from lodger.store.database import Database
 from lodger.store.state import StoredState
 
 MOST_MEMBERS = 20

@@ -9,8 +9,9 @@ from sqlalchemy import bindparam, delete, insert, select
 from lodger.core.record import TurnRecord
 from lodger.core.secrets import Redactor
 from lodger.core.step import StepLog
+from lodger.core.text import to_json
 from lodger.store.asides import note_record
-from lodger.store.database import Database, to_json
+from lodger.store.database import Database
 from lodger.store.prepared import Prepared
 from lodger.store.tables import archive, records
 from lodger.store.usage import count_usage

@@ -8,7 +8,8 @@ from sqlalchemy import Row, bindparam, delete, func, insert, select, update
 
 from lodger.core.errors import NotFoundError
 from lodger.core.record import headline
-from lodger.store.database import Database, to_json
+from lodger.core.text import to_json
+from lodger.store.database import Database
 from lodger.store.prepared import Prepared
 from lodger.store.tables import (
     LARGEST_ID,

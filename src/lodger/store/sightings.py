@@ -4,7 +4,8 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import select, update
 
-from lodger.store.database import Database, to_json
+from lodger.core.text import to_json
+from lodger.store.database import Database
 from lodger.store.tables import sightings
 
 

@@ -3,8 +3,8 @@
 import msgspec
 from msgspec import Struct, structs
 
-from lodger.core.text import digest
-from lodger.store.database import Database, to_json
+from lodger.core.text import digest, to_json
+from lodger.store.database import Database
 from lodger.store.state import StoredState
 
 MOST_BROWSERS = 20

@@ -9,9 +9,9 @@ from sqlalchemy import bindparam, insert, or_, select, update
 
 from lodger.core.journal import TurnState
 from lodger.core.ports import Clock
-from lodger.core.text import storable
+from lodger.core.text import storable, to_json
 from lodger.core.turn import Submission, Turn
-from lodger.store.database import AnyRow, Database, to_json
+from lodger.store.database import AnyRow, Database
 from lodger.store.faults import TakenOverError
 from lodger.store.prepared import Prepared
 from lodger.store.tables import UNFINISHED, conversations, turns

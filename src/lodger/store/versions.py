@@ -5,8 +5,9 @@ from msgspec import structs
 from sqlalchemy import func, select, update
 
 from lodger.core.record import TurnRecord
+from lodger.core.text import to_json
 from lodger.store.conversations import Conversations
-from lodger.store.database import Database, to_json
+from lodger.store.database import Database
 from lodger.store.tables import messages, records
 
 

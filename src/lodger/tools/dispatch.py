@@ -10,6 +10,7 @@ from functools import partial
 from msgspec import Struct, structs
 
 from lodger.core.errors import ToolError
+from lodger.core.model import DISPATCH
 from lodger.core.tools import HARMLESS, Action, Tool, ToolContext, ToolOutput
 from lodger.skills.library import SkillLibrary
 from lodger.skills.skill import SKILL_FILE, Skill, normal_name
@@ -38,7 +39,7 @@ class Dispatcher:
     def tool(self, listed: Sequence[Skill]) -> Tool:
         """Runs any skill; only those `listed` are named in the prompt."""
         description = "\n".join([_DESCRIPTION, *map(skill_line, listed)])
-        return TypedTool("dispatch_skill", description, DispatchArgs, self._prepare)
+        return TypedTool(DISPATCH, description, DispatchArgs, self._prepare)
 
     def _prepare(self, call: DispatchArgs, context: ToolContext) -> Action:
         skill = self._skills.get(call.name)

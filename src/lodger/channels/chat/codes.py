@@ -6,8 +6,7 @@ import secrets
 import msgspec
 from msgspec import Struct, structs
 
-from lodger.core.text import digest
-from lodger.store.database import to_json
+from lodger.core.text import digest, to_json
 from lodger.store.store import Store
 
 LETTERS = "23456789ABCDEFGHJKMNPQRSTUVWXYZ"

@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from lodger.channels.chat.incoming import Incoming
-from lodger.store.database import to_json
+from lodger.core.text import to_json
 from lodger.store.store import Store
 
 KEYS_KEPT = 500  # only the latest can be unconfirmed, and so come again

@@ -9,7 +9,7 @@ from pathlib import Path
 import click
 
 from lodger.channels.cli.common import print_json
-from lodger.config import load_settings
+from lodger.config import USUAL_HOME, load_settings
 from lodger.core.errors import LodgerError, UsageError
 from lodger.core.messages import Json
 from lodger.core.text import printable
@@ -108,7 +108,7 @@ def install(manager: str, only_print: bool) -> None:
 
 def _files() -> RunFiles:
     """Without reading the settings, so that a server can be stopped when they are broken."""
-    home = os.environ.get("LODGER_HOME") or "~/.lodger"
+    home = os.environ.get("LODGER_HOME") or USUAL_HOME
     return RunFiles(Path(os.path.expanduser(home.strip())).resolve())
 
 

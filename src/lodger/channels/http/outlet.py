@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 
 from lodger.channels.http.errors import HttpError
+from lodger.core.text import to_json
 from lodger.service.background import Bell
-from lodger.store.database import to_json
 
 SLICE_BYTES = 2**16
 BEHIND_BYTES = 2**19  # from here on, producers leave out what they can make up for later

@@ -30,8 +30,7 @@ from lodger.channels.http.bodies import (
 from lodger.channels.http.gate import CALLER
 from lodger.channels.http.site import Site
 from lodger.core.errors import ForbiddenError
-from lodger.core.text import storable
-from lodger.store.database import to_json
+from lodger.core.text import storable, to_json
 
 Handler = Callable[..., Awaitable[Any]]
 H = TypeVar("H", bound=Handler)

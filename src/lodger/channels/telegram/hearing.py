@@ -11,7 +11,7 @@ from lodger.channels.chat.incoming import Address, Attachment, Incoming, Quote
 from lodger.channels.photos import MAX_IMAGE_BYTES
 from lodger.channels.telegram.updates import File, Message, Update
 from lodger.channels.telegram.wording import media_in, with_addresses, words_of
-from lodger.store.database import to_json
+from lodger.core.text import to_json
 
 
 @dataclass

@@ -12,10 +12,11 @@ from sqlalchemy import text
 
 from lodger.core.errors import StorageError
 from lodger.core.events import Called, Calling, Done, Retract, Started, Text, TurnEvent
+from lodger.core.text import to_json
 from lodger.service.background import cancel_all
 from lodger.service.bus import LocalBus
 from lodger.service.postgres.connections import RETRY_SECONDS, Outage, Shared, own_connection
-from lodger.store.database import Database, to_json
+from lodger.store.database import Database
 
 CHANNEL = "lodger_events"
 GATHER_SECONDS = 0.02  # streamed text travels in batches

@@ -17,11 +17,10 @@ from typing import Any, cast, get_args
 import msgspec
 from msgspec import structs
 
-from lodger.core.model import Example, SkillSpec
+from lodger.core.model import DISPATCH, Example, SkillSpec
 from lodger.core.moves import Lesson, Move, Slot, Source
 from lodger.core.tools import Offer
 from lodger.guided.talk import CANNOT, TALK, move_of
-from lodger.recovery.menu import DISPATCH
 from lodger.tools.finding import FIND_TOOLS
 
 _FAMILIES = ("talk", "files", "reminders", "memory", "machine", "mail", "calendar", "people")

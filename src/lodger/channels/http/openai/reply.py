@@ -11,7 +11,7 @@ from lodger.channels.http.outlet import Outlet
 from lodger.core.events import Emit, Event, Retract, Text, catch_up
 from lodger.core.messages import AssistantMessage, Json, ToolCall
 from lodger.core.record import Status, Usage
-from lodger.store.database import to_json
+from lodger.core.text import to_json
 
 FinishReason = Literal["stop", "length", "tool_calls"]
 

@@ -12,9 +12,8 @@ from msgspec import Struct, structs
 from lodger.core.messages import AssistantMessage, Message, ToolResult, UserMessage
 from lodger.core.receipt import without_receipt
 from lodger.core.record import headline
-from lodger.core.text import digest
+from lodger.core.text import digest, to_json
 from lodger.service.service import new_session_id
-from lodger.store.database import to_json
 from lodger.store.store import Store
 
 PREFIX = "openai.thread."

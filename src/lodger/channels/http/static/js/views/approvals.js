@@ -17,7 +17,7 @@ const RULE_KINDS = {
   external: "call this tool",
   declared: "run this skill or tool",
   "read-folder": "read this folder",
-  "exec-prefix": "run commands that start so",
+  "exec-prefix": "run any command that begins with this",
 };
 
 export const approvals = { title: "Approvals", icon: "shield", show, ownerOnly: true };

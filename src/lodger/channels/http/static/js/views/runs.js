@@ -19,9 +19,17 @@ const OUTCOMES = { running: "running", delivered: "delivered", quiet: "nothing s
 
 export function historyList(url) {
   return loaded(
-    () => api("GET", url),
+    async () => withWaiting(await api("GET", url)),
     (runs) => rows(runs, runRow, "Nothing has run yet."),
   );
+}
+
+async function withWaiting(runs) {
+  const approvals = runs.some(({ outcome }) => outcome === "running")
+    ? await api("GET", "api/approvals")
+    : [];
+  const asking = new Set(approvals.map(({ sessionId }) => sessionId));
+  return runs.map((run) => ({ ...run, isWaiting: asking.has(run.jobSessionId) }));
 }
 
 export function historyButton({ id }) {
@@ -49,7 +57,8 @@ function runRow(run) {
 }
 
 /** A run from an older release has no `work`, so nothing is said of it but a failure. */
-function badges({ kind, outcome, work }) {
+function badges({ kind, outcome, work, isWaiting }) {
+  if (isWaiting) return badge("waiting for approval", "warn");
   if (kind === "reminder") return badge(outcome, "good");
   const known = WORK[work ?? outcome];
   return [known && badge(...known), outcome in OUTCOMES && badge(OUTCOMES[outcome])];
