@@ -9,11 +9,11 @@ from msgspec import structs
 from lodger.core.errors import ConflictError
 from lodger.core.journal import Window
 from lodger.core.messages import Image, Part
+from lodger.core.text import to_json
 from lodger.core.turn import Submission, TurnOptions
 from lodger.service.commands import dispatch
 from lodger.service.retrying.attempt import EarlierAttempt
 from lodger.service.retrying.message import edited
-from lodger.store.database import to_json
 from lodger.store.paging import RecordStretch, stretch_of
 from tests.support.home import say, submit
 from tests.support.model_server import Say, call
