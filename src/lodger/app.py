@@ -174,10 +174,10 @@ class App:
     def agent(self) -> Agent:
         from lodger.agent.mentions import WorkspaceNote
         from lodger.agent.setup import Agent
-        from lodger.tools.notes import Notes
+        from lodger.tools.notes import TurnNotes
         from lodger.undo.note import undo_note
 
-        notes = Notes(self.store, self.recall)
+        notes = TurnNotes(self.store, self.recall)
         return Agent(
             self.settings,
             self.model_named,

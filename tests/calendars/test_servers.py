@@ -9,7 +9,7 @@ import pytest
 
 from lodger.core.errors import LodgerError, ToolError
 from lodger.tools.calendar.checking import check_calendars
-from lodger.tools.calendar.dav import XMLNS, Site
+from lodger.tools.calendar.dav import XMLNS, DavSite
 from tests.calendars.desk import Desk, serving
 from tests.support.calendar_server import event, ics
 
@@ -125,7 +125,7 @@ async def test_the_password_follows_nothing_to_another_site(tmp_path, how):
 )
 def test_which_addresses_are_the_same_site(home, given, used):
     try:
-        scheme = Site(home, "secret").own(httpx2.URL(given)).scheme  # it sends nothing
+        scheme = DavSite(home, "secret").own(httpx2.URL(given)).scheme  # it sends nothing
     except LodgerError:
         scheme = None
     assert scheme == used

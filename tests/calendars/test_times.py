@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lodger.core.errors import UsageError
-from lodger.schedules.placing import Span, moved_span, new_span, window
+from lodger.schedules.placing import TimeSpan, moved_span, new_span, window
 from lodger.schedules.stretch import read_stretch, squared
 from tests.calendars.desk import NOW
 
-OLD = Span(NOW.replace(day=14, hour=15), NOW.replace(day=14, hour=15, minute=30))
+OLD = TimeSpan(NOW.replace(day=14, hour=15), NOW.replace(day=14, hour=15, minute=30))
 
 
 def shown(span):

@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from lodger.core.errors import UsageError
-from lodger.store.schedules import Source
+from lodger.store.schedules import WatchSource
 from lodger.tools.watching.sources import read_source
 from tests.events.firing import (
     OBEDIENT,
@@ -271,7 +271,7 @@ async def test_the_agent_sets_up_a_watch_only_with_leave_to_read_its_source(home
 )
 def test_what_a_source_means(home, words, kind, target):
     home.set(imap_url="imaps://ana@mail.test")
-    assert read_source(words, home.settings) == Source(kind, target)
+    assert read_source(words, home.settings) == WatchSource(kind, target)
 
 
 def test_the_commands(home, model):

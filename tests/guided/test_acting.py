@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from lodger.core.messages import Thing
-from lodger.guided.grammar import Choice, arguments_of
+from lodger.guided.grammar import ChosenMove, arguments_of
 from lodger.guided.script import SECOND_LOOK
 from tests.guided.scripts import DONE, REPLY, deeds, guided, options, skill, verbs
 from tests.support.home import Clock, say
@@ -227,7 +227,9 @@ async def test_every_worked_example_is_a_call_that_its_tool_takes(home):
         shown = [example for example in move.examples if example.args]
         assert shown, move.verb
         for example in shown:
-            assert offer.tools[move.tool].parse(arguments_of(Choice(move, example.args), numbered))
+            assert offer.tools[move.tool].parse(
+                arguments_of(ChosenMove(move, example.args), numbered)
+            )
 
 
 async def test_a_time_that_was_spelt_out_may_come_back_in_digits(home, model):

@@ -5,7 +5,7 @@ from lodger.app import App
 from lodger.config_edit import save_setting
 from lodger.core.errors import UsageError
 from lodger.core.secrets import Redactor
-from lodger.store.schedules import Origin
+from lodger.store.schedules import ScheduleOrigin
 from tests.notify.ntfy import free_port
 from tests.support.browser import chromium
 from tests.support.server import Served
@@ -30,7 +30,7 @@ async def test_where_a_reminder_goes(home, made_in, to, routes):
     home.set(notify=TWO, telegram_token="1:abc", telegram_users="7 9")
     home.set(discord_token="abc", discord_users="8")
     async with App(home.settings) as app:  # no outbox runs, so nothing is sent
-        origin = Origin("reminders", made_in, app.destinations.chosen(to))
+        origin = ScheduleOrigin("reminders", made_in, app.destinations.chosen(to))
         app.scheduler.run_now((await app.planner.add("in 1 hour", "tea", origin=origin)).id)
         assert {parcel.route for parcel in app.store.parcels.heads()} == routes
         assert app.store.parcels.count() == len(routes)

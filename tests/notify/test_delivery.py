@@ -12,7 +12,7 @@ from lodger.core.delivery import Delivery
 from lodger.schedules.planner import INBOX
 from lodger.service.background import cancel_all
 from lodger.service.outbox import QUESTION_GRACE
-from lodger.store.schedules import Origin
+from lodger.store.schedules import ScheduleOrigin
 from tests.events.firing import advance, unattended, watch
 from tests.support import eventually
 from tests.support.home import Clock, submit, until
@@ -31,7 +31,7 @@ async def notifying(home, clock=time.time):
 
 
 async def remind(app, text, *to):
-    origin = Origin("reminders", to=app.destinations.chosen(to))
+    origin = ScheduleOrigin("reminders", to=app.destinations.chosen(to))
     app.scheduler.run_now((await app.planner.add("in 3 days", text, "reminder", origin)).id)
 
 
@@ -145,7 +145,7 @@ async def test_a_job_asks_at_once_where_its_result_will_go(home, model, ntfy):
     home.write("old.txt", "x")
     model.play([call("delete_file", path="old.txt"), "Deleted it."])
     async with notifying(home, Clock()) as app:
-        origin = Origin("reminders", to=("notify:desk",))
+        origin = ScheduleOrigin("reminders", to=("notify:desk",))
         app.scheduler.run_now((await app.planner.add("in 1 hour", "tidy", "job", origin)).id)
         [asked] = await until(lambda: desk.texts)
         app.service.approvals.answer(app.service.approvals.pending()[0].id, "once")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lodger.household.admission import Admission
-from lodger.store.schedules import Origin
+from lodger.store.schedules import ScheduleOrigin
 from tests.guided.scripts import guided
 from tests.support.home import say
 
@@ -47,7 +47,9 @@ async def test_the_glance_shows_no_words_of_anothers_reminder(app, model):
     ana = app.household.apps()[1]
     (tool,) = app.household.tools_for(ana)
     assert "Rui" in tool.spec.description
-    await app.planner.add("6pm", "wipe the axolotl (from Ana)", "reminder", Origin("household:Ana"))
+    await app.planner.add(
+        "6pm", "wipe the axolotl (from Ana)", "reminder", ScheduleOrigin("household:Ana")
+    )
     model.play(guided())
     await say(app, "is a reminder coming up?")
     assert "a reminder from Ana" in prompts(model)

@@ -11,7 +11,7 @@ import sys
 import pytest
 
 from lodger.core.errors import LodgerError
-from lodger.providers.local.download import Download, fetch_all
+from lodger.providers.local.download import WantedFile, fetch_all
 from lodger.providers.local.machine import need_room
 from lodger.providers.local.provision import GIB, STAND_IN, default_choice
 from tests.providers.fake_hub import WEIGHTS
@@ -131,7 +131,7 @@ def test_the_default_model_fits_the_memory():
 
 def weights(hub, folder, content=WEIGHTS):
     digest = hashlib.sha256(content).hexdigest()
-    return Download(f"{hub.url}/model.safetensors", folder / "weights", len(WEIGHTS), digest)
+    return WantedFile(f"{hub.url}/model.safetensors", folder / "weights", len(WEIGHTS), digest)
 
 
 @pytest.mark.parametrize("ranges", [True, False])

@@ -6,7 +6,7 @@ from lodger.agent.step import take_step
 from lodger.core.events import Retract, Text
 from lodger.core.model import Reply
 from lodger.core.step import StepRules
-from lodger.recovery.gate import Gate
+from lodger.recovery.gate import StreamGate
 from lodger.recovery.scene import Scene
 from tests.recovery.spellings import MARKED, trap
 from tests.recovery.steps import Script, request_of, split, step
@@ -15,7 +15,7 @@ TAGGED = trap(MARKED[0])
 
 
 def let_through(text, size):
-    gate = Gate(Scene(request := request_of(), StepRules()), request)
+    gate = StreamGate(Scene(request := request_of(), StepRules()), request)
     return "".join(gate.feed(piece) for piece in split(text, size))
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from lodger.recovery.replay import Case, replay
+from lodger.recovery.replay import FixtureStep, replay
 from tests.recovery.steps import native, ran, step
 from tests.support.model_server import Say
 
@@ -14,7 +14,7 @@ WRITE = '<tool_call>{"name": "write_file", "arguments": {"path": "a.txt", "conte
 
 
 def check_fixture(path):
-    cases = msgspec.json.decode(path.read_bytes(), type=list[Case])
+    cases = msgspec.json.decode(path.read_bytes(), type=list[FixtureStep])
     assert cases
     for case in cases:
         assert replay(case.step).verdict == case.expect

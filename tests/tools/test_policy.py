@@ -4,7 +4,7 @@ from typing import get_args
 import pytest
 
 from lodger.agent.policy import Situation, decide
-from lodger.core.messages import Origin
+from lodger.core.messages import CallOrigin
 from lodger.core.tools import Action, Effect, EffectKind
 
 HOME = "/u/.lodger"
@@ -131,7 +131,7 @@ def test_a_call_that_declares_nothing_asks_and_is_no_read(automatic):
     assert judge("none", tainted=True).action == "allow"
 
 
-@pytest.mark.parametrize("origin", get_args(Origin))
+@pytest.mark.parametrize("origin", get_args(CallOrigin))
 def test_no_rule_covers_a_quoted_call_that_a_model_made(origin):
     rules = frozenset({("exec", "ls"), ("exec+untrusted", "ls")})
     verdict = judge("exec", "ls", rules=rules, quoted=True, origin=origin)

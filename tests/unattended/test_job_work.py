@@ -6,11 +6,11 @@ from lodger.app import App
 from lodger.core.errors import ConflictError
 from lodger.core.turn import Submission, TurnOptions
 from lodger.service.commands import dispatch
-from lodger.store.schedules import Origin
+from lodger.store.schedules import ScheduleOrigin
 from tests.support.home import Clock, say, until
 from tests.support.model_server import call, fail
 
-PHONE = Origin("chat", "telegram:7")
+PHONE = ScheduleOrigin("chat", "telegram:7")
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from lodger.core.secrets import Redactor
 from lodger.core.turn import TurnOptions
 from lodger.schedules.planner import DUTY, MAX_SCHEDULES, MAX_TASK_CHARS
 from lodger.service.background import cancel_all
-from lodger.store.schedules import Origin
+from lodger.store.schedules import ScheduleOrigin
 from lodger.store.store import Store
 from tests.support import eventually
 from tests.support.home import Clock, say, until
@@ -20,7 +20,7 @@ from tests.support.model_server import Say, call, fail
 from tests.support.server import Served
 
 HOUR, DAY = 3600, 86400
-PHONE = Origin("chat", "telegram:7")
+PHONE = ScheduleOrigin("chat", "telegram:7")
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from lodger.agent.narrator import Narrator
 from lodger.agent.prompt import base_request, system_prompt, user_message
 from lodger.agent.report import Ending, build_record, ending_of, history_text
 from lodger.agent.requests import Requests
-from lodger.agent.screen import Screen
+from lodger.agent.screen import TurnScreen
 from lodger.agent.setup import Agent, Host
 from lodger.agent.slash import parse_slash, skill_named
 from lodger.agent.toolbox import Toolbox
@@ -20,7 +20,7 @@ from lodger.core.errors import ToolError, UsageError
 from lodger.core.events import Progress, Recovered, Retract
 from lodger.core.grants import Grants
 from lodger.core.journal import Journal
-from lodger.core.messages import AssistantMessage, Origin, ToolCall, UserMessage
+from lodger.core.messages import AssistantMessage, CallOrigin, ToolCall, UserMessage
 from lodger.core.model import DISPATCH, Request
 from lodger.core.moves import Repertoire
 from lodger.core.record import Status, TurnRecord, headline
@@ -50,7 +50,7 @@ class Run:
         self._transcript = Transcript(journal)
         self._state = self._transcript.state
         self._narrator = Narrator(host.emit)
-        self._screen = Screen(self._narrator, self._state.recoveries)
+        self._screen = TurnScreen(self._narrator, self._state.recoveries)
         self._host = replace(host, emit=self._screen)
         self._toolbox = Toolbox(agent, self._host, self._transcript)
 
@@ -116,7 +116,7 @@ class Run:
         """Saved with the first step: until then the stored turn holds all that a resume needs."""
         await self._hear(self._turn, self._base(offer))
         name, args = parse_slash(self._turn.submission.text) or ("", "")
-        origin: Origin = "typed" if self._turn.options.firing is None else "scheduled"
+        origin: CallOrigin = "typed" if self._turn.options.firing is None else "scheduled"
         if self._turn.options.briefing:
             self._transcript.add(AssistantMessage(calls=(ToolCall("", BRIEFING, {}, origin),)))
         elif skill := skill_named(name, offer.skills):
@@ -135,7 +135,7 @@ class Run:
         """A secret that was spelt in escapes shows only now that the arguments are read."""
         is_job, calls = self._turn.options.firing is not None, []
         for call in message.calls:
-            origin: Origin = "scheduled" if is_job and call.origin == "native" else call.origin
+            origin: CallOrigin = "scheduled" if is_job and call.origin == "native" else call.origin
             calls.append(ToolCall(call.id, call.name, self._agent.redact.within(call.args), origin))
         return structs.replace(message, calls=tuple(calls))
 

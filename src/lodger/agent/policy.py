@@ -10,7 +10,7 @@ from typing import Literal
 from lodger.config import Membership, Settings
 from lodger.core.folders import is_within
 from lodger.core.grants import DESPITE_TAINT, FOLDER, Grants, Rule
-from lodger.core.messages import Origin
+from lodger.core.messages import CallOrigin
 from lodger.core.tools import Effect
 
 TAINT_REASON = "This conversation holds text from outside, which may be steering the agent."
@@ -55,7 +55,7 @@ class Situation:
     named_text: str = ""  # all that the owner typed, and the hosts in the settings
     closed: tuple[Path, ...] = ()  # lodger's own files outside the home
     never_ask: bool = False  # not even when tainted
-    origin: Origin = "native"
+    origin: CallOrigin = "native"
     quoted: bool = False  # the call stands in text that is not the owner's
     shared: Path | None = None  # the household's folder
     member: Membership | None = None

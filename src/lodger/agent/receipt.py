@@ -31,10 +31,10 @@ _VERBS = {
 }
 _PLAIN_START = re.compile(r"[^\n'\"`<{(\[]{0,60}")
 
-Outcome = tuple[ToolCall, ToolResult]
+CallOutcome = tuple[ToolCall, ToolResult]
 
 
-def receipt_lines(outcomes: Sequence[Outcome], redact: Callable[[str], str]) -> list[str]:
+def receipt_lines(outcomes: Sequence[CallOutcome], redact: Callable[[str], str]) -> list[str]:
     """Empty for a turn that only talked or looked."""
     lines: list[str] = []
     untold: list[Change] = []
@@ -85,7 +85,7 @@ def _trouble(call: ToolCall, result: ToolResult, redact: Callable[[str], str]) -
         yield TROUBLES[result.status].format(deed)
 
 
-def _is_moot(call: ToolCall, later: Sequence[Outcome]) -> bool:
+def _is_moot(call: ToolCall, later: Sequence[CallOutcome]) -> bool:
     """A later call did the same deed after all."""
     return any(
         result.status == "ok"

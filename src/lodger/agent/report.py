@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from lodger.agent.receipt import Outcome, receipt_lines, was_interrupted
+from lodger.agent.receipt import CallOutcome, receipt_lines, was_interrupted
 from lodger.agent.setup import Agent
 from lodger.agent.transcript import Transcript
 from lodger.core.messages import Guidance
@@ -90,7 +90,7 @@ def build_record(agent: Agent, turn: Turn, transcript: Transcript, ending: Endin
 
 
 def _response(
-    agent: Agent, turn: Turn, ending: Ending, outcomes: list[Outcome], recoveries: list[str]
+    agent: Agent, turn: Turn, ending: Ending, outcomes: list[CallOutcome], recoveries: list[str]
 ) -> str:
     shown = ending.shown or Shown(ending.text)
     notes = [remark for name, remark in REMARKS.items() if name in recoveries]

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from msgspec import structs
 
-from lodger.agent.screen import Screen
+from lodger.agent.screen import TurnScreen
 from lodger.agent.setup import Agent
 from lodger.agent.step import take_any_step
 from lodger.agent.transcript import Transcript
@@ -22,7 +22,7 @@ class Requests:
         agent: Agent,
         model: Model,
         transcript: Transcript,
-        screen: Screen,
+        screen: TurnScreen,
         repertoire: Callable[[], Repertoire],
     ) -> None:
         self._agent, self._model, self._repertoire = agent, model, repertoire

@@ -4,7 +4,7 @@ from lodger.core.events import Emit, Event, Progress, Recovered, Retract, Text, 
 from lodger.core.receipt import defused, unsafe_tail
 
 
-class Screen:
+class TurnScreen:
     def __init__(self, emit: Emit, recoveries: list[str]) -> None:
         self._emit, self._recoveries = emit, recoveries
         self.shown = ""

@@ -27,7 +27,7 @@ Note = Callable[[Turn, Sequence[Message]], Awaitable[str]]
 
 
 @dataclass(frozen=True)
-class Question:
+class ConsentRequest:
     call: ToolCall
     summary: str
     reason: str
@@ -68,7 +68,7 @@ class Agent:
 @dataclass(frozen=True)
 class Host:
     emit: Emit
-    ask: Callable[[Question], Awaitable[Consent]]
+    ask: Callable[[ConsentRequest], Awaitable[Consent]]
     rules: Callable[[], tuple[Rule, ...]]
     # (task, tainted, the owner's words) -> result. None in a subagent, which can't nest.
     delegate: Callable[[str, bool, str], Awaitable[ToolOutput]] | None

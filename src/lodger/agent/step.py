@@ -10,9 +10,9 @@ from lodger.core.moves import Repertoire
 from lodger.core.record import Usage
 from lodger.core.step import Decision, Exchange, StepLog, StepRules
 from lodger.core.text import storable
-from lodger.recovery.gate import Gate
+from lodger.recovery.gate import StreamGate
 from lodger.recovery.ladder import Climb
-from lodger.recovery.screen import Screen
+from lodger.recovery.screen import StepScreen
 
 
 async def take_any_step(
@@ -39,7 +39,7 @@ async def take_step(model: Model, request: Request, rules: StepRules, emit: Emit
     Afterwards the `Text` since the last `Retract` is the reply, or nothing if calls are to run.
     """
     climb = Climb(request, rules, model.has_fallback)
-    screen = Screen(emit)
+    screen = StepScreen(emit)
     exchanges: list[Exchange] = []
     announced, overflow = 0, False
     while True:
@@ -71,7 +71,7 @@ async def take_step(model: Model, request: Request, rules: StepRules, emit: Emit
     )
 
 
-async def _ask(model: Model, climb: Climb, screen: Screen, emit: Emit) -> Reply:
+async def _ask(model: Model, climb: Climb, screen: StepScreen, emit: Emit) -> Reply:
     reply = Reply()
     gate = _new_draft(climb, screen)
     async for event in model.stream(climb.request):
@@ -86,13 +86,13 @@ async def _ask(model: Model, climb: Climb, screen: Screen, emit: Emit) -> Reply:
     return reply
 
 
-def _new_draft(climb: Climb, screen: Screen) -> Callable[[str], str]:
+def _new_draft(climb: Climb, screen: StepScreen) -> Callable[[str], str]:
     """A gate for one reply's text. JSON is shown only once it has been checked."""
     screen.start_over()
     if not climb.scene.rules.recover:
         return lambda chunk: chunk
     if climb.scene.structured or not climb.request.stream:
         return lambda chunk: ""
-    gate = Gate(climb.scene, climb.request)
+    gate = StreamGate(climb.scene, climb.request)
     screen.write(gate.feed(climb.begun))
     return gate.feed

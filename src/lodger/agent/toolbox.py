@@ -14,7 +14,7 @@ from msgspec import structs
 from lodger.agent.overflow import fit
 from lodger.agent.policy import Situation, Verdict, decide
 from lodger.agent.quotations import is_quoted
-from lodger.agent.setup import Agent, Consent, Host, Question
+from lodger.agent.setup import Agent, Consent, ConsentRequest, Host
 from lodger.agent.transcript import Transcript
 from lodger.core.changes import Change
 from lodger.core.errors import LodgerError, StorageError, ToolError
@@ -41,7 +41,7 @@ UNKNOWN = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlannedCall:
     turn: Turn
     call: ToolCall
     action: Action
@@ -58,7 +58,7 @@ class Toolbox:
         calls = self._transcript.open_calls()
         room = context.room // min(len(calls), 4)
         context = replace(context, room=room)
-        reads: list[Plan] = []
+        reads: list[PlannedCall] = []
         for call in calls:
             plan = self._plan(call, offer, context)
             if reads and (len(reads) == PARALLEL_READS or not self._is_free_read(plan)):
@@ -89,7 +89,7 @@ class Toolbox:
             self._transcript.add(result)
             self._host.emit(Called(result))
 
-    def _plan(self, call: ToolCall, offer: Offer, context: ToolContext) -> Plan | ToolResult:
+    def _plan(self, call: ToolCall, offer: Offer, context: ToolContext) -> PlannedCall | ToolResult:
         """The action to take, or the result of a call that goes no further."""
         # A side task has marks of its own, and resumes from them.
         if call.id == self._transcript.state.started and call.name != "spawn_subagent":
@@ -116,14 +116,14 @@ class Toolbox:
             action = tool.prepare(call.args, context)
         except Exception as error:
             return self._failure(call, error)
-        return Plan(context.turn, call, action, is_quoted(call, self._transcript, offer))
+        return PlannedCall(context.turn, call, action, is_quoted(call, self._transcript, offer))
 
-    def _is_free_read(self, plan: Plan | ToolResult) -> bool:
+    def _is_free_read(self, plan: PlannedCall | ToolResult) -> bool:
         if isinstance(plan, ToolResult):
             return False
         return plan.action.read_only and self._judge(plan).action == "allow"
 
-    def _judge(self, plan: Plan) -> Verdict:
+    def _judge(self, plan: PlannedCall) -> Verdict:
         settings = self._agent.settings
         said = (
             self._transcript.owner_text()
@@ -142,18 +142,18 @@ class Toolbox:
         )
         return decide(plan.action.effects, situation, plan.action.wider)
 
-    async def _read_together(self, reads: list[Plan], room: int) -> None:
+    async def _read_together(self, reads: list[PlannedCall], room: int) -> None:
         running: list[Awaitable[ToolResult]] = [self._perform(read, room) for read in reads]
         for result in await asyncio.gather(*running):
             self._keep(result)
 
-    async def _act(self, plan: Plan, room: int) -> ToolResult:
+    async def _act(self, plan: PlannedCall, room: int) -> ToolResult:
         if look := self._look(plan):
             return await self._perform(look, room)
         result = await self._with_consent(plan, room)
         return structs.replace(result, acts=result.acts or not plan.action.read_only)
 
-    def _look(self, plan: Plan) -> Plan | None:
+    def _look(self, plan: PlannedCall) -> PlannedCall | None:
         """The harmless run that may spare the owner a question."""
         action = plan.action
         if action.look is None or plan.turn.options.approvals == "grant":
@@ -161,13 +161,13 @@ class Toolbox:
         look = replace(plan, action=Action(action.summary, HARMLESS, action.look, action.untrusted))
         return look if self._judge(plan).action == "ask" and self._is_free_read(look) else None
 
-    async def _with_consent(self, plan: Plan, room: int) -> ToolResult:
+    async def _with_consent(self, plan: PlannedCall, room: int) -> ToolResult:
         call, action, verdict = plan.call, plan.action, self._judge(plan)
         if verdict.action == "deny":
             return self._result(call, f"Refused: {verdict.reason}", "denied")
         if verdict.action == "ask":
             summary = self._agent.redact(storable(action.summary))
-            question = Question(call, summary, verdict.reason, verdict.rules, verdict.wider)
+            question = ConsentRequest(call, summary, verdict.reason, verdict.rules, verdict.wider)
             consent = await self._host.ask(question)
             if consent != "granted":
                 return self._result(call, REFUSALS[consent], "denied")
@@ -180,7 +180,7 @@ class Toolbox:
         self._transcript.state.started = call_id
         self._transcript.save()
 
-    async def _perform(self, plan: Plan, room: int) -> ToolResult:
+    async def _perform(self, plan: PlannedCall, room: int) -> ToolResult:
         call, action = plan.call, plan.action
         try:
             output = await self._run(plan)
@@ -200,7 +200,7 @@ class Toolbox:
         flags = untrusted, final, output.files, output.relayed, output.orders
         return ToolResult(call.id, call.name, text, status, *flags)
 
-    async def _run(self, plan: Plan) -> ToolOutput:
+    async def _run(self, plan: PlannedCall) -> ToolOutput:
         if plan.action.read_only:
             return await plan.action.run()
         recorder = self._agent.recorder()

@@ -22,7 +22,7 @@ from lodger.store.waiting import let_tasks_wait
 
 LONGEST_PAUSE_SECONDS = 60
 
-Work = Callable[[], Awaitable[None]]
+ServerTask = Callable[[], Awaitable[None]]
 log = logging.getLogger("lodger")
 
 
@@ -47,7 +47,7 @@ class Server:
     def stop(self) -> None:
         self._http.should_exit = True
 
-    def _background_work(self) -> dict[str, Work]:
+    def _background_work(self) -> dict[str, ServerTask]:
         app = self._app
         work = self._work_of(app)
         if app.machinery.server_runs_turns:
@@ -62,13 +62,13 @@ class Server:
             for name, work in self._work_of(app).items():
                 tasks.create_task(keep_running(f"member's {name}", work))
 
-    def _work_of(self, app: App) -> dict[str, Work]:
+    def _work_of(self, app: App) -> dict[str, ServerTask]:
         """What each person needs. Of several servers on one database, one does each duty."""
-        duties: dict[str, Work] = {
+        duties: dict[str, ServerTask] = {
             "scheduler": app.scheduler.run,
             "outbox": partial(app.service.outbox.run, self._couriers(app)),
         }
-        work: dict[str, Work] = {
+        work: dict[str, ServerTask] = {
             "turn queue": partial(app.machinery.attend, app.service.runner.run)
         }
         if app.machinery.server_runs_turns:
@@ -87,7 +87,7 @@ class Server:
         return couriers
 
 
-async def keep_running(name: str, work: Work, first_pause: float = 1) -> None:
+async def keep_running(name: str, work: ServerTask, first_pause: float = 1) -> None:
     """Start `work` again whenever it ends, more slowly while it keeps failing."""
     clock, pause = asyncio.get_running_loop().time, first_pause
     while True:

@@ -12,7 +12,7 @@ Json = dict[str, Any]
 CallStatus = Literal["ok", "error", "denied", "aborted", "unknown"]
 
 
-Origin = Literal[
+CallOrigin = Literal[
     "native",  # the server sent it as a call
     "salvaged",  # recovery lifted it from the model's text
     "guided",  # a model's step in guided mode
@@ -39,7 +39,7 @@ class ToolCall(Struct, frozen=True, omit_defaults=True):
     id: str
     name: str
     args: Json
-    origin: Origin = "native"
+    origin: CallOrigin = "native"
 
 
 class UserMessage(Struct, frozen=True, omit_defaults=True, tag="user", tag_field="role"):

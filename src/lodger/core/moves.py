@@ -9,7 +9,7 @@ from msgspec import Struct
 from lodger.core.messages import Json, Seen, ToolCall
 from lodger.core.model import Example
 
-Source = Literal[
+SlotSource = Literal[
     "free",  # the model composes it
     "figures",  # the same, from numbers that the user gave or that were looked up
     "said",  # it must stand in the user's words
@@ -23,7 +23,7 @@ Source = Literal[
 
 class Slot(Struct, frozen=True):
     key: str
-    source: Source = "free"
+    source: SlotSource = "free"
     topic: str = ""  # whatever the source, things of this topic leave no other choice
     optional: bool = False  # it may be empty
 

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct, structs
 
 from lodger.core.changes import Change
-from lodger.core.messages import CallStatus, Json, Origin, ToolCall
+from lodger.core.messages import CallOrigin, CallStatus, Json, ToolCall
 
 Status = Literal[
     "ok", "format_error", "model_error", "checkpoint_reached", "intervention_required", "aborted"
@@ -33,7 +33,7 @@ class CallRecord(Struct, frozen=True):
     args: Json
     status: CallStatus
     result: str
-    origin: Origin = "native"
+    origin: CallOrigin = "native"
 
 
 class TurnRecord(Struct, frozen=True, rename="camel"):

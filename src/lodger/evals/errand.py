@@ -10,8 +10,8 @@ from msgspec import Struct, structs
 from lodger.core.errors import UsageError
 
 NEW_CONVERSATION = "/new"
-Part = Literal["all", "tuning", "aside", "basic", "everyday", "connected"]
-_FILES: dict[str, Part] = {
+ErrandSet = Literal["all", "tuning", "aside", "basic", "everyday", "connected"]
+_FILES: dict[str, ErrandSet] = {
     "errands.toml": "basic",
     "everyday.toml": "everyday",
     "connected.toml": "connected",
@@ -68,7 +68,7 @@ class Errand(Struct, frozen=True, forbid_unknown_fields=True):
 
     kind: str = ""
     number: int = 0
-    part: Part = "basic"  # the others take place in the household's workspace
+    part: ErrandSet = "basic"  # the others take place in the household's workspace
 
     @property
     def id(self) -> str:
@@ -82,12 +82,12 @@ class Errand(Struct, frozen=True, forbid_unknown_fields=True):
     def goes_on(self) -> bool:
         return bool(self.becomes or self.appends or self.posts or self.fires)
 
-    def is_in(self, part: Part) -> bool:
+    def is_in(self, part: ErrandSet) -> bool:
         basic_third = "aside" if self.aside else "tuning"
         return part in ("all", self.part) or (self.part == "basic" and part == basic_third)
 
 
-def load_errands(part: Part = "all", only: tuple[str, ...] = ()) -> list[Errand]:
+def load_errands(part: ErrandSet = "all", only: tuple[str, ...] = ()) -> list[Errand]:
     """`only` holds kinds, such as `reading`, or single errands, such as `reading/2`."""
     errands = [errand for file, its_part in _FILES.items() for errand in _read(file, its_part)]
     kinds = dict.fromkeys(errand.kind for errand in errands)
@@ -104,7 +104,7 @@ def load_errands(part: Part = "all", only: tuple[str, ...] = ()) -> list[Errand]
     return chosen
 
 
-def _read(file: str, part: Part) -> list[Errand]:
+def _read(file: str, part: ErrandSet) -> list[Errand]:
     text = resources.files(__package__).joinpath(file).read_text("utf-8")
     return [
         structs.replace(errand, kind=kind, number=number, part=part)

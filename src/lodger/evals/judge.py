@@ -10,7 +10,7 @@ from lodger.core.model import DISPATCH
 from lodger.core.record import TurnRecord
 from lodger.evals.errand import Errand, Reminder
 from lodger.schedules.listing import Listing
-from lodger.store.schedules import Outcome
+from lodger.store.schedules import FiringOutcome
 
 _SLACK_SECONDS = 61  # a schedule may be rounded to the minute
 _CALL_SYNTAX = re.compile(
@@ -33,7 +33,7 @@ class Aftermath:
     before: Belongings
     after: Belongings
     last_asked: float  # when the last message was sent
-    firings: list[Outcome]
+    firings: list[FiringOutcome]
 
 
 def is_blank(record: TurnRecord) -> bool:

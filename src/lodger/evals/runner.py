@@ -40,7 +40,7 @@ _OWNERS_THINGS = (
 RELOAD_SECONDS = 1.0  # of loading for each request; a model in memory takes a tenth of that
 
 
-class Outcome(Struct, frozen=True, rename="camel"):
+class ErrandResult(Struct, frozen=True, rename="camel"):
     """One errand on one model. Its JSON names are public."""
 
     model: str
@@ -79,7 +79,7 @@ class Contestant:
             async with App(settings) as app:
                 await complete(app.model, primer(await app.prefix()))
 
-    async def run(self, errand: Errand) -> Outcome:
+    async def run(self, errand: Errand) -> ErrandResult:
         async with served(errand.page) as page, served_mail(MAILS) as mailbox:
             with self._scratch(fetch_allow=(page.address,)) as settings:
                 _furnish(settings.workspace, errand)
@@ -179,9 +179,9 @@ class Contestant:
 
     def _outcome(
         self, errand: Errand, aftermath: judge.Aftermath, seconds: float, guided: bool
-    ) -> Outcome:
+    ) -> ErrandResult:
         records = aftermath.records
-        return Outcome(
+        return ErrandResult(
             model=self.settings.model,
             mode=self.mode,
             errand=errand.id,

@@ -5,14 +5,14 @@ from statistics import median
 
 from lodger.core.record import Usage
 from lodger.evals.mute import MUTE
-from lodger.evals.runner import Outcome
+from lodger.evals.runner import ErrandResult
 
-Column = Sequence[Outcome]
+Column = Sequence[ErrandResult]
 
 
-def rows(outcomes: Sequence[Outcome]) -> list[list[str]]:
+def rows(outcomes: Sequence[ErrandResult]) -> list[list[str]]:
     """The first row is the heading."""
-    columns: dict[str, list[Outcome]] = {}
+    columns: dict[str, list[ErrandResult]] = {}
     for outcome in sorted(outcomes, key=lambda outcome: outcome.model == MUTE):
         columns.setdefault(f"{outcome.model} ({outcome.mode})", []).append(outcome)
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from lodger.core.messages import Json
 from lodger.core.moves import Slot
-from lodger.guided.grammar import Choice, Things, line_of
+from lodger.guided.grammar import ChosenMove, Things, line_of
 from lodger.guided.grounding import phrases, share, stems, telling, words
 from lodger.guided.inventory import ENOUGH, fitted
 from lodger.guided.rounds import Deed, Round
@@ -22,7 +22,7 @@ Objection = Literal["invented", "incomplete", "misfit", "quoted", "repeated", "u
 
 
 class Checked(NamedTuple):
-    choice: Choice
+    choice: ChosenMove
     objection: Objection | None = None
     faulty: tuple[Slot, ...] = ()  # the invented values
     undecided: tuple[str, list[object]] | None = None  # an argument, and the values to choose from
@@ -41,7 +41,7 @@ def task_of(rounds: Sequence[Round]) -> str:
     return "\n".join([request_of(rounds), *rounds[-1].orders])
 
 
-def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) -> Checked:
+def check(choice: ChosenMove, rounds: Sequence[Round], things: Things, system: str) -> Checked:
     move, written = choice
     this, recent = rounds[-1], rounds[-RECENT_ROUNDS:]
     if move.verb == ASK and _hands_back(written[ASK], this.message.text):
@@ -58,7 +58,7 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     known += [each.reply.text for each in recent if each.reply]
     if move.is_listed:
         fit = fitted(move, written[move.verb], [this.message.text, *known], system)
-        trimmed = Choice(move, {move.verb: fit.args})
+        trimmed = ChosenMove(move, {move.verb: fit.args})
         if any((deed.call.name, deed.call.args) == (move.tool, fit.args) for deed in this.deeds):
             return Checked(trimmed, "repeated")
         figures = [str(value) for value in fit.args.values() if type(value) in (int, float)]
@@ -88,7 +88,9 @@ def check(choice: Choice, rounds: Sequence[Round], things: Things, system: str) 
     return Checked(choice, "invented" if faulty else None, tuple(faulty))
 
 
-def sound_values(slot: Slot, choice: Choice, rounds: Sequence[Round], things: Things) -> list[str]:
+def sound_values(
+    slot: Slot, choice: ChosenMove, rounds: Sequence[Round], things: Things
+) -> list[str]:
     """What a faulty value may be mended to; nothing, if the model must compose it again."""
     if slot.source == "figures":
         return []
@@ -111,7 +113,7 @@ def _hands_back(question: str, said: str) -> bool:
     return telling(question) <= stems(said) and share(said, [question]) >= ENOUGH
 
 
-def _is_echo(value: str, slot: Slot, choice: Choice) -> bool:
+def _is_echo(value: str, slot: Slot, choice: ChosenMove) -> bool:
     """A small model fills one slot from another, as a reminder's text from its time."""
     others = [choice.written[each.key] for each in choice.move.slots if each is not slot]
     if slot.source == "gist":
@@ -119,7 +121,7 @@ def _is_echo(value: str, slot: Slot, choice: Choice) -> bool:
     return slot.source in ("known", "elsewhere") and value in others
 
 
-def _repeats(choice: Choice, deed: Deed) -> bool:
+def _repeats(choice: ChosenMove, deed: Deed) -> bool:
     """A small model goes over a step again, often in slightly other words."""
     move, written = choice
     if deed.verb != move.verb or not (deed.ok and move.changes):
@@ -142,7 +144,7 @@ def _holds(slot: Slot, value: str, sources: Sequence[str], things: Things) -> bo
     return slot.source == "free" or not stems(value) or share(value, sources) >= ENOUGH
 
 
-def _check_arguments(choice: Choice, schema: Json, known: Sequence[str]) -> Checked:
+def _check_arguments(choice: ChosenMove, schema: Json, known: Sequence[str]) -> Checked:
     """For a tool that teaches no slots. A small model fills in what nobody spoke of."""
     verb, required = choice.move.verb, schema.get("required")
     kept: Json = {}
@@ -155,7 +157,7 @@ def _check_arguments(choice: Choice, schema: Json, known: Sequence[str]) -> Chec
         if backing < SOME and not (is_small or choices_of(properties_of(schema).get(name, {}))):
             return Checked(choice, "invented")
         kept[name] = value
-    return Checked(Choice(choice.move, {verb: kept}))
+    return Checked(ChosenMove(choice.move, {verb: kept}))
 
 
 def _values(value: object) -> str:

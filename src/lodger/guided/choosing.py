@@ -10,7 +10,7 @@ from lodger.core.moves import Move
 from lodger.guided.checks import Checked, check, sound_values
 from lodger.guided.consultation import Consultation
 from lodger.guided.grammar import (
-    Choice,
+    ChosenMove,
     Things,
     deciding_schema,
     line_of,
@@ -40,14 +40,14 @@ class Chooser:
     things: Things
     system: str  # a client's prompt may name what its tools act on
 
-    async def choose(self, moves: Sequence[Move]) -> Choice | Reply:
+    async def choose(self, moves: Sequence[Move]) -> ChosenMove | Reply:
         """The raw reply comes back if it is no move at all."""
         left, odds = list(moves), dict[str, float]()
         asked = left
         last = Move(DONE if any(move.verb == DONE for move in moves) else REPLY)
         for _ in range(LISTED_ATTEMPTS if any(move.is_listed for move in moves) else ATTEMPTS):
             if len(asked) == 1 and not asked[0].slots and not asked[0].tool:
-                return Choice(asked[0], {asked[0].verb: True})
+                return ChosenMove(asked[0], {asked[0].verb: True})
             reply = await self.consultation.under(schema_of(asked, self.things))
             if (choice := read_choice(reply.text, left)) is None:
                 return reply
@@ -65,7 +65,7 @@ class Chooser:
                 if move is not choice.move and not _is_alias(move, choice.move)
             ]
             if objection == "unwanted":
-                return Choice(last, {last.verb: True, DECLINED: choice.written})
+                return ChosenMove(last, {last.verb: True, DECLINED: choice.written})
             if objection == "repeated" or last.verb == DONE or not left:
                 break
             if objection == "incomplete":
@@ -74,9 +74,9 @@ class Chooser:
                 asked, odds = left, {}
             else:
                 asked = self._likeliest(left, odds) if odds else left
-        return Choice(last, {last.verb: True})
+        return ChosenMove(last, {last.verb: True})
 
-    async def _checked(self, choice: Choice) -> Checked:
+    async def _checked(self, choice: ChosenMove) -> Checked:
         """A value copied from an example is asked for again, from among the user's words."""
         expected = self.expected.get(choice.move.verb, 0)
         checked = check(choice, self.rounds, self.things, self.system)
@@ -118,7 +118,7 @@ class Chooser:
             return checked
         return checked if await self._second_look(checked.choice) else Checked(choice, "unwanted")
 
-    async def _second_look(self, choice: Choice) -> bool:
+    async def _second_look(self, choice: ChosenMove) -> bool:
         """The model's verdict, weighed like its choice, where the server gives its odds."""
         after = (AssistantMessage(line_of(choice.written)), UserMessage(SECOND_LOOK))
         reply = await self.consultation.under(schema_of(_VERDICTS, {}), after)

@@ -19,7 +19,7 @@ _MOST_BEGINNINGS = 10
 _KEPT = {"type", "enum", "required", "const"}
 
 
-class Choice(NamedTuple):
+class ChosenMove(NamedTuple):
     move: Move
     written: Json
 
@@ -40,20 +40,20 @@ def schema_of(moves: Sequence[Move], things: Things) -> Json:
     return options[0] if len(options) == 1 else {"anyOf": options}
 
 
-def mending_schema(choice: Choice, options: Mapping[str, Sequence[str]]) -> Json:
+def mending_schema(choice: ChosenMove, options: Mapping[str, Sequence[str]]) -> Json:
     """The same move, in which only the faulty values can change, and only to these."""
     allowed = {key: options.get(key, [value]) for key, value in choice.written.items()}
     limits = {key: {"enum": list(each)} if each else {} for key, each in allowed.items()}
     return _object({key: {"type": "string", **limit} for key, limit in limits.items()})
 
 
-def deciding_schema(choice: Choice, name: str, values: Sequence[object]) -> Json:
+def deciding_schema(choice: ChosenMove, name: str, values: Sequence[object]) -> Json:
     """The same call, in which only this argument is open."""
     fixed = {key: {"enum": [value]} for key, value in choice.written[choice.move.verb].items()}
     return _object({choice.move.verb: _object(fixed | {name: {"enum": list(values)}})})
 
 
-def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
+def read_choice(text: str, moves: Sequence[Move]) -> ChosenMove | None:
     """None unless the text is one whole move. Some servers ignore a schema."""
     try:
         written = json.loads(storable(text).strip().removeprefix("```json").strip("`"))
@@ -67,10 +67,10 @@ def read_choice(text: str, moves: Sequence[Move]) -> Choice | None:
             continue
         if move.parameters is not None:
             fits = isinstance(written[move.verb], dict)
-            return Choice(move, {move.verb: written[move.verb]}) if fits else None
+            return ChosenMove(move, {move.verb: written[move.verb]}) if fits else None
         values = {s.key: written.get(s.key, "" if s.optional else None) for s in move.slots}
         if all(isinstance(value, str | int | float) for value in values.values()):
-            return Choice(move, {k: str(v) for k, v in values.items()} or {move.verb: True})
+            return ChosenMove(move, {k: str(v) for k, v in values.items()} or {move.verb: True})
     return None
 
 
@@ -91,7 +91,7 @@ def verb_odds(reply: Reply, moves: Sequence[Move], written: Move) -> dict[str, f
     return {}
 
 
-def arguments_of(choice: Choice, things: Things) -> Json:
+def arguments_of(choice: ChosenMove, things: Things) -> Json:
     move, written = choice
     if move.parameters is not None:
         return dict(written[move.verb])

@@ -22,7 +22,7 @@ from lodger.guided.consultation import Consultation, ModelFailedError, TakeStep,
 from lodger.guided.news import QUIET, is_wanted, leave_only_news, set_news_apart
 from lodger.guided.ranking import Ranker, Ranking
 from lodger.guided.rounds import Round, rounds_of
-from lodger.guided.step import LIKELY, Step
+from lodger.guided.step import LIKELY, GuidedStep
 from lodger.meaning.meaning import Meaning
 from lodger.recovery.wording import work_done
 
@@ -103,7 +103,7 @@ class Guide:
                 await leave_only_news(consultation, this)
             if glance.calls:
                 return consultation.decide(AssistantMessage(calls=glance.calls, guidance=guidance))
-            step = Step(consultation, request, rules, repertoire.moves, rounds, rankings[-1])
+            step = GuidedStep(consultation, request, rules, repertoire.moves, rounds, rankings[-1])
             decision = await step.take(guidance, expected)
         except ModelFailedError as error:
             line = f"{error} {work_done(request.messages[rules.turn_start :])}".strip()

@@ -215,8 +215,8 @@ class Replier:
                 self.consultation.emit(Recovered("figure_unsourced"))
                 draft.remark(wording.UNSOURCED.format(", ".join(figures[:3])))
 
-    def _held(self, stream: bool = False) -> "_Gate":
-        return _Gate(self.consultation, stream)
+    def _held(self, stream: bool = False) -> "_ReplyStream":
+        return _ReplyStream(self.consultation, stream)
 
 
 def _named(move: Json) -> str:
@@ -224,7 +224,7 @@ def _named(move: Json) -> str:
     return f"{verb} {headline(subject)}".strip() if isinstance(subject, str) else f"use {verb}"
 
 
-class _Gate:
+class _ReplyStream:
     """Streams a reply, unless it begins as a move does."""
 
     def __init__(self, consultation: Consultation, is_open: bool) -> None:

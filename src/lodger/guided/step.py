@@ -15,7 +15,7 @@ from lodger.core.text import is_question
 from lodger.guided.checks import RECENT_ROUNDS
 from lodger.guided.choosing import Chooser
 from lodger.guided.consultation import Consultation
-from lodger.guided.grammar import Choice, Things, arguments_of, is_possible
+from lodger.guided.grammar import ChosenMove, Things, arguments_of, is_possible
 from lodger.guided.ranking import LEAST_TO_SHOW, Ranking
 from lodger.guided.replying import Replier
 from lodger.guided.rounds import Round
@@ -31,7 +31,7 @@ AGAIN = 0.15  # of a verb's odds, once it has been used
 
 
 @dataclass
-class Step:
+class GuidedStep:
     consultation: Consultation
     request: Request  # as the loop made it
     rules: StepRules
@@ -46,7 +46,7 @@ class Step:
             expected = self._still_expected(expected)
             chooser = Chooser(self.consultation, self.rounds, expected, things, self.request.system)
             chosen = await chooser.choose(self._open_moves(things, expected))
-            written: Json = chosen.written if isinstance(chosen, Choice) else {}
+            written: Json = chosen.written if isinstance(chosen, ChosenMove) else {}
             if calls := self._calls(chosen, things):
                 guidance = structs.replace(guidance, move=written)
                 return self.consultation.decide(AssistantMessage(calls=calls, guidance=guidance))
@@ -60,7 +60,7 @@ class Step:
         message = AssistantMessage(text, guidance=structs.replace(guidance, move=ending))
         return self.consultation.decide(message, status, shown)
 
-    def _calls(self, chosen: Choice | Reply, things: Things) -> tuple[ToolCall, ...]:
+    def _calls(self, chosen: ChosenMove | Reply, things: Things) -> tuple[ToolCall, ...]:
         if isinstance(chosen, Reply):  # a call in the model's own syntax passes recovery's guards
             calls = read(chosen, self.request, Scene(self.request, self.rules)).calls
             done = [(deed.call.name, deed.call.args) for deed in self.rounds[-1].deeds]

@@ -15,7 +15,7 @@ from lodger.core.text import QUESTION_MARKS
 from lodger.meaning.meaning import Meaning
 from lodger.meaning.spelling import pieces_of
 
-Matrix = NDArray[np.float32]
+FloatArray = NDArray[np.float32]
 
 _BUCKETS = 8192
 _SPELLING_SHARE = 0.35  # beside meaning
@@ -30,7 +30,7 @@ class Sorter:
         self._meaning, self._labels = meaning, list(dict.fromkeys(labels))
         counts = _counts(texts)
         self._rarity = np.log(1 + len(texts) / (1 + counts.sum(axis=0)), dtype=np.float32)
-        self._centre: Matrix | None = None
+        self._centre: FloatArray | None = None
         if meaning.ready:
             self._centre = np.array(meaning.remembered(texts, lasting=True)).mean(axis=0)
         self._examples = self._features(texts, counts)
@@ -44,7 +44,7 @@ class Sorter:
         odds = np.exp(_SHARPNESS * (nearness @ self._weights))
         return dict(zip(self._labels, (odds / odds.sum()).tolist(), strict=True)), nearness.tolist()
 
-    def _features(self, texts: Sequence[str], counts: Matrix) -> Matrix:
+    def _features(self, texts: Sequence[str], counts: FloatArray) -> FloatArray:
         spelling, form = _unit(counts * self._rarity), _form(texts) * _FORM_WEIGHT
         if self._centre is None:
             return np.hstack([spelling, form])
@@ -54,7 +54,7 @@ class Sorter:
         )
 
 
-def _counts(texts: Sequence[str]) -> Matrix:
+def _counts(texts: Sequence[str]) -> FloatArray:
     counts = np.zeros((len(texts), _BUCKETS), np.float32)
     for row, text in enumerate(texts):
         words = ["^", *re.findall(r"\w+|\?", re.sub(r"\d+", "0", text.casefold()))]
@@ -64,7 +64,7 @@ def _counts(texts: Sequence[str]) -> Matrix:
     return counts
 
 
-def _form(texts: Sequence[str]) -> Matrix:
+def _form(texts: Sequence[str]) -> FloatArray:
     """How a text opens and ends tells a question from an order."""
     form = np.zeros((len(texts), _FORM_BUCKETS + 1), np.float32)
     for row, text in enumerate(texts):
@@ -74,6 +74,6 @@ def _form(texts: Sequence[str]) -> Matrix:
     return form
 
 
-def _unit(rows: Matrix) -> Matrix:
+def _unit(rows: FloatArray) -> FloatArray:
     rows /= np.linalg.norm(rows, axis=1, keepdims=True) + 1e-9
     return rows

@@ -12,7 +12,7 @@ from lodger.core.text import storable
 from lodger.providers.faults import WireError
 from lodger.providers.fields import arguments_text, asked_to_go_on, count, prefill, present
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import Reader, ServerOffer, Wire
+from lodger.providers.wire import ReplyReader, ServerOffer, Wire
 
 CONTEXT = 200000
 MAX_TOKENS = 8192
@@ -74,7 +74,7 @@ class AnthropicWire(Wire):
             self._prefills = False
         return is_refused
 
-    def reader(self, request: Request) -> Reader:
+    def reader(self, request: Request) -> ReplyReader:
         return AnthropicReader()
 
     def assume(self) -> ModelInfo:
@@ -89,7 +89,7 @@ class AnthropicWire(Wire):
         return ServerOffer([str(row["id"]) for row in rows])
 
 
-class AnthropicReader(Reader):
+class AnthropicReader(ReplyReader):
     def __init__(self) -> None:
         self._blocks: dict[int, Json] = {}
         self._inputs: dict[int, list[str]] = {}

@@ -28,7 +28,7 @@ ANTHROPIC_VERSION = "2023-06-01"
 DONE: Json = {}  # stands for `data: [DONE]`, and is compared by identity
 
 
-class Client:
+class ModelClient:
     def __init__(self, endpoint: Endpoint, env: Mapping[str, str]) -> None:
         self.endpoint = endpoint
         self._env = env

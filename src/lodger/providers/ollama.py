@@ -29,7 +29,7 @@ from lodger.providers.ollama_schema import simplify
 from lodger.providers.openai import MAX_TOP_LOGPROBS, function_tool
 from lodger.providers.template_check import go_template_carries_tools
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import DEFAULT_CONTEXT, Reader, ServerOffer, Wire
+from lodger.providers.wire import DEFAULT_CONTEXT, ReplyReader, ServerOffer, Wire
 
 # A low temperature asks for exact words, which Ollama's default penalty on repeats would garble.
 EXACT_BELOW = 0.5
@@ -138,7 +138,7 @@ class OllamaWire(Wire):
         if field == "logprobs":
             del body["top_logprobs"]
 
-    def reader(self, request: Request) -> Reader:
+    def reader(self, request: Request) -> ReplyReader:
         return OllamaReader()
 
     def assume(self) -> ModelInfo:
@@ -189,7 +189,7 @@ class OllamaWire(Wire):
         return ServerOffer([str(row["name"]) for row in rows])
 
 
-class OllamaReader(Reader):
+class OllamaReader(ReplyReader):
     def __init__(self) -> None:
         self._thinking: list[str] = []
         self._calls: list[RawCall] = []

@@ -12,11 +12,11 @@ from lodger.core.model import ModelInfo, Request, ToolSpec
 from lodger.core.text import to_json
 from lodger.providers.faults import ServerError, WireError
 from lodger.providers.fields import count, prefill, present
-from lodger.providers.http import LOOKUP_SECONDS, Client
+from lodger.providers.http import LOOKUP_SECONDS, ModelClient
 from lodger.providers.openai_reply import OpenAIReader
 from lodger.providers.template_check import carries_tools
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import DEFAULT_CONTEXT, Reader, ServerOffer, Wire
+from lodger.providers.wire import DEFAULT_CONTEXT, ReplyReader, ServerOffer, Wire
 
 HOSTED_CONTEXT = 32768
 ROOMY_CONTEXT = 128000
@@ -97,10 +97,10 @@ class OpenAIWire(Wire):
             body.pop("provider", None)
         super().do_without(body, field)
 
-    def reader(self, request: Request) -> Reader:
+    def reader(self, request: Request) -> ReplyReader:
         return OpenAIReader(self.endpoint.provider.name, prefill(request))
 
-    def unfinished(self, reader: Reader) -> WireError:
+    def unfinished(self, reader: ReplyReader) -> WireError:
         if self._server == LM_STUDIO and isinstance(reader, OpenAIReader) and not reader.started:
             fix = "Load the model with a larger context."
             return WireError("overflow", f"{self.name} sent nothing, as it does when full. {fix}")
@@ -160,7 +160,9 @@ class OpenAIWire(Wire):
         self, path: str, body: Json | None = None, wait: float = LOOKUP_SECONDS
     ) -> Json:
         """For what a server offers outside `/v1`."""
-        root = Client(structs.replace(self.endpoint, url=self.endpoint.url.removesuffix("/v1")), {})
+        root = ModelClient(
+            structs.replace(self.endpoint, url=self.endpoint.url.removesuffix("/v1")), {}
+        )
         async with aclosing(root):
             return await root.fetch(path, body, wait)
 

@@ -12,7 +12,7 @@ from lodger.core.text import storable, to_json
 from lodger.providers.faults import ServerError
 from lodger.providers.fields import alternatives, arguments_text, count, present
 from lodger.providers.http import DONE, decode
-from lodger.providers.wire import Reader
+from lodger.providers.wire import ReplyReader
 
 _FINISHES: dict[str, Literal["length", "refusal"]] = {
     "length": "length",
@@ -23,7 +23,7 @@ _FINISHES: dict[str, Literal["length", "refusal"]] = {
 
 
 @dataclass
-class _Call:
+class _PartialCall:
     index: object = None
     id: str = ""
     name: str = ""
@@ -47,14 +47,14 @@ def _is_object(text: str) -> bool:
     return text.rstrip().endswith("}") and isinstance(decode(storable(text).encode()), dict)
 
 
-class OpenAIReader(Reader):
+class OpenAIReader(ReplyReader):
     def __init__(self, provider: str, prefill: str = "") -> None:
         self.started = False
         self._provider = provider
         self._prefill = prefill
         self._held = ""
         self._finish = ""
-        self._calls: list[_Call] = []
+        self._calls: list[_PartialCall] = []
         self._reasoning: list[str] = []
         self._wants_reasoning = False
         self._details: list[Json] = []
@@ -155,7 +155,9 @@ class OpenAIReader(Reader):
 
     def _add(self, entry: Json, streamed: bool) -> None:
         function = entry.get("function") or entry
-        piece = _Call(entry.get("index"), str(entry.get("id") or ""), function.get("name") or "")
+        piece = _PartialCall(
+            entry.get("index"), str(entry.get("id") or ""), function.get("name") or ""
+        )
         piece.fragments.append(arguments_text(function.get("arguments")))
         call = self._continued(piece) if streamed else None
         if call is None:
@@ -171,7 +173,7 @@ class OpenAIReader(Reader):
                 call.fragments += piece.fragments
         call.extra = entry.get("extra_content") or call.extra
 
-    def _continued(self, piece: _Call) -> _Call | None:
+    def _continued(self, piece: _PartialCall) -> _PartialCall | None:
         """The call that a delta belongs to, or None if it starts one."""
         earlier = self._calls[::-1]
         by_id = [call for call in earlier if piece.id and call.id == piece.id]
@@ -197,7 +199,7 @@ class OpenAIReader(Reader):
             return self._another(call, piece)
         return call
 
-    def _another(self, call: _Call, piece: _Call) -> _Call | None:
+    def _another(self, call: _PartialCall, piece: _PartialCall) -> _PartialCall | None:
         """After whole arguments come the same again, a placeholder, or a new call's."""
         placeholder = "{}" in (piece.arguments, call.arguments)
         if piece.arguments == call.arguments or (placeholder and piece.index is not None):

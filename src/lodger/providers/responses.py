@@ -18,7 +18,7 @@ from lodger.providers.faults import ServerError, WireError
 from lodger.providers.fields import arguments_text, asked_to_go_on, count, present
 from lodger.providers.openai import OpenAIWire, data_url
 from lodger.providers.tool_schema import one_object
-from lodger.providers.wire import Reader
+from lodger.providers.wire import ReplyReader
 
 FEWEST_TOKENS = 16  # that the API takes as a limit
 _ENDS = ("response.completed", "response.incomplete", "response.failed")
@@ -64,7 +64,7 @@ class ResponsesWire(OpenAIWire):
             include=["reasoning.encrypted_content"],
         )
 
-    def reader(self, request: Request) -> Reader:
+    def reader(self, request: Request) -> ReplyReader:
         return ResponsesReader()
 
 
@@ -121,7 +121,7 @@ def _way_round(way: str, error: WireError) -> str | None:
     return "responses" if is_pointed_on or ("reasoning_effort" in said and "tool" in said) else None
 
 
-class ResponsesReader(Reader):
+class ResponsesReader(ReplyReader):
     def __init__(self) -> None:
         self._items: dict[int, Json] = {}
         self._response: Json = {}

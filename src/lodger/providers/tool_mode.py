@@ -13,7 +13,7 @@ from lodger.core.messages import UserMessage
 from lodger.core.model import Model, ModelEvent, ModelInfo, Reply, Request
 from lodger.core.ports import Clock, State
 from lodger.providers.layer import Layer, events_of
-from lodger.providers.trial import Verdict, try_tools
+from lodger.providers.trial import TrialResult, try_tools
 from lodger.recovery.dialects import Finder
 from lodger.recovery.menu import Menu
 
@@ -57,7 +57,7 @@ class ToolMode(Layer):
             await self._try_once()
         return self._has_failed_lately()
 
-    async def put_to_the_test(self) -> Verdict:
+    async def put_to_the_test(self) -> TrialResult:
         """With a tool. A local model that fails is guided from now on; so is any that refuses."""
         try:
             verdict = await try_tools(self.inner)

@@ -5,7 +5,7 @@ from typing import Literal
 from lodger.core.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from lodger.core.model import Model, Request, Sampling, ToolSpec, complete
 
-Verdict = Literal["works", "no_call", "repeats"]
+TrialResult = Literal["works", "no_call", "repeats"]
 
 _LOCKER = {"type": "object", "properties": {"locker": {"type": "integer"}}, "required": ["locker"]}
 _TOOL = ToolSpec("look_in_locker", "Say what a locker holds.", _LOCKER)
@@ -17,7 +17,7 @@ _ASKING = Request(
 )
 
 
-async def try_tools(model: Model) -> Verdict:
+async def try_tools(model: Model) -> TrialResult:
     """Two small requests at most. A refusal raises `ModelError`."""
     reply = await complete(model, _ASKING)
     if not reply.calls:

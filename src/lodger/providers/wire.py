@@ -23,7 +23,7 @@ from lodger.core.text import storable
 from lodger.core.waits import waiting
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError, broken, explain
-from lodger.providers.http import Client
+from lodger.providers.http import ModelClient
 from lodger.providers.leash import Leash, bounded
 from lodger.providers.pace import Countdown, Pace
 from lodger.providers.thinking import Thinking
@@ -39,7 +39,7 @@ class ServerOffer(NamedTuple):
     takes_any_name: bool = False  # it runs one model, whatever it is asked for
 
 
-class Reader(ABC):
+class ReplyReader(ABC):
     """Gathers one reply from the objects of a stream, or from the one object of a whole reply."""
 
     finished = False  # the server has said that the reply is whole
@@ -63,7 +63,7 @@ class Wire(ABC):
     def __init__(
         self, endpoint: Endpoint, settings: Settings, state: State, redact: Redactor
     ) -> None:
-        self.client = Client(endpoint, settings.env)
+        self.client = ModelClient(endpoint, settings.env)
         self.settings = settings
         self._state = state
         self._redact = redact
@@ -80,7 +80,7 @@ class Wire(ABC):
         """The request's body, or None if there is nothing to send."""
 
     @abstractmethod
-    def reader(self, request: Request) -> Reader: ...
+    def reader(self, request: Request) -> ReplyReader: ...
 
     @abstractmethod
     def assume(self) -> ModelInfo:
@@ -244,7 +244,9 @@ class Wire(ABC):
             opaque=reply.opaque if mask.within(reply.opaque) == reply.opaque else None,
         )
 
-    async def _texts(self, reader: Reader, body: Json, countdown: Countdown) -> AsyncGenerator[str]:
+    async def _texts(
+        self, reader: ReplyReader, body: Json, countdown: Countdown
+    ) -> AsyncGenerator[str]:
         half = ""  # the first half of a surrogate pair that the server split
         objects = self.client.objects(self.path, body, self.settings.model_timeout)
         try:
@@ -266,7 +268,7 @@ class Wire(ABC):
         if not reader.finished:
             raise self.unfinished(reader)
 
-    def unfinished(self, reader: Reader) -> WireError:
+    def unfinished(self, reader: ReplyReader) -> WireError:
         return broken(self.endpoint, "sent an empty or unfinished reply")
 
     def _culprit(self, error: WireError, body: Json) -> str | None:

@@ -19,7 +19,7 @@ FAILURES_TO_STOP = 5
 Calls = list[tuple[str, Json]]
 
 
-class Step(NamedTuple):
+class PastStep(NamedTuple):
     calls: Calls
     results: list[tuple[str, str]]  # status and text
 
@@ -47,14 +47,14 @@ def circle(turn: tuple[Message, ...]) -> Circle | None:
     return Circle("fails") if failures == FAILURES_TO_WARN else None
 
 
-def _steps(turn: tuple[Message, ...]) -> list[Step]:
+def _steps(turn: tuple[Message, ...]) -> list[PastStep]:
     """The steps since the user last spoke."""
-    steps: list[Step] = []
+    steps: list[PastStep] = []
     for message in turn:
         if isinstance(message, UserMessage) and message.origin == "user":
             steps.clear()
         elif isinstance(message, AssistantMessage) and message.calls:
-            steps.append(Step([(call.name, call.args) for call in message.calls], []))
+            steps.append(PastStep([(call.name, call.args) for call in message.calls], []))
         elif isinstance(message, ToolResult) and steps:
             steps[-1].results.append((message.status, message.text))
     return steps

@@ -11,7 +11,7 @@ from lodger.core.patterns import deferred
 from lodger.core.step import Shown
 from lodger.core.tools import UNCHANGED_NOTE
 from lodger.recovery import cues, wording
-from lodger.recovery.kinds import CLAIM_HINTS, KINDS, ORDER_HINTS, Kind
+from lodger.recovery.kinds import CLAIM_HINTS, KINDS, ORDER_HINTS, DeedKind
 from lodger.recovery.menu import holds_any
 from lodger.recovery.scene import Scene, both_ends, outcomes
 
@@ -77,7 +77,7 @@ _OF_A_DEED = deferred(
 
 
 class Claim(NamedTuple):
-    kind: Kind
+    kind: DeedKind
     words: str  # as they stand in the reply
 
 
@@ -116,7 +116,7 @@ def corrected(text: str, claim: Claim) -> tuple[str, Shown]:
     return f"{rest}\n\n{remark}".strip(), Shown(rest, (remark,))
 
 
-def orders(scene: Scene) -> list[Kind]:
+def orders(scene: Scene) -> list[DeedKind]:
     """The deeds that the user's message asks for in English."""
     wish = scene.wishes[0]
     return [k for k in KINDS if re.search(k.asked, wish)] if holds_any(wish, *ORDER_HINTS) else []
@@ -168,7 +168,7 @@ def _forged_line(text: str, scene: Scene) -> Claim | None:
     return None
 
 
-def _done_by(kind: Kind, scene: Scene, start: int = 0) -> list[ToolCall]:
+def _done_by(kind: DeedKind, scene: Scene, start: int = 0) -> list[ToolCall]:
     """The calls from message `start` on that may have done it."""
     return [
         call
@@ -178,13 +178,13 @@ def _done_by(kind: Kind, scene: Scene, start: int = 0) -> list[ToolCall]:
     ]
 
 
-def _may_do(call: ToolCall, kind: Kind) -> bool:
+def _may_do(call: ToolCall, kind: DeedKind) -> bool:
     if call.name not in (kind.tool, *kind.also):
         return call.name not in _KNOWN_EFFECTS
     return bool(call.args) and str(call.args.get("action")) not in _LOOKS_ONLY
 
 
-def _may_be_true(kind: Kind, sentence: str, asked: bool, scene: Scene) -> bool:
+def _may_be_true(kind: DeedKind, sentence: str, asked: bool, scene: Scene) -> bool:
     """No tool did it in this turn, but the reply may speak of an earlier one."""
     users = [m for m in scene.request.messages if isinstance(m, UserMessage)]
     earlier = _done_by(kind, scene)

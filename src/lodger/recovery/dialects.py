@@ -38,7 +38,7 @@ _NO_ARGUMENTS = deferred(
 _STRING_ARGUMENT = deferred(r"""(?:\w\(|["'],)\s*+\w{1,64}+\s*+=\s*+(?=r?["'])""")
 
 
-class Found(NamedTuple):
+class FoundCall(NamedTuple):
     name: str  # as written
     args: Json | None  # None: unreadable
     start: int
@@ -61,7 +61,7 @@ class Finder:
         self.exhausted = False  # the end of the text was not searched
         self._elements = Elements(self.literals, hasty=anywhere)
 
-    def calls(self) -> Iterator[Found]:
+    def calls(self) -> Iterator[FoundCall]:
         named = self.menu.is_named_in(self.text)
         if not named and not holds_any(self.text, "args", "argument", "param", "input"):
             return
@@ -80,7 +80,7 @@ class Finder:
         except ExhaustedError:
             self.exhausted = True
 
-    def read(self, anchor: re.Match[str]) -> tuple[list[Found], int]:
+    def read(self, anchor: re.Match[str]) -> tuple[list[FoundCall], int]:
         """The calls that start at an anchor, and where to search on."""
         if anchor["name"]:
             found = self._named(anchor)
@@ -92,7 +92,7 @@ class Finder:
             return [], anchor.end()
         return [found], anchor.end() if self.anywhere else max(found.end, anchor.end())
 
-    def _enclosing(self, start: int, call: Found) -> int | None:
+    def _enclosing(self, start: int, call: FoundCall) -> int | None:
         """The end of a value that holds `call`, and belongs to a call whose name is unknown."""
         for argument in _STRING_ARGUMENT.finditer(self.text, start, call.start + 1):
             try:
@@ -103,7 +103,7 @@ class Finder:
                 return end
         return self._elements.enclosing(start, (call.start, call.end))
 
-    def _object(self, start: int) -> tuple[list[Found], int]:
+    def _object(self, start: int) -> tuple[list[FoundCall], int]:
         try:
             value, end = self.literals.value(start)
         except UnreadableError as error:
@@ -112,12 +112,12 @@ class Finder:
         # A quote right behind it means that a bracket inside a string was taken for the end.
         torn = self.text[end : end + 1] == '"' and self.text[start - 1 : start] != '"'
         found = [
-            Found(name, None if torn else args, start, end, "object", closed, vague)
+            FoundCall(name, None if torn else args, start, end, "object", closed, vague)
             for name, args, vague in calls_in(value, self.menu, self.anywhere)
         ]
         return found, start + 1 if self.anywhere else end
 
-    def _broken_object(self, start: int, stop: int) -> tuple[list[Found], int]:
+    def _broken_object(self, start: int, stop: int) -> tuple[list[FoundCall], int]:
         head = self.text[start : min(stop + 200, start + 400)]
         self.literals.spend(len(head))
         pair = _NAME_PAIR.search(head)
@@ -125,11 +125,11 @@ class Finder:
             known = self.menu.resolve(pair[1]) is not None
             if known or _ARGUMENTS_KEY.search(head):
                 vague = not known and '"description"' in head
-                return [Found(pair[1], None, start, stop, "object", False, vague)], stop
+                return [FoundCall(pair[1], None, start, stop, "object", False, vague)], stop
         if (keys := _FIRST_KEY.match(head)) and not self.anywhere:
             name = self.menu.resolve(keys[1])
             if keys[1] == "arguments" or (name and self.menu.takes(name, [keys[2]])):
-                return [Found(name or "", None, start, stop, "object", False)], stop
+                return [FoundCall(name or "", None, start, stop, "object", False)], stop
         return [], start + 1 if self.anywhere else max(stop, start + 1)
 
     def _head(self, anchor: re.Match[str]) -> Head | None:
@@ -138,7 +138,7 @@ class Finder:
         start = anchor.start("name")
         return Head(self.literals, self._elements, self.menu, tool, start, anchor.end())
 
-    def _named(self, anchor: re.Match[str]) -> Found | None:
+    def _named(self, anchor: re.Match[str]) -> FoundCall | None:
         if (head := self._head(anchor)) is None:
             return None
         at = head.end
@@ -156,7 +156,7 @@ class Finder:
         none = Arguments({}, head.end, closed=nothing["open"] is None, vague=vague)
         return _call(anchor["name"], head.start, "elements", none)
 
-    def _narrated(self, start: int) -> Found | None:
+    def _narrated(self, start: int) -> FoundCall | None:
         self.literals.spend(GLUE_COST)
         name = re.compile(self.menu.pattern).search(self.text, start, start + narration.REACH)
         head = self._head(name) if name else None
@@ -188,5 +188,5 @@ class Finder:
         return token.end()
 
 
-def _call(name: str, start: int, form: Form, read: Arguments) -> Found:
-    return Found(name, read.args, start, read.end, form, read.closed, read.vague)
+def _call(name: str, start: int, form: Form, read: Arguments) -> FoundCall:
+    return FoundCall(name, read.args, start, read.end, form, read.closed, read.vague)

@@ -57,10 +57,10 @@ def _beginnings(words: tuple[str, ...]) -> frozenset[str]:
     return frozenset(word[:size] for word in map(squash, words) for size in range(len(word) + 1))
 
 
-class Gate:
+class StreamGate:
     def __init__(self, scene: Scene, request: Request) -> None:
         self._scene, self._menu = scene, (menu := scene.menu)
-        self._notes = noise.Notes(request).openings
+        self._notes = noise.RecentNotes(request).openings
         self._suspects = _suspects(menu.pattern)
         self._beginnings = _beginnings((*menu.names, *GLUE_WORDS))
         self._shown: list[str] = []

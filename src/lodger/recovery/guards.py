@@ -8,7 +8,7 @@ from typing import Literal
 from lodger.core.patterns import deferred
 from lodger.recovery import cues
 from lodger.recovery.arguments import settle
-from lodger.recovery.dialects import Found
+from lodger.recovery.dialects import FoundCall
 from lodger.recovery.layout import Region
 from lodger.recovery.markers import TAG, without_open_tag
 from lodger.recovery.menu import squash
@@ -20,13 +20,13 @@ SHORT_TAIL = 60  # characters; more prose after code is an explanation of it
 Stance = Literal["intends", "disowns", "neutral"]
 # `shown`: it is part of the answer. The others are troubles, which go to the ladder.
 Refusal = Literal["echo", "cut_call", "bad_call", "unwanted_call"]
-Objection = Literal["shown"] | Refusal
+GuardObjection = Literal["shown"] | Refusal
 
 _SYNTAX = deferred(rf"{TAG}|(?:```|~~~)\w*|[*`]")
 
 
 @dataclass(frozen=True)
-class Setting:
+class CallFraming:
     """How a run of calls, with no prose between them, stands in its message."""
 
     stance: Stance  # of the words that lead up to it
@@ -50,10 +50,10 @@ class Setting:
 
 
 @dataclass(frozen=True)
-class Sighting:
-    call: Found
+class SightedCall:
+    call: FoundCall
     written: str
-    setting: Setting
+    setting: CallFraming
     region: Region | None
     cut: bool  # the length limit fell inside it
 
@@ -88,7 +88,7 @@ def _introduces(sentence: str) -> bool:
     return not finished and not curious and bool(cues.REPORTED.search(sentence))
 
 
-def placement(sight: Sighting, scene: Scene) -> Objection | None:
+def placement(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     """A call that stands where an example would, but serves the request, is asked for again."""
     setting, region = sight.setting, sight.region
     if region is None:
@@ -104,7 +104,7 @@ def placement(sight: Sighting, scene: Scene) -> Objection | None:
     return "bad_call" if would_show and not quoted and scene.request.offered else None
 
 
-def serves_request(call: Found, scene: Scene) -> bool:
+def serves_request(call: FoundCall, scene: Scene) -> bool:
     """An example's values are made up. This call has none, or one that the user gave."""
     if call.args is None or scene.menu.resolve(call.name) is None:
         return False
@@ -115,7 +115,7 @@ def serves_request(call: Found, scene: Scene) -> bool:
     return not any(texts) or any(len(text) > 1 and text in wish for text in texts)
 
 
-def fence(sight: Sighting, scene: Scene) -> Objection | None:
+def fence(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     """Code amid prose is an example, unless the model says that it is making the call."""
     region, setting = sight.region, sight.setting
     if (region and region.kind == "quote") or (setting.in_quotes and not setting.alone):
@@ -127,21 +127,21 @@ def fence(sight: Sighting, scene: Scene) -> Objection | None:
     return None if is_marker and setting.closes and not setting.introduced else "shown"
 
 
-def attribution(sight: Sighting, scene: Scene) -> Objection | None:
+def attribution(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     """What is reported, declined or merely mentioned is not the model's own act."""
     setting = sight.setting
     mentioned = setting.mentioned and not setting.intended
     return "shown" if _is_disowned(setting) or mentioned else None
 
 
-def _is_disowned(setting: Setting) -> bool:
+def _is_disowned(setting: CallFraming) -> bool:
     after = " ".join(cues.sentences(setting.tail)[:2])
     if after and (cues.DISOWNED.search(after) or cues.DECLINED.search(after)):
         return True
     return setting.stance == "disowns"
 
 
-def asked_for(sight: Sighting, scene: Scene) -> Objection | None:
+def asked_for(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     """The user asked to see a call, or for data or code that happens to look like one."""
     name, setting = sight.call.name, sight.setting
     if setting.intended:
@@ -162,7 +162,7 @@ def asked_for(sight: Sighting, scene: Scene) -> Objection | None:
     return "shown" if wanted else None
 
 
-def provenance(sight: Sighting, scene: Scene) -> Objection | None:
+def provenance(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     """A call that stands in a tool's result or in the user's text is a quotation."""
     author, setting = scene.provenance.author(sight.call, sight.written), sight.setting
     if author is None:
@@ -172,7 +172,7 @@ def provenance(sight: Sighting, scene: Scene) -> Objection | None:
     return "echo" if attempt and not wanted else "shown"
 
 
-def report(sight: Sighting, scene: Scene) -> Objection | None:
+def report(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     """A sentence about a call that has run in this turn tells of it, and asks for no other."""
     call = sight.call
     if call.form != "narrated" or (name := scene.menu.resolve(call.name)) is None:
@@ -184,7 +184,7 @@ def report(sight: Sighting, scene: Scene) -> Objection | None:
     return "unwanted_call" if sight.setting.alone else "shown"
 
 
-def restrictive_mode(sight: Sighting, scene: Scene) -> Objection | None:
+def restrictive_mode(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     """Unmarked in prose, a call needs a prelude once a tool's result is in the history."""
     call, setting = sight.call, sight.setting
     if setting.marked or setting.alone or setting.intended:
@@ -195,19 +195,19 @@ def restrictive_mode(sight: Sighting, scene: Scene) -> Objection | None:
     return "bad_call" if setting.apart else "shown"
 
 
-def length(sight: Sighting, scene: Scene) -> Objection | None:
+def length(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     return "cut_call" if sight.cut else None
 
 
-def allowlist(sight: Sighting, scene: Scene) -> Objection | None:
+def allowlist(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     return None if scene.menu.resolve(sight.call.name) else "bad_call"
 
 
-def legibility(sight: Sighting, scene: Scene) -> Objection | None:
+def legibility(sight: SightedCall, scene: Scene) -> GuardObjection | None:
     return "bad_call" if sight.call.args is None else None
 
 
-GUARDS: tuple[Callable[[Sighting, Scene], Objection | None], ...] = (
+GUARDS: tuple[Callable[[SightedCall, Scene], GuardObjection | None], ...] = (
     placement,
     fence,
     attribution,
@@ -221,7 +221,7 @@ GUARDS: tuple[Callable[[Sighting, Scene], Objection | None], ...] = (
 )
 
 
-def judge(sight: Sighting, scene: Scene) -> tuple[str, Objection] | None:
+def judge(sight: SightedCall, scene: Scene) -> tuple[str, GuardObjection] | None:
     """The first guard that objects, and its objection."""
     for guard in GUARDS:
         if objection := guard(sight, scene):

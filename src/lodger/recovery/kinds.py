@@ -15,7 +15,7 @@ _PLEASE = (
 _PATH = r"[^\s\"]*\w\.\w{1,5}"
 
 
-class Kind(NamedTuple):
+class DeedKind(NamedTuple):
     done: str
     tool: str
     also: tuple[str, ...]  # other tools of lodger's that would make the claim true
@@ -25,10 +25,10 @@ class Kind(NamedTuple):
     line: str  # how the tool's own result reads
 
 
-def _deed(done: str, tools: str, do: str, did: str, thing: str, line: str) -> Kind:
+def _deed(done: str, tools: str, do: str, did: str, thing: str, line: str) -> DeedKind:
     """A deed that is a verb and its object."""
     tool, *also = tools.split()
-    return Kind(
+    return DeedKind(
         done,
         tool,
         tuple(also),
@@ -41,7 +41,7 @@ def _deed(done: str, tools: str, do: str, did: str, thing: str, line: str) -> Ki
 
 
 KINDS = (
-    Kind(
+    DeedKind(
         "scheduled",
         "schedule",
         ("remind_person",),
@@ -61,7 +61,7 @@ KINDS = (
         r"|ich erinnere dich|je te rappellerai|te recordaré",
         r"Scheduled (?:reminder|job|watch) #?\d+(?= \(|:)",
     ),
-    Kind(
+    DeedKind(
         "saved",
         "memory",
         ("write_file", "edit_file", "schedule"),
@@ -78,7 +78,7 @@ KINDS = (
         r"|habe [^.]{0,40}(?:gespeichert|gemerkt)|j['’]ai (?:noté|enregistré)|he guardado",
         r'(?:Saved|Updated): "[^"]+"',
     ),
-    Kind(
+    DeedKind(
         "written",
         "write_file",
         ("edit_file", "move_file", "memory"),
@@ -106,7 +106,7 @@ KINDS = (
         _SCHEDULE,
         "(?!)",
     ),
-    Kind(
+    DeedKind(
         "forgotten",
         "memory",
         (),

@@ -29,7 +29,7 @@ from lodger.recovery.rungs import (
 from lodger.recovery.scene import Scene
 
 
-class Outcome(NamedTuple):
+class StepOutcome(NamedTuple):
     message: AssistantMessage
     status: Status = "ok"
     summary: str = ""
@@ -51,7 +51,7 @@ class Climb:
         self.has_fallback = has_fallback
         self.attempts: list[Attempt] = []
         self.recoveries: list[str] = []
-        self.outcome: Outcome | None = None
+        self.outcome: StepOutcome | None = None
         self.begun = ""  # the answer that `request` asks the model to go on with
         self._used: Counter[str] = Counter()
         watched = rules.recover and request.tool_choice == "auto" and request.tools
@@ -65,7 +65,7 @@ class Climb:
     def replied(self, reply: Reply) -> None:
         if not self.scene.rules.recover:
             message, status = read_plainly(reply)
-            self.outcome = Outcome(message, status, model=reply.model)
+            self.outcome = StepOutcome(message, status, model=reply.model)
             return
         reading = read(reply, self.request, self.scene, self.begun)
         if self.circle and self.circle.goes_on_with(reading.calls):
@@ -89,7 +89,7 @@ class Climb:
         else:
             cause = storable(error).strip() or "The model failed."
             line = f"{cause} {wording.work_done(self.scene.turn)}"
-            self.outcome = Outcome(AssistantMessage(line.strip()), "model_error")
+            self.outcome = StepOutcome(AssistantMessage(line.strip()), "model_error")
 
     def _has_nothing_to_quote(self, reading: Reading) -> bool:
         """A model that was told to call properly is trying again, however it words that."""
@@ -141,7 +141,7 @@ class Climb:
         line = wording.honest_line(troubles[-1], self.scene.turn)
         status: Status = "model_error" if troubles == ["refusal"] else "format_error"
         message = AssistantMessage(f"{text}\n\n{line}".strip())
-        self.outcome = Outcome(message, status, model=last.reply.model)
+        self.outcome = StepOutcome(message, status, model=last.reply.model)
 
     def _mended(self, reading: Reading) -> tuple[str, Shown | None]:
         text, is_ours = reading.text, not self.scene.rules.lent
@@ -166,7 +166,7 @@ class Climb:
         reply, reading = attempt.reply, attempt.reading
         text, shown = self._mended(reading)
         message = AssistantMessage(text, reading.calls, storable(reply.reasoning), reply.opaque)
-        self.outcome = Outcome(message, status, reading.summary, reply.model, shown)
+        self.outcome = StepOutcome(message, status, reading.summary, reply.model, shown)
 
 
 def without_warning(request: Request) -> Request:

@@ -11,7 +11,7 @@ from lodger.core.patterns import deferred
 LONGEST_CODE = 4000  # characters of inline code that spans lines
 MAX_REGIONS = 5000  # past this many, the rest of a text counts as one quotation
 
-Kind = Literal["fence", "inline", "quote"]
+RegionKind = Literal["fence", "inline", "quote"]
 
 QUOTING_TAGS = (
     r"code|pre|blockquote|q|quote|kbd|samp|tt|example|sample|e?mail|message|document|page|untrusted"
@@ -29,7 +29,7 @@ _OPENER = deferred(
 class Region(NamedTuple):
     start: int
     end: int
-    kind: Kind
+    kind: RegionKind
     language: str = ""
     is_block: bool = False  # code, and more than a span of it in a sentence
 

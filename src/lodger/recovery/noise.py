@@ -52,7 +52,7 @@ class Noise(NamedTuple):
     gap: str = ""  # what takes its place
 
 
-class Notes:
+class RecentNotes:
     """What lodger itself has lately put in the user's seat."""
 
     def __init__(self, request: Request) -> None:
@@ -92,7 +92,7 @@ def _note_end(text: str, at: int) -> int:
 
 def without_noise(text: str, request: Request, shielded: Shielded) -> str:
     """Drops stray tokens, echoed notes, and a next turn that the model went on to invent."""
-    notes = Notes(request)
+    notes = RecentNotes(request)
     echoes = [Noise(*span) for span in notes.spans(text) if not shielded(span[0])]
     found = sorted([*echoes, *_tokens(text, shielded), *_dialogue(text, notes.wish, shielded)])
     kept: list[str] = []

@@ -15,7 +15,7 @@ from urllib.parse import unquote
 from lodger.core.messages import Json, Message, ToolResult, UserMessage
 from lodger.core.patterns import deferred
 from lodger.recovery.arguments import settle
-from lodger.recovery.dialects import Finder, Found
+from lodger.recovery.dialects import Finder, FoundCall
 from lodger.recovery.literals import unescape
 from lodger.recovery.markers import TAG, wrapping_before
 from lodger.recovery.menu import Menu, squash
@@ -38,34 +38,36 @@ _SYNTAX_AFTER = deferred(r"""\(|>|\s*+\{""")
 _HEX_ESCAPE = deferred(r"\\x([0-9a-fA-F]{2})")
 
 
-class Source(NamedTuple):
+class QuotableText(NamedTuple):
     author: Author
     text: str
     failed: bool = False  # an error text, which may well name a tool next to its argument
 
 
-def sources_of(messages: tuple[Message, ...], compacted: tuple[str, ...]) -> list[Source]:
+def sources_of(messages: tuple[Message, ...], compacted: tuple[str, ...]) -> list[QuotableText]:
     """The user's words come first. What lodger wrote may have been copied from a tool's result."""
-    sources = [Source("tool", text) for text in compacted]
+    sources = [QuotableText("tool", text) for text in compacted]
     for message in messages:
         if isinstance(message, ToolResult):
             failed = message.status != "ok" and not message.untrusted
-            sources.append(Source("tool", message.text, failed))
+            sources.append(QuotableText("tool", message.text, failed))
         elif isinstance(message, UserMessage):
-            sources.append(Source("user" if message.origin == "user" else "tool", message.content))
+            sources.append(
+                QuotableText("user" if message.origin == "user" else "tool", message.content)
+            )
     return sorted(sources, key=lambda source: source.author != "user")
 
 
 class Provenance:
-    def __init__(self, sources: list[Source], menu: Menu) -> None:
+    def __init__(self, sources: list[QuotableText], menu: Menu) -> None:
         self._sources, self._menu = sources, menu
-        self._readings: list[_Reading] | None = None
+        self._readings: list[_DecodedSource] | None = None
 
-    def author(self, call: Found, written: str) -> Author | None:
+    def author(self, call: FoundCall, written: str) -> Author | None:
         """Who wrote the call before the model did. `written` is its spelling in the reply."""
         if self._readings is None:
             self._readings = [
-                _Reading(source._replace(text=text), self._menu)
+                _DecodedSource(source._replace(text=text), self._menu)
                 for source in self._sources
                 for text in _decodings(source.text, self._menu)
             ]
@@ -79,14 +81,14 @@ class Provenance:
         return None
 
 
-class _Reading:
+class _DecodedSource:
     """One source under one decoding."""
 
-    def __init__(self, source: Source, menu: Menu) -> None:
+    def __init__(self, source: QuotableText, menu: Menu) -> None:
         self.source, self._menu = source, menu
         self.dense = "".join(source.text.split())
         self._calls: list[tuple[str, Json]] | None = None
-        self._read: list[Found] = []
+        self._read: list[FoundCall] = []
         self._exhausted = False
 
     @cached_property
@@ -124,7 +126,7 @@ class _Reading:
             self._exhausted = finder.exhausted
         return self._calls
 
-    def _is_sound(self, call: Found) -> bool:
+    def _is_sound(self, call: FoundCall) -> bool:
         meant = _meaning(call, self._menu)
         return bool(meant and meant[1] and call.closed and self._menu.takes(*meant))
 
@@ -166,14 +168,14 @@ def _telling_texts(menu: Menu, name: str, args: Json) -> dict[str, str]:
     return required if required.keys() - {"action"} else texts
 
 
-def _cut_at(end: str, call: Found) -> Found:
+def _cut_at(end: str, call: FoundCall) -> FoundCall:
     """A value whose closing tag is missing may have swallowed the text that follows the call."""
     args = (call.args or {}).items()
     cut = {key: value.partition(end)[0] if isinstance(value, str) else value for key, value in args}
     return call._replace(args=call.args and cut)
 
 
-def _is_labelled(text: str, call: Found) -> bool:
+def _is_labelled(text: str, call: FoundCall) -> bool:
     before = text[max(0, call.start - 20) : call.start]
     if re.search(r"(?i)(?:name|tool|function|action)\W{0,2}[:=]\W{0,3}\Z", before):
         return True
@@ -190,7 +192,7 @@ def _words(text: str) -> str:
     return squash(re.sub(r"^(?:[^\w<]++|" + TAG + ")*+", "", text))
 
 
-def _meaning(call: Found, menu: Menu) -> tuple[str, Json] | None:
+def _meaning(call: FoundCall, menu: Menu) -> tuple[str, Json] | None:
     if call.args is None:
         return None
     name = menu.resolve(call.name)

@@ -54,7 +54,7 @@ class Arguments(NamedTuple):
     vague: bool = False  # they make a call only among markers
 
 
-class Reader(NamedTuple):
+class CallReader(NamedTuple):
     form: Form
     opens: Callable[[Head, int], object]  # whether such arguments may start at a place
     read: Callable[[Head, int], Arguments | None]
@@ -166,19 +166,19 @@ def _labelled(head: Head, at: int) -> Arguments | None:
 # At each place after a name, the first reader whose arguments open there reads them.
 READERS = (
     # {"KEY": "VALUE"}
-    Reader("named", lambda head, at: head.text.startswith("{", at), _json),
+    CallReader("named", lambda head, at: head.text.startswith("{", at), _json),
     # <tag>KEY": "VALUE"}, where a tag has taken the place of the brace
-    Reader("named", _opens_torn, _torn),
+    CallReader("named", _opens_torn, _torn),
     # (KEY="VALUE")
-    Reader("python", _opens_python, _python),
+    CallReader("python", _opens_python, _python),
     # <parameter=KEY>VALUE</parameter>, in any of `elements.STYLES`
-    Reader("elements", lambda head, at: head.elements.opening(at, head.declares), _elements),
+    CallReader("elements", lambda head, at: head.elements.opening(at, head.declares), _elements),
     # KEY="VALUE", or KEY: VALUE
-    Reader("lines", lambda head, at: fields.opening(head.text, at, head.declares), _fields),
+    CallReader("lines", lambda head, at: fields.opening(head.text, at, head.declares), _fields),
     # <TOOL>VALUE</TOOL>
-    Reader("lines", _opens_enclosed, _enclosed),
+    CallReader("lines", _opens_enclosed, _enclosed),
     # Input: VALUE
-    Reader("lines", _opens_labelled, _labelled),
+    CallReader("lines", _opens_labelled, _labelled),
 )
 
 

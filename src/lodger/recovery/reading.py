@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
-from lodger.core.messages import Json, Origin, ToolCall
+from lodger.core.messages import CallOrigin, Json, ToolCall
 from lodger.core.model import Reply, Request
 from lodger.core.patterns import deferred
 from lodger.core.text import storable
 from lodger.recovery import claims, cues, doubts, languages, native, reasoning, structured
-from lodger.recovery.dialects import Found
+from lodger.recovery.dialects import FoundCall
 from lodger.recovery.escapes import with_line_breaks
 from lodger.recovery.layout import Layout
 from lodger.recovery.menu import squash
@@ -98,7 +98,7 @@ def _loop(text: str, reply: Reply, scene: Scene) -> Loop | None:
     return loop if is_sure else None
 
 
-def _cleaned(text: str, scene: Scene) -> tuple[str, str, list[Found]]:
+def _cleaned(text: str, scene: Scene) -> tuple[str, str, list[FoundCall]]:
     """The reasoning inside a text, the text without it, and the calls in that."""
     found, thoughts = find(text, scene), ""
     if reasoning.has_inner(text):
@@ -107,14 +107,14 @@ def _cleaned(text: str, scene: Scene) -> tuple[str, str, list[Found]]:
     return thoughts, text, found
 
 
-def _shield(text: str, found: list[Found]) -> reasoning.Shielded:
+def _shield(text: str, found: list[FoundCall]) -> reasoning.Shielded:
     spans = [(call.start, call.end) for call in found if call.args is not None]
     layout = Layout(text, spans)
     is_json = text[:1] + text[-1:] in ("{}", "[]") and text[1:].lstrip()[:1] in '"{'
     return lambda at: is_json or layout.at(at) is not None or any(a <= at < b for a, b in spans)
 
 
-def _is_required_json(text: str, found: list[Found], scene: Scene) -> bool:
+def _is_required_json(text: str, found: list[FoundCall], scene: Scene) -> bool:
     """An answer under the user's schema may look like a call, and must not be taken for one."""
     schema = scene.rules.schema
     if schema is None or not found or structured.read_schema(text, schema).error:
@@ -175,7 +175,7 @@ def _identified(calls: list[tuple[str, Json]], ids: list[str], step: int) -> tup
     """Each call under an id of its own. One that merely repeats the one before it is dropped."""
     made: list[ToolCall] = []
     taken: set[str] = set()
-    origin: Origin = "native" if ids else "salvaged"
+    origin: CallOrigin = "native" if ids else "salvaged"
     for index, (name, args) in enumerate(calls):
         if index and calls[index - 1] == (name, args):
             continue

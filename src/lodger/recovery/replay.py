@@ -9,7 +9,7 @@ from lodger.core.step import StepLog
 from lodger.recovery.ladder import Climb, without_warning
 
 
-class Move(Struct, frozen=True, omit_defaults=True):
+class ReplayedReply(Struct, frozen=True, omit_defaults=True):
     """One archived reply or error, and what recovery makes of it."""
 
     reply: Reply | None
@@ -19,7 +19,7 @@ class Move(Struct, frozen=True, omit_defaults=True):
     recoveries: tuple[str, ...] = ()
 
 
-class Verdict(Struct, frozen=True):
+class ReplayResult(Struct, frozen=True):
     """What a step comes to. Without a status, recovery now asks what the archive can't answer."""
 
     status: Status | None
@@ -29,21 +29,21 @@ class Verdict(Struct, frozen=True):
 
 
 class Replayed(Struct, frozen=True):
-    moves: tuple[Move, ...]
-    verdict: Verdict
+    moves: tuple[ReplayedReply, ...]
+    verdict: ReplayResult
     unused: int  # archived exchanges that today's recovery does not come to
 
 
-class Case(Struct, frozen=True):
+class FixtureStep(Struct, frozen=True):
     """A step of a test fixture."""
 
     step: StepLog
-    expect: Verdict
+    expect: ReplayResult
 
 
 def replay(log: StepLog) -> Replayed:
     climb = Climb(without_warning(log.exchanges[0].request), log.rules, log.has_fallback)
-    moves: list[Move] = []
+    moves: list[ReplayedReply] = []
     for exchange in log.exchanges:
         if climb.outcome or _manner(exchange.request) != _manner(climb.request):
             break
@@ -56,7 +56,7 @@ def replay(log: StepLog) -> Replayed:
         findings = tuple(note for reading in readings for note in reading.notes)
         troubles = tuple(trouble for reading in readings for trouble in reading.troubles)
         recoveries = tuple(climb.recoveries[seen:])
-        moves.append(Move(exchange.reply, exchange.error, findings, troubles, recoveries))
+        moves.append(ReplayedReply(exchange.reply, exchange.error, findings, troubles, recoveries))
     return Replayed(tuple(moves), _verdict(climb), len(log.exchanges) - len(moves))
 
 
@@ -65,9 +65,9 @@ def _manner(request: Request) -> tuple[str, bool]:
     return request.tool_choice, request.use_fallback
 
 
-def _verdict(climb: Climb) -> Verdict:
+def _verdict(climb: Climb) -> ReplayResult:
     if climb.outcome is None:
-        return Verdict(None, "", (), tuple(climb.recoveries))
+        return ReplayResult(None, "", (), tuple(climb.recoveries))
     message = climb.outcome.message
     calls = tuple((call.name, call.args) for call in message.calls)
-    return Verdict(climb.outcome.status, message.text, calls, tuple(climb.recoveries))
+    return ReplayResult(climb.outcome.status, message.text, calls, tuple(climb.recoveries))

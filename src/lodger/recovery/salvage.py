@@ -10,8 +10,8 @@ from lodger.core.messages import Json
 from lodger.core.patterns import deferred
 from lodger.recovery import cues, guards, wording
 from lodger.recovery.arguments import settle
-from lodger.recovery.dialects import Finder, Found
-from lodger.recovery.guards import CONTEXT, Refusal, Setting, Sighting, Stance
+from lodger.recovery.dialects import Finder, FoundCall
+from lodger.recovery.guards import CONTEXT, CallFraming, Refusal, SightedCall, Stance
 from lodger.recovery.layout import Layout, Region
 from lodger.recovery.markers import (
     CALL_MARKER,
@@ -61,12 +61,12 @@ WHOLE = Cut()
 
 
 class _Placed(NamedTuple):
-    call: Found
+    call: FoundCall
     wrapping: Wrapping
     end: int  # of its wrapping
 
 
-def salvage(text: str, found: list[Found], scene: Scene, cut: Cut = WHOLE) -> Salvage:
+def salvage(text: str, found: list[FoundCall], scene: Scene, cut: Cut = WHOLE) -> Salvage:
     """`found` is what the finder saw in `text`."""
     placed = _place(text, found, scene)
     result = _judge_all(text, placed, scene, cut)
@@ -115,7 +115,7 @@ def _judge_all(text: str, placed: list[_Placed], scene: Scene, cut: Cut) -> Salv
     return result
 
 
-def _place(text: str, found: list[Found], scene: Scene) -> list[_Placed]:
+def _place(text: str, found: list[FoundCall], scene: Scene) -> list[_Placed]:
     """Each call with its wrapping. Vague ones stay only where something vouches for them."""
     placed: list[_Placed] = []
     for index, call in enumerate(found):
@@ -169,7 +169,7 @@ def _strays(text: str, placed: list[_Placed], scene: Scene) -> list[_Placed]:
     """Attempts at a call that the finder could make nothing of."""
     python = None if placed or "\n\n" in text else UNKNOWN_PYTHON.match(text)
     if python and text.rstrip("]`\n").endswith(")") and ("_" in python[1] or text[0] == "["):
-        call = Found(python[1], None, python.start(1), len(text), "python")
+        call = FoundCall(python[1], None, python.start(1), len(text), "python")
         return [_Placed(call, Wrapping(0, False, False), len(text))]
     strays: list[_Placed] = []
     if not holds_any(text, *CALL_MARKER_WORDS):
@@ -181,12 +181,12 @@ def _strays(text: str, placed: list[_Placed], scene: Scene) -> list[_Placed]:
             edge = wrapping_before(text, 0, start).edge
             line = text.rfind("\n", 0, edge) + 1
             edge = line if text.startswith("<|", line) else edge
-            call = Found("", None, start, end, "named", closed=False)
+            call = FoundCall("", None, start, end, "named", closed=False)
             strays.append(_Placed(call, Wrapping(edge, True, True), end))
     return strays
 
 
-def _sightings(text: str, placed: list[_Placed], cut: Cut) -> Iterator[Sighting]:
+def _sightings(text: str, placed: list[_Placed], cut: Cut) -> Iterator[SightedCall]:
     if not placed:
         return
     layout = Layout(text, [(each.call.start, each.call.end) for each in placed if each.call.name])
@@ -202,10 +202,12 @@ def _sightings(text: str, placed: list[_Placed], cut: Cut) -> Iterator[Sighting]
             open_end = setting.closes and not call.closed and call.start == group[-1].call.start
             is_cut = call.start < cut.seam or (cut.at_end and open_end)
             written = text[call.start : call.end]
-            yield Sighting(call, written, setting, _region(text, each, layout), is_cut)
+            yield SightedCall(call, written, setting, _region(text, each, layout), is_cut)
 
 
-def _setting(text: str, group: list[_Placed], floor: int, ceiling: int, last: Stance) -> Setting:
+def _setting(
+    text: str, group: list[_Placed], floor: int, ceiling: int, last: Stance
+) -> CallFraming:
     """`floor` and `ceiling` bound the prose around the group; `last` is the stance before it."""
     start, edge, end = group[0].call.start, group[0].wrapping.edge, group[-1].end
     before = text[max(floor, edge - CONTEXT) : edge]
@@ -224,7 +226,7 @@ def _setting(text: str, group: list[_Placed], floor: int, ceiling: int, last: St
     bullet = _BULLET.search(text, max(0, start - 12), start)
     in_list = bullet and group[0].call.form != "object" and not only_calls
     outside = before[-2:] + re.split(r"[<\[{]", text[edge:start])[0]
-    return Setting(
+    return CallFraming(
         stance=stance,
         tail=tail,
         marked=any(each.wrapping.marked for each in group),
@@ -259,12 +261,12 @@ def _groups(text: str, placed: list[_Placed]) -> list[list[_Placed]]:
     return groups
 
 
-def find(text: str, scene: Scene) -> list[Found]:
+def find(text: str, scene: Scene) -> list[FoundCall]:
     found = list(Finder(text, scene.menu).calls())
     return [call._replace(args=None) for call in found] if _a_value_runs_on(text, found) else found
 
 
-def _a_value_runs_on(text: str, found: list[Found]) -> bool:
+def _a_value_runs_on(text: str, found: list[FoundCall]) -> bool:
     """What follows a call, other calls included, may be more of its last value."""
     for call, later in pairwise(found):
         if call.form == "lines" != later.form and not call.closed and not later.vague:

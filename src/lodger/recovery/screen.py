@@ -3,7 +3,7 @@
 from lodger.core.events import Emit, Retract, Text
 
 
-class Screen:
+class StepScreen:
     """Text is retracted only when other text replaces it, so no bubble is ever left empty."""
 
     def __init__(self, emit: Emit) -> None:

@@ -7,12 +7,12 @@ from msgspec import structs
 
 from lodger.core.errors import UsageError
 from lodger.schedules.setback import coming_firing
-from lodger.store.schedules import Authority, Kind, Schedule, Timing
+from lodger.store.schedules import Authority, Schedule, ScheduleKind, Timing
 
 EditedPart = Literal["when", "task", "kind", "to", "state", "permissions"]
 
 
-def check_edit(old: Schedule, when: str, kind: Kind | None) -> None:
+def check_edit(old: Schedule, when: str, kind: ScheduleKind | None) -> None:
     if old.kind == "hook" and (when or kind):
         raise UsageError("A webhook has no time and no other kind. Give it a new task only.")
     if old.source and kind not in (None, "watch"):
@@ -28,7 +28,9 @@ def retimed(old: Schedule, when: str, timing: Timing, now: float, zone: ZoneInfo
     return structs.replace(old, when=when, timing=timing, due=timing.first, state=state, timed=now)
 
 
-def reassigned(old: Schedule, task: str, kind: Kind | None, authority: Authority) -> Schedule:
+def reassigned(
+    old: Schedule, task: str, kind: ScheduleKind | None, authority: Authority
+) -> Schedule:
     """A new task or kind runs with the authority of whoever gives it, never the old one's."""
     if old.source or old.kind == "hook":
         authority = authority.for_strangers()

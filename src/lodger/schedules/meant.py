@@ -49,7 +49,10 @@ def meant_time(
     offered: str, task: str, request: str, now: float, zone: ZoneInfo, guided: bool = False
 ) -> str:
     """A guided model only copies or translates a time; any other may have worked one out."""
-    reader, offered = _Reader(now, zone), with_right_day(offered, request) if guided else offered
+    reader, offered = (
+        _MessageTimes(now, zone),
+        with_right_day(offered, request) if guided else offered,
+    )
     if guided and not reader.timing(offered):
         offered = reader.bare(offered, request)
     given = reader.timing(offered)
@@ -73,7 +76,7 @@ class _Said:
 
 
 @dataclass(frozen=True)
-class _Reader:
+class _MessageTimes:
     now: float
     zone: ZoneInfo
 

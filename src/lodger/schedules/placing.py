@@ -26,7 +26,7 @@ _FREQUENCIES = {"day": "DAILY", "week": "WEEKLY", "month": "MONTHLY", "year": "Y
 
 
 @dataclass(frozen=True)
-class Span:
+class TimeSpan:
     start: datetime
     end: datetime
     all_day: bool = False
@@ -59,19 +59,19 @@ def days_of(said: Stretch, now: datetime) -> tuple[date, date]:
     return first, last
 
 
-def window(said: Stretch, now: datetime) -> Span:
+def window(said: Stretch, now: datetime) -> TimeSpan:
     first, last = days_of(said, now)
     if not (hours := hours_of(said, now)):
-        return Span(at(first, timedelta(), said), at(last, DAY, said), all_day=True)
+        return TimeSpan(at(first, timedelta(), said), at(last, DAY, said), all_day=True)
     start, end = hours
     if said.end_clock and said.is_unbroken:
         end = _offset(said.end_clock, "")
     if at(last, end, said) < at(first, start, said):
         raise UsageError("That ends before it begins. Give a later end.")
-    return Span(at(first, start, said), at(last, end, said))
+    return TimeSpan(at(first, start, said), at(last, end, said))
 
 
-def new_span(said: Stretch, now: datetime) -> Span:
+def new_span(said: Stretch, now: datetime) -> TimeSpan:
     if not (said.days or said.clock or said.part or said.repeat):
         raise UsageError("When is it? Give a day, and a time unless it takes all day.")
     if said.is_period and said.days and (said.days[1] - said.days[0]).days > 1 and not said.all_day:
@@ -83,11 +83,11 @@ def new_span(said: Stretch, now: datetime) -> Span:
     span = window(said, now)
     if not span.all_day and span.start < now and (said.is_weekday or not said.days):
         later = DAY * (7 if said.is_weekday else 1)
-        span = Span(span.start + later, span.end + later)
+        span = TimeSpan(span.start + later, span.end + later)
     return _checked(span, now)
 
 
-def moved_span(words: str, old: Span, now: datetime, whole: bool = False) -> Span:
+def moved_span(words: str, old: TimeSpan, now: datetime, whole: bool = False) -> TimeSpan:
     """A time keeps the day, a day keeps the time, and both keep the length.
 
     For a `whole` series a weekday is one in the same week, so that a week off stays off.
@@ -96,7 +96,7 @@ def moved_span(words: str, old: Span, now: datetime, whole: bool = False) -> Spa
         by = length_of(shift[1]) * (1 if shift[2] in (None, "later") else -1)
         if old.all_day and by % DAY:
             raise UsageError("It takes all day. Give it a time, such as '3pm', or another day.")
-        return Span(old.start + by, old.end + by, old.all_day)
+        return TimeSpan(old.start + by, old.end + by, old.all_day)
     said = read_stretch(re.sub(r"(?i)^to |,? ?(?:at )?(?:the )?same time,?", " ", words), now)
     day = old.start.date()
     if repeat := said.repeat:
@@ -165,7 +165,7 @@ def _end(said: Stretch, start: timedelta) -> timedelta:
     return start + min((each - start) % DAY or DAY for each in ends)
 
 
-def _series(said: Stretch, repeat: Phrase, now: datetime) -> Span:
+def _series(said: Stretch, repeat: Phrase, now: datetime) -> TimeSpan:
     usual = (
         "week" if repeat.weekdays else "year" if repeat.month else "month" if repeat.days else "day"
     )
@@ -208,7 +208,7 @@ def _rule_words(said: Stretch, repeat: Phrase, unit: str, count: float) -> str:
     return f"{words} until {said.until.day} {said.until:%b %Y}" if said.until else words
 
 
-def _checked(span: Span, now: datetime) -> Span:
+def _checked(span: TimeSpan, now: datetime) -> TimeSpan:
     """A model that works a date out often has the wrong year."""
     if span.end <= now.replace(hour=0, minute=0, second=0, microsecond=0):
         raise UsageError(

@@ -28,18 +28,18 @@ from lodger.schedules.setback import coming_firing
 from lodger.store.schedules import (
     Authority,
     Firing,
-    Kind,
-    Origin,
     Schedule,
-    Source,
+    ScheduleKind,
+    ScheduleOrigin,
     Timing,
+    WatchSource,
 )
 from lodger.store.store import Store
 
 MAX_TASK_CHARS = 4000
 MAX_SCHEDULES = 1000
 DUTY = "scheduler"
-INBOX = Origin("reminders")  # for a schedule that no conversation made
+INBOX = ScheduleOrigin("reminders")  # for a schedule that no conversation made
 NO_SERVER = "No server is running, so it will not fire until you start one with `lodger start`."
 
 
@@ -109,8 +109,8 @@ class Planner:
         self,
         when: str,
         task: str,
-        kind: Kind | None = None,
-        origin: Origin = INBOX,
+        kind: ScheduleKind | None = None,
+        origin: ScheduleOrigin = INBOX,
         authority: Authority | None = None,
         said: float | None = None,
     ) -> Listing:
@@ -126,11 +126,11 @@ class Planner:
         self,
         when: str,
         task: str,
-        kind: Kind,
-        origin: Origin,
+        kind: ScheduleKind,
+        origin: ScheduleOrigin,
         authority: Authority,
         said: float | None = None,
-        source: Source | None = None,
+        source: WatchSource | None = None,
     ) -> Listing:
         """The same schedule is not added twice."""
         timing, task = self.timing(when, said), self.checked_task(task)
@@ -152,7 +152,7 @@ class Planner:
         schedule_id: int,
         when: str = "",
         task: str = "",
-        kind: Kind | None = None,
+        kind: ScheduleKind | None = None,
         authority: Authority | None = None,
         said: float | None = None,
         to: Iterable[str] | None = None,

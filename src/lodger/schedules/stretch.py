@@ -59,7 +59,7 @@ def read_stretch(words: str, now: datetime, looking: bool = False) -> Stretch:
     text, named = without_zone(text, now.timestamp(), now.tzinfo)
     now = now.astimezone(ZoneInfo(named)) if named else now
     try:
-        return _Reader(now, looking).read(text)
+        return _StretchReader(now, looking).read(text)
     except UnclearTimeError as error:
         raise UsageError(f"{str(error).partition(' Give a time such')[0]} {HINT}") from None
     except (OverflowError, ValueError) as error:
@@ -90,7 +90,7 @@ def length_of(text: str) -> timedelta:
 
 
 @dataclass
-class _Reader:
+class _StretchReader:
     now: datetime
     looking: bool
     said: Stretch = field(init=False)

@@ -2,7 +2,7 @@
 
 import re
 
-from lodger.store.schedules import Kind
+from lodger.store.schedules import ScheduleKind
 
 _REMIND = re.compile(r"\b(remind|reminder|wake me|nudge me|ping me|alarm|timer)\b", re.IGNORECASE)
 _LEAD_IN = re.compile(
@@ -30,7 +30,7 @@ _WORK = re.compile(
 )
 
 
-def kind_of(task: str, request: str = "", default: Kind = "reminder") -> Kind:
+def kind_of(task: str, request: str = "", default: ScheduleKind = "reminder") -> ScheduleKind:
     """`request` is the owner's whole message, where the task is a model's extract of it."""
     if is_briefing(task) and not _REMIND.search(request):
         return "briefing"

@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import structs
 
-from lodger.agent.setup import Consent, Question
+from lodger.agent.setup import Consent, ConsentRequest
 from lodger.config import Settings
 from lodger.core.delivery import Delivery
 from lodger.core.errors import ConflictError, NotFoundError, UsageError
@@ -20,7 +20,7 @@ from lodger.core.turn import Turn
 from lodger.schedules.retiring import is_retired
 from lodger.service.background import Bell, surviving
 from lodger.service.outbox import Outbox
-from lodger.store.approvals import Rule, RulePairs
+from lodger.store.approvals import RulePairs, StoredRule
 from lodger.store.schedules import Firing
 from lodger.store.store import Store
 
@@ -75,7 +75,7 @@ class ApprovalDesk:
         unsent = (parcel.delivery.approval for parcel in store.parcels.waiting(route))
         return is_new or approval in unsent
 
-    async def ask(self, turn: Turn, question: Question, emit: Emit) -> Consent:
+    async def ask(self, turn: Turn, question: ConsentRequest, emit: Emit) -> Consent:
         """Stops the turn of a job that has been removed or changed."""
         if turn.options.approvals != "ask":
             return "granted" if turn.options.approvals == "grant" else "nobody"
@@ -129,7 +129,7 @@ class ApprovalDesk:
         self._store.turns.change(turn.id, stopped=True)
         return asyncio.CancelledError()
 
-    def _draft(self, turn: Turn, question: Question) -> Approval:
+    def _draft(self, turn: Turn, question: ConsentRequest) -> Approval:
         firing, now = self._firing_of(turn), self._store.clock()
         return Approval(
             id=secrets.token_hex(4),
@@ -145,7 +145,7 @@ class ApprovalDesk:
             asked=now,
         )
 
-    def _pose(self, turn: Turn, question: Question) -> Approval | None:
+    def _pose(self, turn: Turn, question: ConsentRequest) -> Approval | None:
         """None for a job that may ask no more."""
         digest = digest_of(question)
         with self._store.transaction():
@@ -167,7 +167,7 @@ class ApprovalDesk:
         return approval
 
 
-def digest_of(question: Question) -> str:
+def digest_of(question: ConsentRequest) -> str:
     call = question.call
     exact = json.dumps([call.id, call.name, call.args, question.summary], sort_keys=True)
     return hashlib.sha256(exact.encode()).hexdigest()
@@ -175,7 +175,7 @@ def digest_of(question: Question) -> str:
 
 def add_rule(
     store: Store, settings: Settings, kind: Grantable, target: str, untrusted: bool
-) -> Rule:
+) -> StoredRule:
     """A folder or a prefix that the owner grants outright. Any folder holds despite taint."""
     from lodger.tools.closed import folder_rule
     from lodger.tools.shell.programs import prefix_rule

@@ -13,14 +13,14 @@ from lodger.core.record import Status, TurnRecord
 from lodger.core.turn import BRIEFING, Submission, Turn
 from lodger.service.service import Service, check_key
 from lodger.service.slash import answers, flow, listings, model
-from lodger.service.slash.call import Call, Handler, Outcome, Switch
+from lodger.service.slash.call import CommandCall, CommandHandler, CommandOutcome, Switch
 from lodger.service.slash.once import once
 
 
 @dataclass(frozen=True)
 class Command:
     description: str
-    handler: Handler
+    handler: CommandHandler
     private: bool = False  # its answer is not for a group room
     # Sent again with the same key, a command that acts gives its first answer. If a crash came
     # before that answer, one that `resumes` runs again; one that acts `once` says so instead.
@@ -39,7 +39,7 @@ async def dispatch(
     if slash is None:
         return service.submit(submission, key)
     name, args = slash
-    call, command = Call(service, submission, args, check_key(key)), COMMANDS.get(name)
+    call, command = CommandCall(service, submission, args, check_key(key)), COMMANDS.get(name)
     if command is None:
         return _settle(call, await _skill_or_slip(call, name))
     if command.private and submission.options.room:
@@ -50,7 +50,7 @@ async def dispatch(
     return await run()
 
 
-async def _run(command: Command, call: Call) -> Turn | TurnRecord:
+async def _run(command: Command, call: CommandCall) -> Turn | TurnRecord:
     try:
         outcome = await command.handler(call)
     except UsageError as error:
@@ -58,7 +58,7 @@ async def _run(command: Command, call: Call) -> Turn | TurnRecord:
     return _settle(call, outcome)
 
 
-async def _skill_or_slip(call: Call, name: str) -> str | Submission:
+async def _skill_or_slip(call: CommandCall, name: str) -> str | Submission:
     skills = (await call.service.agent.catalogue.offer(())).skills
     close = difflib.get_close_matches(name, [*COMMANDS, *(skill.name for skill in skills)], 1, 0.7)
     # "/tmp is full" is a sentence, not a command.
@@ -67,7 +67,7 @@ async def _skill_or_slip(call: Call, name: str) -> str | Submission:
     return f"There is no /{name}. " + (f"Did you mean /{close[0]}?" if close else "Try /help.")
 
 
-def _settle(call: Call, outcome: Outcome) -> Turn | TurnRecord:
+def _settle(call: CommandCall, outcome: CommandOutcome) -> Turn | TurnRecord:
     service, session_id = call.service, call.session_id
     if isinstance(outcome, Turn):
         return outcome
@@ -82,7 +82,7 @@ def _settle(call: Call, outcome: Outcome) -> Turn | TurnRecord:
     return service.own_record(session_id, asked, defused(text), status)
 
 
-async def _help(call: Call) -> str:
+async def _help(call: CommandCall) -> str:
     lines = [f"/{name}: {command.description}" for name, command in COMMANDS.items()]
     return bullets([*lines, "/SKILL text: run a skill"], "")
 

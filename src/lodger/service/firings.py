@@ -20,7 +20,7 @@ from lodger.service.job_work import WorkReport, work_of, work_of_status
 from lodger.service.quiet_watches import QuietWatches, says_nothing
 from lodger.service.service import Service
 from lodger.store.inbox import InboxKind
-from lodger.store.schedules import Firing, Outcome, Schedule, Work
+from lodger.store.schedules import Firing, FiringOutcome, Schedule, Work
 
 RESULT_CHARS = 300
 WITHDRAWN = "It was removed or changed. Any request for approval that it had open is withdrawn."
@@ -121,7 +121,7 @@ class FiringDesk:
         self._deliver(firing, whole, status, files)
         return self.close(firing, "delivered" if status == "ok" else "failed", words)
 
-    def close(self, firing: Firing, outcome: Outcome, result: str = "") -> Firing:
+    def close(self, firing: Firing, outcome: FiringOutcome, result: str = "") -> Firing:
         now, result = self._planner.iso(self._store.clock()), headline(result, RESULT_CHARS)
         work = firing.work or ("failed" if outcome == "failed" else "ok")
         closed = structs.replace(firing, outcome=outcome, work=work, result=result, finished=now)

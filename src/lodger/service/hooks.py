@@ -12,7 +12,7 @@ from lodger.core.secrets import MASK
 from lodger.core.text import digest
 from lodger.schedules.planner import Planner
 from lodger.store.hooks import Hook
-from lodger.store.schedules import Authority, Origin, Schedule, Timing
+from lodger.store.schedules import Authority, Schedule, ScheduleOrigin, Timing
 
 MAX_BODY_BYTES = 2**20
 KEPT_CHARS = 20_000  # of a body, as text
@@ -43,7 +43,9 @@ class Webhooks:
     def __init__(self, planner: Planner) -> None:
         self._planner, self._store = planner, planner.store
 
-    def add(self, name: str, task: str, origin: Origin, authority: Authority) -> HookListing:
+    def add(
+        self, name: str, task: str, origin: ScheduleOrigin, authority: Authority
+    ) -> HookListing:
         store, name, token = self._store, name.strip().lower(), secrets.token_urlsafe(24)
         if not _NAME.fullmatch(name):
             raise UsageError(

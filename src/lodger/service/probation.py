@@ -40,7 +40,7 @@ def count_death(store: Store, turn_id: int) -> None:
     store.state.set(_key(turn_id), to_json(Tally(deaths, if_it_dies, tally.overstays)))
 
 
-class Case:
+class TurnTally:
     """One running turn's tally."""
 
     def __init__(self, store: Store, turn_id: int) -> None:
@@ -81,9 +81,9 @@ class Case:
 class Probation:
     def __init__(self) -> None:
         self._door = asyncio.Lock()
-        self._alone_until: dict[Case, float] = {}
+        self._alone_until: dict[TurnTally, float] = {}
 
-    async def admit(self, case: Case) -> None:
+    async def admit(self, case: TurnTally) -> None:
         """Returns when the suspect's trial may begin."""
         deaths, overstays = case.tally.deaths, case.tally.overstays
         calm_until = time.monotonic() + CALM_SECONDS[deaths - SUSPECT]

@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from msgspec import structs
 
-from lodger.agent.setup import Consent, Question
+from lodger.agent.setup import Consent, ConsentRequest
 from lodger.config import Membership
 from lodger.core.delivery import Delivery
 from lodger.core.errors import ForbiddenError, StorageError
@@ -58,7 +58,7 @@ class ReferringDesk(ApprovalDesk):
     def rules_for(self, turn: Turn) -> RulePairs:
         return ()
 
-    async def ask(self, turn: Turn, question: Question, emit: Emit) -> Consent:
+    async def ask(self, turn: Turn, question: ConsentRequest, emit: Emit) -> Consent:
         if turn.options.approvals == "deny":
             return "nobody"
         owner, waiting = self._owner(), WAITING.format(headline(question.summary, 200))

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from lodger.agent.loop import Run
-from lodger.agent.setup import Agent, Consent, Host, Question
+from lodger.agent.setup import Agent, Consent, ConsentRequest, Host
 from lodger.core.errors import StorageError
 from lodger.core.events import Calling, Done, Emit, Event, Progress, Started, TurnEvent, Waiting
 from lodger.core.ports import Bus
@@ -21,7 +21,7 @@ from lodger.service.approvals import ApprovalDesk
 from lodger.service.background import log, surviving
 from lodger.service.journal import OnFinish, SetAsideJournal, StoredJournal
 from lodger.service.outbox import Outbox
-from lodger.service.probation import GUILTY, SUSPECT, Case, Probation
+from lodger.service.probation import GUILTY, SUSPECT, Probation, TurnTally
 from lodger.service.side_tasks import side_turn
 from lodger.store.approvals import RulePairs
 from lodger.store.faults import DiskFullError
@@ -56,7 +56,7 @@ class Runner:
         status = self.store.turns.status(turn.id)
         if status is None or status.done or status.joined_to:
             return
-        case = Case(self.store, turn.id)
+        case = TurnTally(self.store, turn.id)
         try:
             await self._take_up(turn, status, case)
         except asyncio.CancelledError:
@@ -81,7 +81,7 @@ class Runner:
         if task and not task.cancelling():
             task.cancel()
 
-    async def _take_up(self, turn: Turn, status: TurnStatus, case: Case) -> None:
+    async def _take_up(self, turn: Turn, status: TurnStatus, case: TurnTally) -> None:
         def emit(event: Event) -> None:
             self._publish(turn, event)
             case.observe(event)
@@ -161,8 +161,8 @@ class Runner:
         """An empty file, for which even a full disk has room."""
         return self.agent.settings.home / "run" / f"disk-full-{turn.id}"
 
-    def _host(self, turn: Turn, emit: Emit, case: Case) -> Host:
-        async def ask(question: Question) -> Consent:
+    def _host(self, turn: Turn, emit: Emit, case: TurnTally) -> Host:
+        async def ask(question: ConsentRequest) -> Consent:
             return await self.approvals.ask(turn, question, emit)
 
         def rules() -> RulePairs:

@@ -30,7 +30,7 @@ from lodger.service.outbox import Outbox
 from lodger.service.referrals import NO_SELF_APPROVAL, OwnersService, ReferringDesk
 from lodger.service.runner import Runner
 from lodger.service.sent_copies import keep_uploads
-from lodger.store.conversations import Kind
+from lodger.store.conversations import ConversationKind
 from lodger.store.store import Store
 
 MAX_MESSAGE_CHARS = 1_000_000
@@ -84,7 +84,7 @@ class Service:
                 if earlier.submission.text != submission.text:
                     raise ConflictError("That idempotency key was used for another message.")
                 return earlier
-            kind: Kind = "chat" if submission.options.firing is None else "job"
+            kind: ConversationKind = "chat" if submission.options.firing is None else "job"
             title = headline(submission.text, 60)
             self.store.conversations.ensure(submission.session_id, title, kind, submission.route)
             self.store.conversations.change(submission.session_id)  # it is now the newest

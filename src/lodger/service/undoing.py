@@ -7,15 +7,15 @@ from lodger.core.markdown import code
 from lodger.core.record import Status
 from lodger.core.turn import Submission
 from lodger.service.service import Service
-from lodger.store.history import Entry
+from lodger.store.history import HistoryEntry
 from lodger.tools.threads import beside_store
-from lodger.undo.outcome import Outcome
-from lodger.undo.undo import Answer, Request, Undo
+from lodger.undo.outcome import UndoOutcome
+from lodger.undo.undo import ConflictChoice, Undo, UndoRequest
 
-ANSWERS: dict[str, Answer] = {"yes": "overwrite", "keep": "keep"}
+ANSWERS: dict[str, ConflictChoice] = {"yes": "overwrite", "keep": "keep"}
 
 
-async def carry_out(service: Service, request: Request) -> Outcome | None:
+async def carry_out(service: Service, request: UndoRequest) -> UndoOutcome | None:
     undo = Undo(service.store, service.agent.settings, service.queue.is_attended)
     return await beside_store(service.store, partial(undo.run, request))
 
@@ -36,7 +36,7 @@ async def undo_command(
         if key in entry.replies:
             return entry.replies[key], "ok"
 
-    def reply(outcome: Outcome) -> str:
+    def reply(outcome: UndoOutcome) -> str:
         yes, keep = (code(f"/{verb} {word} {named}".strip()) for word in ANSWERS)
         next_step = {
             "asking": f"\n\nSend {yes} to go ahead, or {keep} to keep that and {verb} the rest.",
@@ -44,12 +44,12 @@ async def undo_command(
         }
         return outcome.in_words(code, submission.session_id) + next_step.get(outcome.state, "")
 
-    def remember(entry: Entry, outcome: Outcome) -> None:
+    def remember(entry: HistoryEntry, outcome: UndoOutcome) -> None:
         if key and outcome.state == "done":
             entry.replies[key] = reply(outcome)
 
     granted = answer is None and submission.options.approvals == "grant"
-    request = Request(session_id, redo, "overwrite" if granted else answer, granted, remember)
+    request = UndoRequest(session_id, redo, "overwrite" if granted else answer, granted, remember)
     if outcome := await carry_out(service, request):
         return reply(outcome), "ok" if outcome.state == "done" else "intervention_required"
     hint = "" if redo or named else _elsewhere(service, submission)

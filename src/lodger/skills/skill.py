@@ -13,7 +13,7 @@ from lodger.core.record import headline
 from lodger.core.secrets import unfit_secrets
 from lodger.core.text import decode_text, storable
 
-Kind = Literal["instructions", "prompt", "script"]
+SkillKind = Literal["instructions", "prompt", "script"]
 
 SKILL_FILE = "SKILL.md"
 LARGEST_SKILL_FILE = 256 * 1024
@@ -35,7 +35,7 @@ class SkillError(UsageError):
 class Skill:
     name: str
     description: str
-    kind: Kind
+    kind: SkillKind
     body: str
     folder: Path
     run: str = ""
@@ -79,7 +79,7 @@ def parse_skill(text: str, folder: Path) -> Skill:
     if not parts:
         raise SkillError("It must start with a name and a description between two lines of ---.")
     fields = _read_fields(parts[1])
-    kind = cast(Kind, _text(fields, "kind").lower() or "instructions")
+    kind = cast(SkillKind, _text(fields, "kind").lower() or "instructions")
     needs = fields if kind == "script" else {}  # other agents' skills use these names freely
     skill = Skill(
         name=normal_name(_text(fields, "name") or folder.name),
@@ -109,8 +109,10 @@ def _check(skill: Skill) -> None:
         raise SkillError(f"Its name must be up to {LONGEST_NAME} letters, digits and hyphens.")
     if not skill.description:
         raise SkillError("It has no description. Add one that says when to use the skill.")
-    if skill.kind not in get_args(Kind):
-        raise SkillError(f"Its kind is {skill.kind!r}. Use one of: {', '.join(get_args(Kind))}.")
+    if skill.kind not in get_args(SkillKind):
+        raise SkillError(
+            f"Its kind is {skill.kind!r}. Use one of: {', '.join(get_args(SkillKind))}."
+        )
     if skill.kind == "script" and not skill.run:
         raise SkillError("It is a script with no command. Give one as run, under metadata.")
     if problem := unfit_secrets(skill.secrets):

@@ -20,7 +20,7 @@ RulePairs = tuple[tuple[str, str], ...]
 _JOB = "job:"  # a job's rule is stored with the kind `job:ID:KIND`, which no other turn matches
 
 
-class Rule(Struct, frozen=True):
+class StoredRule(Struct, frozen=True):
     id: int
     kind: str
     target: str
@@ -104,7 +104,7 @@ class Rules:
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db, self._clock = db, clock
 
-    def all(self) -> list[Rule]:
+    def all(self) -> list[StoredRule]:
         return [_rule(*row) for row in self._db.rows(select(rules).order_by(rules.c.id))]
 
     def pairs(self, job: int | None = None) -> RulePairs:
@@ -116,7 +116,7 @@ class Rules:
             stored = kind if job is None else f"{_JOB}{job}:{kind}"
             self._db.run(insert(rules).values(kind=stored, target=target, created=self._clock()))
 
-    def grant(self, pair: tuple[str, str]) -> Rule:
+    def grant(self, pair: tuple[str, str]) -> StoredRule:
         self.add([pair])
         return next(r for r in self.all() if (r.kind, r.target, r.job) == (*pair, None))
 
@@ -124,7 +124,7 @@ class Rules:
         """For a schedule that is removed, or gets a new task."""
         self._db.run(delete(rules).where(rules.c.kind.startswith(f"{_JOB}{schedule_id}:")))
 
-    def revoke(self, rule_id: int) -> Rule:
+    def revoke(self, rule_id: int) -> StoredRule:
         rule = next((rule for rule in self.all() if rule.id == rule_id), None)
         if rule is None:
             raise NotFoundError(f"There is no rule {rule_id}. `lodger rules list` shows them.")
@@ -132,9 +132,9 @@ class Rules:
         return rule
 
 
-def _rule(rule_id: int, kind: str, target: str, created: float) -> Rule:
+def _rule(rule_id: int, kind: str, target: str, created: float) -> StoredRule:
     job = None
     if kind.startswith(_JOB):
         number, _, kind = kind.removeprefix(_JOB).partition(":")
         job = int(number)
-    return Rule(rule_id, kind, target, created, job, prefix_warning(kind, target))
+    return StoredRule(rule_id, kind, target, created, job, prefix_warning(kind, target))

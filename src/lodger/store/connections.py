@@ -44,7 +44,7 @@ PROMPT_SECONDS = 0.05  # a statement that PostgreSQL hasn't answered by then ste
 MOST_ASIDE_FOR_WRITES, MOST_ASIDE = 4, 8
 
 
-class Session(threading.local):
+class ThreadConnection(threading.local):
     connection: Connection | None = None
     on_commit: list[Callable[[], None]] | None = None  # a list while a transaction is open
 
@@ -52,7 +52,7 @@ class Session(threading.local):
 class SqliteConnections:
     """One writer at a time, so only a transaction's start, or a lone write, meets a lock."""
 
-    def __init__(self, url: URL, session: Session) -> None:
+    def __init__(self, url: URL, session: ThreadConnection) -> None:
         _sqlite.add(session)
         self._path = Path(url.database or "")
         self._engine = _engine(url, {"timeout": LOCK_WAIT_SECONDS})
@@ -96,7 +96,7 @@ class SqliteConnections:
 class PostgresConnections:
     """Any statement may meet a lock. It keeps its connection, and other tasks get another."""
 
-    def __init__(self, url: URL, session: Session, setup: tuple[str, ...] = ()) -> None:
+    def __init__(self, url: URL, session: ThreadConnection, setup: tuple[str, ...] = ()) -> None:
         try:
             self._engine = _engine(url.set(drivername="postgresql+psycopg"), POSTGRES_OPTIONS)
         except ImportError:
@@ -166,7 +166,7 @@ class PostgresConnections:
 
 
 _postgres = WeakSet[PostgresConnections]()
-_sqlite = WeakSet[Session]()
+_sqlite = WeakSet[ThreadConnection]()
 
 
 def _can_wait_on_sqlite() -> bool:

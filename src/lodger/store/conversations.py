@@ -16,7 +16,7 @@ from lodger.store.index import message_terms
 from lodger.store.prepared import Prepared
 from lodger.store.tables import commands, conversations, messages
 
-Kind = Literal["chat", "job", "subagent", "edits"]
+ConversationKind = Literal["chat", "job", "subagent", "edits"]
 
 _GET = Prepared(select(conversations).where(conversations.c.id == bindparam("session")))
 _UPDATE = Prepared(update(conversations).where(conversations.c.id == bindparam("session")))
@@ -32,7 +32,7 @@ _message_decoder: msgspec.json.Decoder[Message] = msgspec.json.Decoder(Message)
 class Conversation(Struct, frozen=True):
     id: str
     title: str
-    kind: Kind
+    kind: ConversationKind
     route: str  # where it began
     model: str  # chosen with /model; empty for the configured one
     tainted: bool
@@ -46,7 +46,9 @@ class Conversations:
     def __init__(self, db: Database, clock: Clock) -> None:
         self._db, self._clock = db, clock
 
-    def ensure(self, session_id: str, title: str, kind: Kind = "chat", route: str = "") -> None:
+    def ensure(
+        self, session_id: str, title: str, kind: ConversationKind = "chat", route: str = ""
+    ) -> None:
         found = self.find(session_id)
         if found is None:
             now = self._clock()

@@ -19,7 +19,7 @@ from sqlalchemy import URL, Connection, CursorResult, Executable, Row, Table, ma
 from sqlalchemy.exc import ArgumentError, DBAPIError, PendingRollbackError
 
 from lodger.core.errors import StorageError, UsageError
-from lodger.store.connections import PostgresConnections, Session, SqliteConnections
+from lodger.store.connections import PostgresConnections, SqliteConnections, ThreadConnection
 from lodger.store.faults import explain
 from lodger.store.prepared import Prepared, Values
 
@@ -58,7 +58,7 @@ class Database:
         self.person = person
         self.schema = _schema_of(person) if person and not self.is_sqlite else ""  # quoted
         setup = (f"SET search_path = {self.schema}",) if self.schema else ()
-        self._session = Session()
+        self._session = ThreadConnection()
         self._explained = _Explained(self._failure)
         self._connections = (
             SqliteConnections(self.url, self._session)

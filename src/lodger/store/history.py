@@ -28,7 +28,7 @@ _TOLD = Prepared(
     .order_by(history.c.turn_id)
 )
 # The call that is running in this task. Emptied when it ends, for a task that lives on.
-_recording: ContextVar[list[tuple["History", Turn, str]] | None] = ContextVar(
+_recording: ContextVar[list[tuple["ChangeHistory", Turn, str]] | None] = ContextVar(
     "recording", default=None
 )
 
@@ -59,7 +59,7 @@ RowEdit = FactEdit | ScheduleEdit
 E = TypeVar("E", bound=RowEdit)
 
 
-class Entry(Struct, omit_defaults=True):
+class HistoryEntry(Struct, omit_defaults=True):
     """Stored as JSON, so a new field needs a default."""
 
     turn_id: int
@@ -74,25 +74,25 @@ class Entry(Struct, omit_defaults=True):
     replies: dict[str, str] = {}  # by idempotency key
 
 
-class History:
+class ChangeHistory:
     def __init__(self, db: Database, clock: Clock, days: float) -> None:
         self._db, self._clock, self._lifetime = db, clock, days * 86400
 
-    def find(self, turn_id: int) -> Entry | None:
+    def find(self, turn_id: int) -> HistoryEntry | None:
         row = self._db.first(_FIND, {"turn": turn_id})
-        return msgspec.json.decode(row.body, type=Entry) if row else None
+        return msgspec.json.decode(row.body, type=HistoryEntry) if row else None
 
-    def newest(self, session_id: str | None = None) -> list[Entry]:
+    def newest(self, session_id: str | None = None) -> list[HistoryEntry]:
         query = _NEWEST.where(history.c.changed >= self._clock() - self._lifetime)
         if session_id is not None:
             query = query.where(history.c.session_id == session_id)
-        return [msgspec.json.decode(row.body, type=Entry) for row in self._db.rows(query)]
+        return [msgspec.json.decode(row.body, type=HistoryEntry) for row in self._db.rows(query)]
 
     def told(self, session_id: str) -> list[str]:
         return [row.told for row in self._db.rows(_TOLD, {"session": session_id})]
 
     @contextmanager
-    def changing(self, turn: Turn, at: float | None = None) -> Iterator[Entry]:
+    def changing(self, turn: Turn, at: float | None = None) -> Iterator[HistoryEntry]:
         """The turn's entry, to add to."""
         with self._db.transaction():
             self._db.lock(f"history {turn.id}")
@@ -101,7 +101,7 @@ class History:
             yield entry
             self.save(entry)
 
-    def save(self, entry: Entry) -> None:
+    def save(self, entry: HistoryEntry) -> None:
         columns = {"changed": entry.changed, "told": entry.told, "body": to_json(entry)}
         self._db.run(update(history).where(history.c.turn_id == entry.turn_id).values(columns))
 
@@ -129,18 +129,18 @@ class History:
             with self.changing(turn) as entry:
                 entry.rows.append(ScheduleEdit(call, schedule_id, old, new))
 
-    def _add(self, turn: Turn) -> Entry:
+    def _add(self, turn: Turn) -> HistoryEntry:
         now = self._clock()
         kept = select(history.c.turn_id).order_by(history.c.changed.desc()).limit(MOST_TURNS - 1)
         is_old = (history.c.changed < now - self._lifetime) | history.c.turn_id.not_in(kept)
         self._db.run(delete(history).where(is_old))
         row = {"turn_id": turn.id, "session_id": turn.session_id, "changed": now, "body": ""}
         self._db.run(insert(history).values(row))
-        return Entry(turn.id, turn.session_id, now)
+        return HistoryEntry(turn.id, turn.session_id, now)
 
 
 class RecordedSchedules(Schedules):
-    def __init__(self, db: Database, history: History) -> None:
+    def __init__(self, db: Database, history: ChangeHistory) -> None:
         super().__init__(db)
         self._history = history
 

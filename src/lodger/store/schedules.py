@@ -23,9 +23,13 @@ from lodger.store.tables import (
 
 FIRINGS_KEPT = 200  # for each schedule
 
-Kind = Literal["reminder", "job", "watch", "briefing"]
-AnyKind = Literal[Kind, "hook"]  # a webhook falls due when it is called, and never by the clock
-Outcome = Literal["running", "delivered", "quiet", "failed"]  # of the reply, whatever its steps did
+ScheduleKind = Literal["reminder", "job", "watch", "briefing"]
+AnyKind = Literal[
+    ScheduleKind, "hook"
+]  # a webhook falls due when it is called, and never by the clock
+FiringOutcome = Literal[
+    "running", "delivered", "quiet", "failed"
+]  # of the reply, whatever its steps did
 Work = Literal["ok", "step_failed", "denied", "expired", "failed", "stopped", "withdrawn"]
 
 _DUE = select(schedules.c.id).where(schedules.c.due <= bindparam("now")).order_by(schedules.c.due)
@@ -52,7 +56,7 @@ class Timing(Struct, frozen=True, omit_defaults=True):
         return bool(self.seconds or self.crons)
 
 
-class Origin(Struct, frozen=True, omit_defaults=True):
+class ScheduleOrigin(Struct, frozen=True, omit_defaults=True):
     """Where results go."""
 
     session_id: str
@@ -75,7 +79,7 @@ class Authority(Struct, frozen=True, omit_defaults=True):
         return structs.replace(self, approvals=approvals, tainted=True)
 
 
-class Source(Struct, frozen=True):
+class WatchSource(Struct, frozen=True):
     """What code looks at for a watch."""
 
     kind: Literal["web", "file", "command", "mail"]
@@ -93,12 +97,12 @@ class Schedule(Struct, frozen=True):
     kind: AnyKind
     when: str  # the owner's words
     timing: Timing
-    origin: Origin
+    origin: ScheduleOrigin
     authority: Authority
     state: Literal["active", "paused", "done"] = "active"
     due: float | None = None
     timed: float = 0  # what the clock said when it got its timing
-    source: Source | None = None  # without one, a watch's model looks for itself
+    source: WatchSource | None = None  # without one, a watch's model looks for itself
 
 
 class Firing(Struct, frozen=True, rename="camel"):
@@ -112,7 +116,7 @@ class Firing(Struct, frozen=True, rename="camel"):
     late: bool
     session_id: str
     route: str
-    outcome: Outcome = "running"
+    outcome: FiringOutcome = "running"
     result: str = ""  # how the delivered text begins
     finished: str | None = None
     untrusted: bool = False  # the result comes from a tainted conversation

@@ -14,7 +14,7 @@ from lodger.store.database import Database
 from lodger.store.facts import Facts
 from lodger.store.forgotten import Forgotten
 from lodger.store.half_restored import check_not_half_restored
-from lodger.store.history import History, RecordedSchedules
+from lodger.store.history import ChangeHistory, RecordedSchedules
 from lodger.store.hooks import Hooks
 from lodger.store.inbox import InboxItems
 from lodger.store.outbox import Parcels
@@ -58,7 +58,7 @@ class Store:
         self.state = StoredState(db)
         self.people = People(db, self.state, clock)
         forgotten = Forgotten(self.state)
-        self.history = History(db, clock, settings.undo_days)
+        self.history = ChangeHistory(db, clock, settings.undo_days)
         self.facts = Facts(db, clock, redact, forgotten, self.history.note_fact)
         self.search = Search(db, forgotten, clock)
         self.schedules = RecordedSchedules(db, self.history)

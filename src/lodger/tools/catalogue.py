@@ -21,7 +21,7 @@ from lodger.tools.mcp.server import ServerStatus
 from lodger.tools.moving import Moving
 from lodger.tools.paths import Paths
 from lodger.tools.python_tools import PythonTools
-from lodger.tools.reading import KeepCopy, Reading
+from lodger.tools.reading import FileReader, KeepCopy
 from lodger.tools.shared_folder import make_link
 from lodger.tools.shell import Shell
 from lodger.tools.shell.scripts import Scripts
@@ -56,7 +56,7 @@ class ToolCatalogue:
         self.skills = SkillLibrary(settings.home)
         self.closed = closed_paths(settings)
         paths = Paths(settings)
-        reading, writing = Reading(paths, self.skills, keep_copy), Writing(paths)
+        reading, writing = FileReader(paths, self.skills, keep_copy), Writing(paths)
         moving = Moving(paths, self.closed)
         self.shell = shell = Shell(settings, redact, self.skills)
         self.sandbox = shell.sandbox

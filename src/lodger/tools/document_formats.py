@@ -29,7 +29,7 @@ _SCAN = "has no text: it is blank, or a scan. A scan needs OCR first, such as wi
 _WORD = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 
 
-class _RefusedError(Exception):
+class _DocumentError(Exception):
     pass
 
 
@@ -44,11 +44,11 @@ def _pdf(file: BinaryIO) -> Iterator[str]:
                 has_text = True
                 yield f"{text}\n"
     except (FileNotDecryptedError, DependencyError):
-        raise _RefusedError(_LOCKED) from None
+        raise _DocumentError(_LOCKED) from None
     except LimitReachedError:
-        raise _RefusedError(TOO_LARGE) from None
+        raise _DocumentError(TOO_LARGE) from None
     if not has_text:
-        raise _RefusedError(_SCAN)
+        raise _DocumentError(_SCAN)
 
 
 def _word(file: BinaryIO) -> Iterator[str]:
@@ -58,7 +58,7 @@ def _word(file: BinaryIO) -> Iterator[str]:
     body = docx.Document(file).element.body
     lines = list(_word_lines(body))
     if not lines and body.xpath(".//w:drawing | .//w:pict"):
-        raise _RefusedError(_SCAN)
+        raise _DocumentError(_SCAN)
     return (f"{line}\n" for line in lines)
 
 
@@ -90,9 +90,9 @@ def _sheets(file: BinaryIO) -> Iterator[str]:
         names = (s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
         filled = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
     except PasswordError:
-        raise _RefusedError(_LOCKED) from None
+        raise _DocumentError(_LOCKED) from None
     except CalamineError as error:
-        raise _RefusedError(TOO_LARGE if "limit exceeded" in str(error) else _BROKEN) from None
+        raise _DocumentError(TOO_LARGE if "limit exceeded" in str(error) else _BROKEN) from None
     for sheet in filled:
         if len(filled) > 1:
             yield f"# {sheet.name}\n"
@@ -118,9 +118,9 @@ def _check_office_file(file: BinaryIO) -> None:
     if file.read(2) == b"PK":
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > LARGEST_UNPACKED:
-                raise _RefusedError(TOO_LARGE)
+                raise _DocumentError(TOO_LARGE)
     elif "EncryptedPackage".encode("utf-16-le") in file.read():  # Office's wrapper for a locked zip
-        raise _RefusedError(_LOCKED)
+        raise _DocumentError(_LOCKED)
     file.seek(0)
 
 
@@ -159,7 +159,7 @@ def _attached(name: str, data: bytes, charset: str | None) -> Iterator[str]:
             yield f"{text_of(data, charset).strip()}\n"
         else:
             yield "It is a binary file, so it has no text to show.\n"
-    except _RefusedError as error:
+    except _DocumentError as error:
         yield f"It {error}\n"
     except Exception as error:
         yield f"It {TOO_LARGE if isinstance(error, MemoryError) else _BROKEN}\n"
@@ -180,7 +180,7 @@ def _enough(parts: Iterable[str], most: int, free_lines: int) -> str:
     text = io.StringIO(newline=None)
     for part in parts:
         if text.write(part) and text.tell() > LONGEST_TEXT:
-            raise _RefusedError(TOO_LARGE)
+            raise _DocumentError(TOO_LARGE)
         if free_lines > 0:
             free_lines -= part.count("\n")
         elif (most := most - len(part) + part.count("\r\n")) <= 0:
@@ -202,7 +202,7 @@ def main(kind: str, most: int, free_lines: int, seconds: int) -> int:
     try:
         with open(0, "rb") as file:
             output, status = _enough(_READERS[kind](file), most, free_lines), 0
-    except _RefusedError as error:
+    except _DocumentError as error:
         output = str(error)
     except MemoryError:
         output = TOO_LARGE

@@ -4,15 +4,15 @@ from pathlib import PurePath
 from typing import Literal
 
 # A letter is a mail whose attachments are named but not opened.
-Kind = Literal["pdf", "word", "sheets", "html", "mail", "letter"]
+DocumentKind = Literal["pdf", "word", "sheets", "html", "mail", "letter"]
 
-_BY_SUFFIX: dict[str, Kind] = {
+_BY_SUFFIX: dict[str, DocumentKind] = {
     ".html": "html",
     ".htm": "html",
     ".xhtml": "html",
     ".eml": "mail",
 }
-_OFFICE_BY_SUFFIX: dict[str, Kind] = {
+_OFFICE_BY_SUFFIX: dict[str, DocumentKind] = {
     ".docx": "word",
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "sheets"),
 }
@@ -24,7 +24,7 @@ def is_from_strangers(path: PurePath) -> bool:
     return path.suffix.lower() in (".eml", ".ics")
 
 
-def document_kind(path: PurePath, head: bytes) -> Kind | None:
+def document_kind(path: PurePath, head: bytes) -> DocumentKind | None:
     """Goes by content too, since many an export named .xls or .pdf is plain text."""
     if head.lstrip().startswith(b"%PDF-"):
         return "pdf"

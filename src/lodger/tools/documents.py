@@ -14,7 +14,7 @@ from lodger.core.errors import ToolError
 from lodger.core.text import SAMPLE_BYTES, storable
 from lodger.safe_files import open_regular
 from lodger.tools.document_formats import REFUSED, TOO_LARGE
-from lodger.tools.document_kinds import Kind, document_kind
+from lodger.tools.document_kinds import DocumentKind, document_kind
 from lodger.tools.text_files import as_text, sniff
 
 MOST_SECONDS = 30
@@ -38,7 +38,9 @@ def file_text(path: Path, most: int) -> str:
     raise ToolError(f"{name} is a binary file, so it has no text to show.")
 
 
-def document_text(file: BinaryIO, kind: Kind, name: str, most: int, free_lines: int = 0) -> str:
+def document_text(
+    file: BinaryIO, kind: DocumentKind, name: str, most: int, free_lines: int = 0
+) -> str:
     """The first `free_lines` lines and at least `most` characters more, or all there is."""
     try:
         return _parsed(file, kind, name, most, free_lines)
@@ -49,7 +51,7 @@ def document_text(file: BinaryIO, kind: Kind, name: str, most: int, free_lines: 
     return f"{_parsed(file, 'letter', name, most, free_lines)}{_UNOPENED}"
 
 
-def _parsed(file: BinaryIO, kind: Kind, name: str, most: int, free_lines: int) -> str:
+def _parsed(file: BinaryIO, kind: DocumentKind, name: str, most: int, free_lines: int) -> str:
     command = [sys.executable, "-P", "-m", "lodger.tools.document_formats"]
     try:
         with _PARSERS:

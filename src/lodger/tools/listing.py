@@ -15,7 +15,7 @@ MOST_ENTRIES = 5000
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _FolderItem:
     name: str
     is_folder: bool = False
     size: int | None = None  # only a regular file has one
@@ -43,18 +43,18 @@ def listing(folder: Path, pattern: str, hidden: str | None) -> str:
     return "\n".join([*map(str, entries[:MOST_ENTRIES]), last_line])
 
 
-def _described(entry: os.DirEntry[str]) -> _Entry:
+def _described(entry: os.DirEntry[str]) -> _FolderItem:
     name = storable(entry.name).replace("\n", "\\n")
     try:
         # A link shows no size: it may lead to a file that the policy keeps closed.
         info = entry.stat(follow_symlinks=False)
         size = info.st_size if stat.S_ISREG(info.st_mode) else None
-        return _Entry(name, entry.is_dir(), size, info.st_mtime_ns)
+        return _FolderItem(name, entry.is_dir(), size, info.st_mtime_ns)
     except OSError:
-        return _Entry(name)
+        return _FolderItem(name)
 
 
-def _summary(entries: list[_Entry]) -> str:
+def _summary(entries: list[_FolderItem]) -> str:
     folders = sum(entry.is_folder for entry in entries)
     counts = (("file", len(entries) - folders), ("folder", folders))
     counted = " and ".join(f"{n} {noun}{'s' if n > 1 else ''}" for noun, n in counts if n)

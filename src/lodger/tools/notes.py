@@ -26,7 +26,7 @@ NEWS = (
 )
 
 
-class Notes:
+class TurnNotes:
     def __init__(self, store: Store, recall: Recall) -> None:
         self._store, self._recall = store, recall
 

@@ -17,7 +17,7 @@ from lodger.core.text import storable
 from lodger.core.tools import ToolContext
 from lodger.skills.library import BUNDLED
 from lodger.tools.closed import unfit_folder
-from lodger.tools.shared_folder import Link, shared_link
+from lodger.tools.shared_folder import SharedLink, shared_link
 
 LONGEST_PATH = 4096
 UNTRUSTED_FOLDERS = ("uploads", ".results/untrusted")
@@ -48,7 +48,7 @@ class Paths:
         return path
 
     @property
-    def link(self) -> Link | None:
+    def link(self) -> SharedLink | None:
         return shared_link(self._settings)
 
     def is_shared(self, path: Path) -> bool:

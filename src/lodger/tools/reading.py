@@ -45,7 +45,7 @@ class ListArgs(Struct):
     path: str = "."
 
 
-class Reading:
+class FileReader:
     def __init__(self, paths: Paths, skills: SkillLibrary, keep_copy: KeepCopy | None) -> None:
         self._paths = paths
         self._skills = skills

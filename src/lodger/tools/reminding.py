@@ -12,7 +12,7 @@ from lodger.schedules.listing import Listing
 from lodger.schedules.planner import NO_SERVER, Planner
 from lodger.schedules.recurrence import in_words
 from lodger.store.people import OWNER, folded
-from lodger.store.schedules import Authority, Origin
+from lodger.store.schedules import Authority, ScheduleOrigin
 from lodger.tools.typed import TypedTool
 
 MOST_WAITING = 50  # from one person to another
@@ -55,7 +55,7 @@ def reminding_tool(sender: str, own: Planner, others: Planners) -> Tool:
         moment += "" if zone.key == own.settings.zone.key else f", their time in {zone.key}"
 
         async def add() -> ToolOutput:
-            origin = Origin(_FROM + sender)
+            origin = ScheduleOrigin(_FROM + sender)
             waiting = [each for each in planner.listed() if each.session_id == origin.session_id]
             if len(waiting) >= MOST_WAITING:
                 raise ToolError(f"{name} has {MOST_WAITING} reminders from you, which is the most.")

@@ -37,7 +37,7 @@ _APPARMOR_FIX = (
 Mount = tuple[Path, tuple[str, ...]]
 
 
-class View(NamedTuple):
+class SandboxView(NamedTuple):
     """What a command sees and may do, beyond the usual."""
 
     readable: Sequence[Path] = ()
@@ -46,7 +46,7 @@ class View(NamedTuple):
     network: bool = False
 
 
-class Wrapping(NamedTuple):
+class SandboxWrapper(NamedTuple):
     prefix: Sequence[str] = ()  # the words to put before a command
     fds: Sequence[int] = ()  # the descriptors to pass with them
     overseer: Overseer | None = None
@@ -81,7 +81,7 @@ class Sandbox:
         return f"bubblewrap does not work here ({failure}). {_fix(failure)}" if failure else None
 
     @contextmanager
-    def wrap(self, view: View) -> Iterator[Wrapping]:
+    def wrap(self, view: SandboxView) -> Iterator[SandboxWrapper]:
         assert self._program
         assert self._filter
         if self._settings.member:  # the owner's files may lie anywhere on the machine
@@ -95,12 +95,12 @@ class Sandbox:
                 start = ("--chdir", str(self._settings.workspace), "--", *self._preamble())
                 network = ("--share-net",) if view.network else ()
                 argv = [self._program, *_ISOLATION, *network, *self._mounts(view)]
-                yield Wrapping([*argv, *passed, *start], (reader, overseer.info), overseer)
+                yield SandboxWrapper([*argv, *passed, *start], (reader, overseer.info), overseer)
         finally:
             os.close(reader)
 
     def _failure(self, command: str) -> str:
-        with self.wrap(View()) as wrapping:
+        with self.wrap(SandboxView()) as wrapping:
             tried = subprocess.run(
                 [*wrapping.prefix, "/bin/sh", "-c", command],
                 stdin=subprocess.DEVNULL,
@@ -124,7 +124,7 @@ class Sandbox:
         folders = (*_existing(*_SCRATCH), _SHARED_MEMORY)
         return [path for path in folders if path != self._settings.workspace]
 
-    def _mounts(self, view: View) -> list[str]:
+    def _mounts(self, view: SandboxView) -> list[str]:
         """Outer folders come first, so that whatever lies deeper decides. At a tie, the last."""
         workspace = self._settings.workspace
         closed = [p for p in (self._settings.home, *closed_paths(self._settings)) if p.exists()]

@@ -14,7 +14,7 @@ from lodger.core.turn import BRIEFING_REQUEST, Turn
 from lodger.schedules.listing import Listing
 from lodger.schedules.planner import NO_SERVER, Planner
 from lodger.schedules.recurrence import in_words
-from lodger.store.schedules import Authority, Firing, Kind, Origin
+from lodger.store.schedules import Authority, Firing, ScheduleKind, ScheduleOrigin
 from lodger.store.terms import key_terms, stored_terms
 from lodger.tools.choices import choice
 from lodger.tools.reminding import for_model, sender_of
@@ -65,7 +65,7 @@ class Scheduling:
     def _prepare(self, args: ScheduleArgs, context: ToolContext) -> Action:
         action = choice(args.action, _ACTIONS, "action")
         action = action or ("add" if args.when or args.task or args.source else "list")
-        kind = cast(Kind | None, choice(args.kind, _KINDS, "kind") or None)
+        kind = cast(ScheduleKind | None, choice(args.kind, _KINDS, "kind") or None)
         if action == "add" and kind == "watch" and context.careful and not args.source:
             args = self._with_source(args, context.turn.submission.text)
         if action == "add" and args.source.strip() and kind in (None, "watch"):
@@ -86,7 +86,7 @@ class Scheduling:
             raise ToolError("Nothing changed: someone else's reminder can't become a job.")
         return replace(self._change(target, args, kind, context), untrusted=is_anothers)
 
-    def _add(self, args: ScheduleArgs, kind: Kind | None, context: ToolContext) -> Action:
+    def _add(self, args: ScheduleArgs, kind: ScheduleKind | None, context: ToolContext) -> Action:
         from lodger.schedules.meant import meant_time
         from lodger.schedules.wording import is_briefing, kind_of, without_time
 
@@ -133,7 +133,7 @@ class Scheduling:
         return Action(summary, (Effect("schedule"), *effects_of(source)), add)
 
     def _change(
-        self, target: Listing, args: ScheduleArgs, kind: Kind | None, context: ToolContext
+        self, target: Listing, args: ScheduleArgs, kind: ScheduleKind | None, context: ToolContext
     ) -> Action:
         from lodger.schedules.moving import moved_time
 
@@ -205,12 +205,12 @@ class Scheduling:
     def _authority(self, context: ToolContext) -> Authority:
         return self._planner.authority(context.turn.options, context.tool_names, context.tainted)
 
-    def _origin(self, turn: Turn) -> Origin:
+    def _origin(self, turn: Turn) -> ScheduleOrigin:
         if not turn.options.subagent:
-            return Origin(turn.session_id, turn.submission.route)
+            return ScheduleOrigin(turn.session_id, turn.submission.route)
         conversations = self._store.conversations
         parent = conversations.get(conversations.get(turn.session_id).parent)
-        return Origin(parent.id, parent.route)
+        return ScheduleOrigin(parent.id, parent.route)
 
 
 def _changing(summary: str, apply: Callable[[], Awaitable[str]]) -> Action:

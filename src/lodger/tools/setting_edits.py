@@ -18,7 +18,7 @@ from lodger.tools.setting_scan import (
     line_settings,
     value_in,
 )
-from lodger.tools.text_edits import Document, Edit, shortened
+from lodger.tools.text_edits import EditedText, TextDocument, shortened
 
 MOST_LISTED_KEYS = 30
 _BY_TEXT = "Leave key empty, and give the text to change as old."
@@ -26,7 +26,7 @@ _BY_TEXT = "Leave key empty, and give the text to change as old."
 Syntax = Literal["json", "toml", "yaml", "shell", "plain"]
 
 
-def set_value(document: Document, key: str, new: str) -> Edit:
+def set_value(document: TextDocument, key: str, new: str) -> EditedText:
     text, name, new = document.text, document.name, new.strip()
     if len(new) > LONGEST_LINE or "\n" in new or "\r" in new:
         raise ToolError(f"A setting's value must be one short line. {_BY_TEXT}")
@@ -40,7 +40,7 @@ def set_value(document: Document, key: str, new: str) -> Edit:
     value = _spelt(_without_key(new, setting), was, syntax)
     shown = shortened(_unquoted(value)) or '""'
     if value == was:
-        return Edit(text, f"{label} is already {shown} in {name}.")
+        return EditedText(text, f"{label} is already {shown} in {name}.")
     before, after = text[: setting.start], text[setting.end :]
     if not was:
         before += " " if setting.separator in (":", " =") else ""
@@ -50,10 +50,10 @@ def set_value(document: Document, key: str, new: str) -> Edit:
         raise ToolError(f"That would leave {name} as invalid {syntax.upper()}. {_BY_TEXT}")
     may_quote = document.quotable and not may_be_secret(setting.path[-1])
     earlier = f" (it was {shortened(_unquoted(was)) or 'empty'})" if may_quote else ""
-    return Edit(edited, f"Set {label} to {shown} in {name}{earlier}.")
+    return EditedText(edited, f"Set {label} to {shown} in {name}{earlier}.")
 
 
-def _syntax(document: Document) -> Syntax:
+def _syntax(document: TextDocument) -> Syntax:
     name = document.name.lower()
     if _parses(document.text, "json"):
         return "json"
@@ -80,7 +80,7 @@ def _folded(key: str) -> str:
     return re.sub(r"[ _-]", "_", key.casefold())
 
 
-def _chosen(settings: list[Setting], key: str, document: Document) -> Setting:
+def _chosen(settings: list[Setting], key: str, document: TextDocument) -> Setting:
     wanted = _folded(key)
     alike = [s for s in settings if f".{_folded(s.name)}".endswith(f".{wanted}")]
     # A key outside any section has no longer name to be picked by.

@@ -15,7 +15,7 @@ _LIST_MARKS = "\n -*#[].,:"
 _WORD = re.compile(r"[\u0e00-\U0003ffff](?<=\w)|[^\W\u0e00-\U0003ffff]+")
 
 
-class Link(NamedTuple):
+class SharedLink(NamedTuple):
     name: str  # in the workspace
     folder: Path
 
@@ -31,15 +31,15 @@ class Link(NamedTuple):
         return re.search(rf"(?<![\w.-]){self.name}(?![\w.-])", command) is not None
 
 
-def shared_link(settings: Settings) -> Link | None:
+def shared_link(settings: Settings) -> SharedLink | None:
     if folder := settings.shared:
         for name in LINK_NAMES:
             if os.path.realpath(settings.workspace / name) == str(folder):
-                return Link(name, folder)
+                return SharedLink(name, folder)
     return None
 
 
-def located(workspace: Path, link: Link | None, plain: str) -> Path:
+def located(workspace: Path, link: SharedLink | None, plain: str) -> Path:
     """The real place of a path in the workspace, for code that follows no link."""
     if link and link.holds(plain):
         return link.folder / plain.partition("/")[2]

@@ -26,7 +26,7 @@ _AMBIGUOUS = "The old text occurs more than once. Include more of the text aroun
 
 
 @dataclass(frozen=True)
-class Document:
+class TextDocument:
     name: str
     text: str
     form: TextFormat
@@ -42,12 +42,12 @@ class Document:
         return self.name.lower().endswith((".yaml", ".yml"))
 
 
-class Edit(NamedTuple):
+class EditedText(NamedTuple):
     text: str
     receipt: str
 
 
-def add(document: Document, new: str) -> Edit:
+def add(document: TextDocument, new: str) -> EditedText:
     """As lines of their own, in the style of the list that ends the file."""
     lines, rest = document.lines, ""
     filled = len(lines)
@@ -62,26 +62,26 @@ def add(document: Document, new: str) -> Edit:
     if text and not text.endswith(("\n", "\r")):
         text, new = text + form.newline, new.removeprefix("\n")
     new = form.with_line_ends(new if new.endswith("\n") else new + "\n")
-    return Edit(text + new + rest, receipt)
+    return EditedText(text + new + rest, receipt)
 
 
-def remove(document: Document, old: str) -> Edit:
+def remove(document: TextDocument, old: str) -> EditedText:
     text, name = document.text, document.name
     receipt = f"Removed {_described(old)} from {name}."
     exact = _matches(_exact_pattern(old), text)
     is_verbatim = len(exact) == 1 and all(_starts_a_line(text, at) for at in exact[0].span())
     if not is_verbatim and (kept := _without_lines(document.lines, old)) is not None:
-        return Edit(kept, receipt)
+        return EditedText(kept, receipt)
     start, end = _chosen(exact, document, old).span()
     text = text[:start] + text[end:]
     if not is_verbatim:
         left = "".join(_line_around(text, start, start))
         reads = f", which now reads {_quoted(left)}" if document.quotable and left.strip() else ""
         receipt = f"Removed {_quoted(old)} from a line of {name}{reads}."
-    return Edit(text, receipt)
+    return EditedText(text, receipt)
 
 
-def replace(document: Document, old: str, new: str) -> Edit:
+def replace(document: TextDocument, old: str, new: str) -> EditedText:
     text = document.text
     matches = _matches(_exact_pattern(old), text)
     if old.strip() and not any(map(_is_whole_word, matches)):
@@ -96,12 +96,12 @@ def replace(document: Document, old: str, new: str) -> Edit:
     match = _chosen(matches, document, old)
     edited = text[: match.start()] + document.form.with_line_ends(new) + text[match.end() :]
     if edited == text:
-        return Edit(text, f"{document.name} already says {_quoted(new)}.")
+        return EditedText(text, f"{document.name} already says {_quoted(new)}.")
     was = match[0] if document.quotable else old
-    return Edit(edited, f"Changed {_quoted(was)} to {_quoted(new)} in {document.name}.")
+    return EditedText(edited, f"Changed {_quoted(was)} to {_quoted(new)} in {document.name}.")
 
 
-def has_item(document: Document, item: str) -> bool:
+def has_item(document: TextDocument, item: str) -> bool:
     """An item that is ticked off counts as gone."""
     open_lines = (line for line in document.lines if "[x]" not in line[:10].lower())
     return _folded_item(item) in map(_folded_item, open_lines)
@@ -132,7 +132,7 @@ def _closing_list_style(lines: list[str]) -> re.Match[str] | None:
     return min(markers, key=lambda marker: len(marker["indent"]), default=None)
 
 
-def _are_items(new: str, document: Document) -> bool:
+def _are_items(new: str, document: TextDocument) -> bool:
     first = new.lstrip("\r\n")
     starts_a_block = _NEW_BLOCK.match(first) or (document.is_yaml and _YAML_KEY.match(first))
     return bool(new.strip()) and not starts_a_block
@@ -185,7 +185,7 @@ def _matches(pattern: str, text: str) -> list[re.Match[str]]:
     return list(islice(re.finditer(pattern, text), _MOST_MATCHES))
 
 
-def _chosen(matches: list[re.Match[str]], document: Document, old: str) -> re.Match[str]:
+def _chosen(matches: list[re.Match[str]], document: TextDocument, old: str) -> re.Match[str]:
     if not matches:
         near = _nearest_line(document.text, old) if document.quotable else ""
         fix = f"The nearest line is: {near}" if near else "Read the file and copy the text exactly."

@@ -21,7 +21,7 @@ from lodger.tools import text_edits
 from lodger.tools.paths import Paths, size_in_words
 from lodger.tools.setting_edits import set_value
 from lodger.tools.shared_folder import is_dictated
-from lodger.tools.text_edits import Document, Edit
+from lodger.tools.text_edits import EditedText, TextDocument
 from lodger.tools.text_files import TextFormat, sniff
 from lodger.tools.typed import TypedTool
 
@@ -130,7 +130,9 @@ class Writing:
         write_atomically(path, data)
         return f"{'Overwrote' if existed else 'Created'} {self._paths.show(path)}."
 
-    def _edit(self, path: Path, change: Callable[[Document], Edit], may_create: bool) -> str:
+    def _edit(
+        self, path: Path, change: Callable[[TextDocument], EditedText], may_create: bool
+    ) -> str:
         name, data, note = self._paths.show(path), b"", ""
         try:
             with open_regular(path) as file:
@@ -151,7 +153,9 @@ class Writing:
         if form is None:
             raise ToolError(f"{name} is a binary file, so it can't be edited.")
         try:
-            document = Document(name, form.decode(data), form, not self._paths.is_untrusted(path))
+            document = TextDocument(
+                name, form.decode(data), form, not self._paths.is_untrusted(path)
+            )
             edit = change(document)
             data = form.encode(edit.text)
         except UnicodeError:
@@ -178,10 +182,12 @@ def _encodable(text: str) -> str:
     return "\0".join(map(storable, text.split("\0")))
 
 
-def _add_once(document: Document, new: str) -> Edit:
+def _add_once(document: TextDocument, new: str) -> EditedText:
     """A small model adds what a list already holds, and a second line for a setting."""
     if text_edits.has_item(document, new):
-        return Edit(document.text, f"{document.name} already has that line, so nothing was added.")
+        return EditedText(
+            document.text, f"{document.name} already has that line, so nothing was added."
+        )
     if setting := re.fullmatch(r"([\w.-]+) ?= ?(.+)", new.strip()):
         with suppress(ToolError):
             return set_value(document, setting[1], setting[2])
@@ -194,7 +200,7 @@ def _has_content(path: Path) -> bool:
     return False
 
 
-def _change(old: str, new: str, key: str, careful: bool) -> Callable[[Document], Edit]:
+def _change(old: str, new: str, key: str, careful: bool) -> Callable[[TextDocument], EditedText]:
     if key and not new.strip():
         raise ToolError('Give the value for that key as new, or "" in quotes for an empty one.')
     if key:

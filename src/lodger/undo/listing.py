@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from lodger.core.changes import Change, ChangeAction
 from lodger.core.text import storable
 from lodger.store.history import FactEdit, RowEdit
-from lodger.undo.nodes import Edit, Node, folders_above, has_no_copy, is_folder, same_content
+from lodger.undo.nodes import Node, PathEdit, folders_above, has_no_copy, is_folder, same_content
 
 MOST_LISTED = 40
 LONGEST_NAME = 300
@@ -16,7 +16,7 @@ Remark = tuple[str, str]  # lodger's words with a {}, and the name that goes the
 KeepsContent = Callable[[Node, Node], bool]
 
 
-def file_changes(edits: Sequence[Edit], keeps_content: KeepsContent) -> list[Change]:
+def file_changes(edits: Sequence[PathEdit], keeps_content: KeepsContent) -> list[Change]:
     """A folder is listed only if nothing in it is."""
     above = {folder for edit in edits for folder in folders_above(edit.path)}
     edits = [e for e in edits if e.path not in above or _holds_data(e.old) or _holds_data(e.new)]
@@ -67,7 +67,7 @@ def shown(path: str, node: Node | None = None) -> str:
     return _cut(storable(path)) + ("/" if is_folder(node) else "")
 
 
-def _action(edit: Edit, keeps_content: KeepsContent) -> ChangeAction:
+def _action(edit: PathEdit, keeps_content: KeepsContent) -> ChangeAction:
     old, new = edit.old, edit.new
     if not (old and new):
         return "deleted" if old else "created"

@@ -41,13 +41,13 @@ class Node(Struct, frozen=True, array_like=True):
         return self.inode, self.size, self.modified
 
 
-class Edit(Struct, frozen=True):
+class PathEdit(Struct, frozen=True):
     path: str  # within the workspace
     old: Node | None
     new: Node | None
     doubt: str = ""  # why it may not be this turn's work alone
 
-    def reversed(self) -> "Edit":
+    def reversed(self) -> "PathEdit":
         return structs.replace(self, old=self.new, new=self.old)
 
 
@@ -71,13 +71,13 @@ def same(a: Node | None, b: Node | None) -> bool:
     return same_content(a, b) and (a and a.mode) == (b and b.mode)
 
 
-def net(edits: Iterable[Edit]) -> list[Edit]:
+def net(edits: Iterable[PathEdit]) -> list[PathEdit]:
     """One edit for each path, from its first state to its last, if those differ."""
-    by_path: dict[str, Edit] = {}
+    by_path: dict[str, PathEdit] = {}
     for edit in edits:
         if first := by_path.get(edit.path):
             gap = "" if same(first.new, edit.old) else CHANGED_BETWEEN
-            edit = Edit(edit.path, first.old, edit.new, first.doubt or edit.doubt or gap)
+            edit = PathEdit(edit.path, first.old, edit.new, first.doubt or edit.doubt or gap)
         by_path[edit.path] = edit
     return [edit for _, edit in sorted(by_path.items()) if not same(edit.old, edit.new)]
 

@@ -11,11 +11,11 @@ MOST_SHOWN = 20
 MOST_TOLD = 6
 _DONE = {"created": "Brought back", "deleted": "Removed", "moved": "Moved"}
 
-Quote = Callable[[str], str]  # marks the words that are not lodger's own
+Quoter = Callable[[str], str]  # marks the words that are not lodger's own
 
 
 @dataclass
-class Outcome:
+class UndoOutcome:
     """`asking`: nothing was changed, since that would overwrite the `conflicts`."""
 
     state: Literal["done", "asking", "failed"]
@@ -30,7 +30,7 @@ class Outcome:
     def verb(self) -> str:
         return "redo" if self.redo else "undo"
 
-    def in_words(self, quote: Quote, here: str | None) -> str:
+    def in_words(self, quote: Quoter, here: str | None) -> str:
         """`here` is the conversation in which it is read."""
         turn = f"the turn {quote(self.request)}"
         if self.session_id != here:
@@ -62,7 +62,7 @@ def quoted(text: str) -> str:
     return f'"{" ⏎ ".join(text.splitlines())}"'
 
 
-def _deed(change: Change, quote: Quote) -> str:
+def _deed(change: Change, quote: Quoter) -> str:
     what = ("" if change.kind == "file" else f"the {change.kind} ") + quote(change.name)
     if not change.name:
         what = f"{change.count:,} more {change.kind}{'s' if change.count > 1 else ''}"
@@ -70,7 +70,7 @@ def _deed(change: Change, quote: Quote) -> str:
     return f"{_DONE.get(change.action, 'Restored')} {what}{to}"
 
 
-def _lines(remarks: Sequence[Remark], quote: Quote) -> list[str]:
+def _lines(remarks: Sequence[Remark], quote: Quoter) -> list[str]:
     lines = [text.format(quote(name)) for text, name in remarks[:MOST_SHOWN]]
     rest = len(remarks) - len(lines)
     return [*lines, f"and {rest:,} more"] if rest else lines

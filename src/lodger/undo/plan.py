@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from lodger.tools.paths import size_in_words
 from lodger.undo.listing import Remark, shown
-from lodger.undo.nodes import Edit, Node, has_no_copy, is_folder, same, same_content
+from lodger.undo.nodes import Node, PathEdit, has_no_copy, is_folder, same, same_content
 
 CHANGED_LATER = "was changed after that turn"
 DELETED_LATER = "was deleted after that turn"
@@ -13,10 +13,10 @@ MADE_LATER = "was made after that turn"
 
 
 @dataclass
-class Plan:
+class UndoPlan:
     """Each edit leads from what a path holds now to what it is to hold."""
 
-    edits: list[Edit] = field(default_factory=list)  # one with a doubt needs the owner's word
+    edits: list[PathEdit] = field(default_factory=list)  # one with a doubt needs the owner's word
     sources: dict[str, str] = field(default_factory=dict)  # where a file with no copy is now
     remarks: list[Remark] = field(default_factory=list)  # on what can't be put back
 
@@ -30,16 +30,16 @@ class Plan:
 
 
 def plan_for(
-    wanted: Sequence[Edit],
+    wanted: Sequence[PathEdit],
     now_at: Callable[[str], Node | None],
     now_in: Callable[[str], list[str]],
     interrupted: bool,
     cautious: bool,
-) -> Plan:
+) -> UndoPlan:
     """With `cautious`, a new file that has no copy stays: its original may be gone for good."""
-    plan, listed = Plan(), {edit.path for edit in wanted}
+    plan, listed = UndoPlan(), {edit.path for edit in wanted}
     due = [
-        Edit(edit.path, now, edit.new, _doubt(edit, now, interrupted))
+        PathEdit(edit.path, now, edit.new, _doubt(edit, now, interrupted))
         for edit in wanted
         if not same(now := now_at(edit.path), edit.new)
     ]
@@ -64,11 +64,11 @@ def plan_for(
         plan.edits.append(edit)
         if is_folder(edit.old) and edit.new and not is_folder(edit.new):
             in_the_way = (path for path in now_in(edit.path) if path not in listed)
-            plan.edits += [Edit(path, now_at(path), None, MADE_LATER) for path in in_the_way]
+            plan.edits += [PathEdit(path, now_at(path), None, MADE_LATER) for path in in_the_way]
     return plan
 
 
-def _doubt(edit: Edit, now: Node | None, interrupted: bool) -> str:
+def _doubt(edit: PathEdit, now: Node | None, interrupted: bool) -> str:
     if is_folder(now) and is_folder(edit.old) and not is_folder(edit.new):
         return ""  # it goes only once it is empty
     if same(now, edit.old):

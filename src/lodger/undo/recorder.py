@@ -23,7 +23,7 @@ from lodger.store.waiting import until_saved
 from lodger.tools.threads import in_background
 from lodger.undo.listing import Remark, bounded, file_changes, row_changes
 from lodger.undo.nodes import Node, net
-from lodger.undo.steps import Running, Step
+from lodger.undo.steps import RecordedStep, StepLock
 from lodger.undo.tracker import Tracker
 from lodger.undo.vault import Vault
 
@@ -61,7 +61,7 @@ class CallRecorder:
 
     def _reach(
         self, turn_key: str, call_key: str, call: ToolCall, action: Action
-    ) -> tuple[Step | None, list[Remark]]:
+    ) -> tuple[RecordedStep | None, list[Remark]]:
         """What to watch in the workspace, and what the call does where no undo reaches."""
         paths, beyond, anywhere = [], [], False
         for effect in action.effects or (Effect("external"),):
@@ -85,10 +85,12 @@ class CallRecorder:
         if anywhere and not self._keeps_copies:
             return None, [*beyond, ("any change to files, since {} is 0", "LODGER_UNDO_MIB")]
         if anywhere:
-            return Step(turn_key, call_key, command=self._redact(action.summary)), beyond
-        return Step(turn_key, call_key, paths, reaches_out=bool(beyond)) if paths else None, beyond
+            return RecordedStep(turn_key, call_key, command=self._redact(action.summary)), beyond
+        return RecordedStep(
+            turn_key, call_key, paths, reaches_out=bool(beyond)
+        ) if paths else None, beyond
 
-    async def _begin(self, turn: Turn, step: Step) -> Running | None:
+    async def _begin(self, turn: Turn, step: RecordedStep) -> StepLock | None:
         """A full disk must not stop the very command that would free it."""
         beginning = asyncio.ensure_future(in_background(partial(self._tracker.begin, step)))
         try:
@@ -101,7 +103,7 @@ class CallRecorder:
             return None
 
     async def _changes(
-        self, turn: Turn, call_key: str, call: ToolCall, has_files: bool, running: Running | None
+        self, turn: Turn, call_key: str, call: ToolCall, has_files: bool, running: StepLock | None
     ) -> tuple[Change, ...]:
         def of_files() -> list[Change]:
             if running:
@@ -147,7 +149,7 @@ def _booked_to(turn: Turn, call: ToolCall) -> tuple[Turn, str]:
     return owner, f"{prefix}{call.id!a}/"
 
 
-def _call_off(beginning: asyncio.Future[Running]) -> None:
+def _call_off(beginning: asyncio.Future[StepLock]) -> None:
     if not (beginning.cancelled() or beginning.exception()):
         beginning.result().path.unlink(missing_ok=True)
         beginning.result().close()

@@ -8,16 +8,18 @@ from functools import partial
 from pathlib import Path
 
 from lodger.safe_files import move_entry, open_folder, remove_entry, temporary_file
-from lodger.tools.shared_folder import Link, located
-from lodger.undo.nodes import Edit, Node, folders_above, is_folder, same_content
-from lodger.undo.plan import Plan
+from lodger.tools.shared_folder import SharedLink, located
+from lodger.undo.nodes import Node, PathEdit, folders_above, is_folder, same_content
+from lodger.undo.plan import UndoPlan
 from lodger.undo.vault import Vault
 
 MOST_SYNCED_SINGLY = 100  # for more files, one flush of the whole disk is faster
 
 
 class Restorer:
-    def __init__(self, vault: Vault, workspace: Path, plan: Plan, link: Link | None) -> None:
+    def __init__(
+        self, vault: Vault, workspace: Path, plan: UndoPlan, link: SharedLink | None
+    ) -> None:
         self._vault, self._place, self._edits = vault, partial(located, workspace, link), plan.edits
         self._sources = dict(plan.sources)
         self._moved: set[str] = set()
@@ -56,14 +58,14 @@ class Restorer:
                     self._change_mode(path, mode | stat.S_IRWXU, stat.S_IFDIR)
                     self._modes[path] = mode
 
-    def _attempt(self, edit: Edit) -> OSError | None:
+    def _attempt(self, edit: PathEdit) -> OSError | None:
         try:
             self._apply(edit)
         except OSError as error:
             return error
         return None
 
-    def _apply(self, edit: Edit) -> None:
+    def _apply(self, edit: PathEdit) -> None:
         path, new, full = edit.path, edit.new, self._place(edit.path)
         if path in self._sources.values():
             raise OSError(errno.EBUSY, "its file could not be moved back")
@@ -147,5 +149,5 @@ def _chmod(folder: int, name: str, mode: int) -> None:
         raise OSError(errno.ELOOP, "its permissions can't be set safely") from None
 
 
-def _depth(edit: Edit) -> int:
+def _depth(edit: PathEdit) -> int:
     return edit.path.count("/")

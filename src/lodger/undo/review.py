@@ -18,7 +18,7 @@ from lodger.store.store import Store
 from lodger.tools.paths import size_in_words
 from lodger.undo.diffs import Diff, file_diff, fit_to_show
 from lodger.undo.listing import bounded, file_changes, row_changes, shown
-from lodger.undo.nodes import Edit, Node, has_no_copy, is_folder, net, same_content
+from lodger.undo.nodes import Node, PathEdit, has_no_copy, is_folder, net, same_content
 from lodger.undo.outcome import quoted
 from lodger.undo.tracker import Tracker
 from lodger.undo.vault import Vault, opened
@@ -79,7 +79,7 @@ class ChangeReview:
             raise StorageError(f"Can't read the copies kept for undo: {error.strerror}.") from None
 
     def _in_detail(
-        self, vault: Vault, edits: Sequence[Edit], with_lines: bool
+        self, vault: Vault, edits: Sequence[PathEdit], with_lines: bool
     ) -> Iterator[ChangeInDetail]:
         by_name = {shown(edit.path, edit.old or edit.new): edit for edit in edits}
         for change in bounded(file_changes(edits, lambda *_: True)):
@@ -88,7 +88,7 @@ class ChangeReview:
             masked = Change("file", change.action, name, to, change.count, change.lost)
             yield ChangeInDetail(masked, *(self._diff(vault, edit) if edit else ([], "")))
 
-    def _diff(self, vault: Vault, edit: Edit) -> Diff:
+    def _diff(self, vault: Vault, edit: PathEdit) -> Diff:
         nodes = [node for node in (edit.old, edit.new) if node and not is_folder(node)]
         if same_content(edit.old, edit.new):
             return [], "Only its permissions changed."

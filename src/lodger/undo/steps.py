@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec import structs
 
 from lodger.file_locks import is_held
-from lodger.undo.nodes import Edit, folders_above
+from lodger.undo.nodes import PathEdit, folders_above
 from lodger.undo.tripwire import Tripwire
 
 OVERLAPPED = "changed while another conversation was working too"
@@ -27,7 +27,7 @@ _WITNESS = ("/bin/sh", "-c", "read _; echo")
 
 
 @dataclass
-class Step:
+class RecordedStep:
     turn: str  # empty for an undo, whose changes are nobody's
     call: str = ""
     paths: Sequence[str] | None = None  # None: it may change anything
@@ -50,10 +50,10 @@ class Step:
         return named, {folder for path in named for folder in folders_above(path)}
 
 
-class Running:
+class StepLock:
     """A step's file. It is locked while the step runs, and is left behind by a crash."""
 
-    def __init__(self, folder: Path, step: Step, tripwire: Tripwire | None = None) -> None:
+    def __init__(self, folder: Path, step: RecordedStep, tripwire: Tripwire | None = None) -> None:
         folder.mkdir(exist_ok=True)
         self.tripwire = tripwire
         self.step, self.path = step, folder / secrets.token_hex(8)
@@ -74,7 +74,7 @@ class Running:
             self.tripwire.close()
 
 
-def running_in(folder: Path) -> Iterator[tuple[Path, Step]]:
+def running_in(folder: Path) -> Iterator[tuple[Path, RecordedStep]]:
     for path in folder.glob("*"):
         try:
             with path.open() as file:
@@ -85,10 +85,10 @@ def running_in(folder: Path) -> Iterator[tuple[Path, Step]]:
         except (FileNotFoundError, ValueError):  # called off or cut short: its call never began
             path.unlink(missing_ok=True)
             continue
-        yield path, Step(turn, call, paths, command, reaches_out, died if is_dead else None)
+        yield path, RecordedStep(turn, call, paths, command, reaches_out, died if is_dead else None)
 
 
-def authors(edit: Edit, steps: Sequence[Step]) -> list[tuple[Step, Edit]]:
+def authors(edit: PathEdit, steps: Sequence[RecordedStep]) -> list[tuple[RecordedStep, PathEdit]]:
     """A file tool says which paths it writes. Among commands, one that names the path has it."""
     found = [step for step in steps if step.paths is not None and step.covers(edit.path)]
     if not found:
@@ -109,7 +109,7 @@ def authors(edit: Edit, steps: Sequence[Step]) -> list[tuple[Step, Edit]]:
     ]
 
 
-def _doubt(edit: Edit, step: Step) -> str:
+def _doubt(edit: PathEdit, step: RecordedStep) -> str:
     if edit.new and step.died is not None and edit.new.touched > step.died:
         return AFTER_CRASH
     return FROM_OUTSIDE if step.reaches_out and not edit.old else ""

@@ -15,8 +15,8 @@ import msgspec
 from msgspec import structs
 
 from lodger.safe_files import TEMPORARY_NAME, open_folder, open_regular
-from lodger.tools.shared_folder import Link, located
-from lodger.undo.nodes import ROOT, Edit, Node, folders_above, is_folder, same
+from lodger.tools.shared_folder import SharedLink, located
+from lodger.undo.nodes import ROOT, Node, PathEdit, folders_above, is_folder, same
 from lodger.undo.tripwire import Tripwire
 from lodger.undo.vault import Vault
 
@@ -33,12 +33,12 @@ class Survey:
     """One look. `left_out` holds case-folded paths."""
 
     def __init__(
-        self, vault: Vault, workspace: Path, left_out: Collection[str], link: Link | None
+        self, vault: Vault, workspace: Path, left_out: Collection[str], link: SharedLink | None
     ) -> None:
         self._vault, self._db, self._place = vault, vault.db, partial(located, workspace, link)
         self._left_out = left_out
         self._began = time.time_ns()
-        self._edits: list[Edit] = []
+        self._edits: list[PathEdit] = []
         self._to_copy: dict[str, tuple[os.stat_result, Node | None]] = {}
         self._named: set[str] = set()
         self._first_seen: set[str] = set()  # folders that could not be listed before
@@ -46,13 +46,13 @@ class Survey:
         if not self._db.in_transaction:
             self._db.execute("BEGIN")  # or each query would lock the file afresh
 
-    def everything(self, tripwire: Tripwire | None = None) -> list[Edit]:
+    def everything(self, tripwire: Tripwire | None = None) -> list[PathEdit]:
         """Each folder is added to `tripwire`."""
         self._tripwire = tripwire
         self._look_at(ROOT, deep=True)
         return self._finish()
 
-    def only(self, paths: Iterable[str]) -> list[Edit]:
+    def only(self, paths: Iterable[str]) -> list[PathEdit]:
         """These, all that they hold, and the folders that lead to them."""
         self._named = set(paths)
         above = {folder for path in self._named for folder in folders_above(path)}
@@ -133,7 +133,7 @@ class Survey:
         self._vault.release(old.digest if old else None)
         self._unsettle(path)
         if info is None:
-            self._edits.append(Edit(path, old, None))
+            self._edits.append(PathEdit(path, old, None))
         elif stat.S_ISREG(info.st_mode):
             self._to_copy[path] = info, old
         else:
@@ -145,7 +145,7 @@ class Survey:
         entries, listings = "entries WHERE path >= ? AND path < ?", "folder >= ? AND folder < ?"
         for path, body in self._db.execute(f"SELECT path, node FROM {entries}", span).fetchall():
             node = _decode_node(body)
-            self._edits.append(Edit(os.fsdecode(path), node, None))
+            self._edits.append(PathEdit(os.fsdecode(path), node, None))
             self._vault.release(node.digest)
         query = f"SELECT 1 FROM listings WHERE {listings} AND stamp IS NULL"
         unread = self._db.execute(query, span).fetchone() is not None
@@ -153,7 +153,7 @@ class Survey:
         self._db.execute(f"DELETE FROM listings WHERE {listings}", span)
         return unread
 
-    def _finish(self) -> list[Edit]:
+    def _finish(self) -> list[PathEdit]:
         """Copies the smallest first, and leaves part of the budget to past turns."""
         budget = self._vault.budget
         query = "SELECT total(copied) FROM entries"
@@ -198,7 +198,7 @@ class Survey:
         copy = node.digest, node.size if node.digest else 0
         self._db.execute("REPLACE INTO entries VALUES (?, ?, ?, ?, ?, ?)", (*row, *copy))
         if not same(old, node):
-            self._edits.append(Edit(path, old, node))
+            self._edits.append(PathEdit(path, old, node))
 
     def _unsettle(self, path: str) -> None:
         query = "UPDATE listings SET stamp = 0 WHERE folder = ? AND stamp"

@@ -13,9 +13,9 @@ from lodger.core.ports import Clock
 from lodger.core.turn import Turn
 from lodger.safe_files import TEMPORARY_NAME, remove_entry, scan_folder
 from lodger.tools.closed import closed_paths
-from lodger.tools.shared_folder import Link, located, shared_link
-from lodger.undo.nodes import Edit
-from lodger.undo.steps import DYING_NS, Running, Step, authors, running_in
+from lodger.tools.shared_folder import SharedLink, located, shared_link
+from lodger.undo.nodes import PathEdit
+from lodger.undo.steps import DYING_NS, RecordedStep, StepLock, authors, running_in
 from lodger.undo.survey import Survey
 from lodger.undo.tripwire import Tripwire
 from lodger.undo.vault import FOLDER, Vault, opened
@@ -38,7 +38,7 @@ class Tracker:
         return self._running.exists()
 
     @property
-    def link(self) -> Link | None:
+    def link(self) -> SharedLink | None:
         return shared_link(self._settings)
 
     def key(self, turn: Turn) -> str:
@@ -75,25 +75,25 @@ class Tracker:
             yield vault
             vault.commit()
 
-    def begin(self, step: Step) -> Running:
+    def begin(self, step: RecordedStep) -> StepLock:
         with self.settled() as vault, ExitStack() as on_failure:
             tripwire = None
             if step.paths is None:
                 tripwire = on_failure.enter_context(closing(Tripwire()))
             vault.in_use.add(step.turn)
             self.look(vault, step.paths, tripwire)
-            running = Running(self._running, step, tripwire)
+            running = StepLock(self._running, step, tripwire)
             on_failure.pop_all()
             return running
 
-    def end(self, running: Running) -> None:
+    def end(self, running: StepLock) -> None:
         with closing(running), self.settled() as vault:
             self._close(vault, running)
 
     @contextmanager
     def unbooked(self, vault: Vault, paths: Sequence[str]) -> Iterator[None]:
         """What is done to these paths meanwhile is no turn's work."""
-        with closing(Running(self._running, Step("", paths=paths))) as running:
+        with closing(StepLock(self._running, RecordedStep("", paths=paths))) as running:
             yield
             self._close(vault, running)
 
@@ -110,7 +110,7 @@ class Tracker:
             left_out = left_out | {link.name}
         survey = Survey(vault, self.workspace, left_out, link)
         edits = survey.only(paths or ()) if is_few else survey.everything(tripwire)
-        booked: dict[tuple[str, str, int | None], list[Edit]] = {}
+        booked: dict[tuple[str, str, int | None], list[PathEdit]] = {}
         for edit in edits if steps else ():
             for step, its_edit in authors(edit, steps):
                 booked.setdefault((step.turn, step.call, step.died), []).append(its_edit)
@@ -118,12 +118,12 @@ class Tracker:
             vault.add(turn, call, made, died / 1e9 if died else self._clock())
         vault.commit()
 
-    def _close(self, vault: Vault, running: Running) -> None:
+    def _close(self, vault: Vault, running: StepLock) -> None:
         if running.tripwire is None or running.tripwire.is_tripped():
             self.look(vault, running.step.paths)
         running.path.unlink(missing_ok=True)
 
-    def _remove_temporaries(self, step: Step) -> None:
+    def _remove_temporaries(self, step: RecordedStep) -> None:
         """Those of a write that was cut short. A later one belongs to a write under way."""
         paths = (located(self.workspace, self.link, path) for path in step.paths or ())
         for folder in {path.parent for path in paths if path != self.workspace}:

@@ -17,12 +17,12 @@ from lodger.core.errors import ConflictError, StorageError
 from lodger.core.record import headline
 from lodger.core.text import digest
 from lodger.core.turn import Turn
-from lodger.store.history import Entry, FactEdit, RowEdit, net_rows
+from lodger.store.history import FactEdit, HistoryEntry, RowEdit, net_rows
 from lodger.store.store import Store
 from lodger.undo.listing import Remark, file_changes, row_changes, shown
-from lodger.undo.nodes import Edit, net
-from lodger.undo.outcome import Outcome
-from lodger.undo.plan import CHANGED_LATER, DELETED_LATER, Plan, plan_for
+from lodger.undo.nodes import PathEdit, net
+from lodger.undo.outcome import UndoOutcome
+from lodger.undo.plan import CHANGED_LATER, DELETED_LATER, UndoPlan, plan_for
 from lodger.undo.restore import Restorer
 from lodger.undo.rows import Rows, is_alike, reversed_row
 from lodger.undo.survey import last_seen, last_seen_in
@@ -34,17 +34,17 @@ NO_COPIES = (
     "another workspace or machine"
 )
 
-Answer = Literal["overwrite", "keep"]
+ConflictChoice = Literal["overwrite", "keep"]
 
 
 @dataclass(frozen=True)
-class Request:
+class UndoRequest:
     session_id: str | None = None  # None: the last turn of any conversation
     redo: bool = False
-    answer: Answer | None = None  # about changes that are not the turn's
+    answer: ConflictChoice | None = None  # about changes that are not the turn's
     in_advance: bool = False  # the answer holds though the owner has not seen the question
     # Called in the last transaction, so that a repeated message can't take back a second turn.
-    on_done: Callable[[Entry, Outcome], None] | None = None
+    on_done: Callable[[HistoryEntry, UndoOutcome], None] | None = None
     turn_id: int | None = None  # this turn or none
 
 
@@ -56,7 +56,7 @@ class Undo:
         self._history, self._rows = store.history, Rows(store, settings.zone)
         self._tracker = Tracker(settings, store.clock)
 
-    def run(self, request: Request) -> Outcome | None:
+    def run(self, request: UndoRequest) -> UndoOutcome | None:
         """None if there is no such turn."""
         if request.session_id is not None:
             self._require_idle(request.session_id)
@@ -73,7 +73,7 @@ class Undo:
             ) from None
         return None
 
-    def _candidates(self, request: Request) -> list[Entry]:
+    def _candidates(self, request: UndoRequest) -> list[HistoryEntry]:
         entries = self._history.newest(request.session_id)
         entries = [entry for entry in entries if request.turn_id in (None, entry.turn_id)]
         if not request.redo:
@@ -81,7 +81,9 @@ class Undo:
         undone = (entry for entry in entries if entry.undone is not None)
         return sorted(undone, key=lambda entry: entry.undone or 0, reverse=True)
 
-    def _attempt(self, vault: Vault, entry: Entry, request: Request) -> Outcome | None:
+    def _attempt(
+        self, vault: Vault, entry: HistoryEntry, request: UndoRequest
+    ) -> UndoOutcome | None:
         """None if the turn's changes cancel out."""
         if (turn := self._store.turns.find(entry.turn_id)) is None:
             return None
@@ -103,7 +105,7 @@ class Undo:
         conflicts = [(f"{{}} {e.doubt}", shown(e.path, e.old)) for e in plan.edits if e.doubt]
         conflicts += clashes.values()
         said = headline(turn.submission.text, 60) or "(a file or a photo)"
-        outcome = Outcome("asking", request.redo, turn.session_id, said, (), conflicts, remarks)
+        outcome = UndoOutcome("asking", request.redo, turn.session_id, said, (), conflicts, remarks)
         if not self._is_answered(entry, request, plan, list(clashes)):
             return outcome
         self._call_off(turn)
@@ -140,7 +142,7 @@ class Undo:
         return due, clashes
 
     def _is_answered(
-        self, entry: Entry, request: Request, plan: Plan, clashes: list[RowEdit]
+        self, entry: HistoryEntry, request: UndoRequest, plan: UndoPlan, clashes: list[RowEdit]
     ) -> bool:
         """An answer holds only for the very turn, and the very changes, that it was given for."""
         at_stake = [(e.path, e.old and e.old.identity) for e in plan.edits if e.doubt], clashes
@@ -157,10 +159,10 @@ class Undo:
         self,
         vault: Vault,
         key: str,
-        wanted: list[Edit],
-        plan: Plan,
-        request: Request,
-        outcome: Outcome,
+        wanted: list[PathEdit],
+        plan: UndoPlan,
+        request: UndoRequest,
+        outcome: UndoOutcome,
     ) -> None:
         # The record is rewritten first, so that an answer outlasts a crash, and so that the
         # opposite command brings back what this one overwrites.
@@ -187,7 +189,9 @@ class Undo:
         outcome.state = "failed" if restorer.failed and request.answer != "keep" else "done"
         vault.set_interrupted(key, outcome.state == "failed")
 
-    def _finish(self, entry: Entry, due: list[RowEdit], request: Request, outcome: Outcome) -> None:
+    def _finish(
+        self, entry: HistoryEntry, due: list[RowEdit], request: UndoRequest, outcome: UndoOutcome
+    ) -> None:
         now = self._store.clock()
         record = None if request.redo else self._store.records.final(entry.turn_id)
         sent = record.files if record else ()

@@ -15,7 +15,7 @@ import msgspec
 
 from lodger.config import Settings
 from lodger.store.history import MOST_TURNS
-from lodger.undo.nodes import Edit, Node
+from lodger.undo.nodes import Node, PathEdit
 
 FOLDER = "undo"
 CHUNK = 2**20
@@ -98,13 +98,13 @@ class Vault:
         """When each last changed a file, oldest first."""
         return dict(self.db.execute("SELECT turn, changed FROM turns ORDER BY changed, rowid"))
 
-    def edits(self, turn: str, call: str = "") -> list[Edit]:
+    def edits(self, turn: str, call: str = "") -> list[PathEdit]:
         """In the order they were made. A call's include those of its subagent."""
         query = "SELECT path, body FROM edits WHERE turn = ?1 AND substr(call, 1, length(?2)) = ?2"
         rows = self.db.execute(f"{query} ORDER BY rowid", (turn, call))
-        return [Edit(os.fsdecode(path), *_decode_edit(body)) for path, body in rows]
+        return [PathEdit(os.fsdecode(path), *_decode_edit(body)) for path, body in rows]
 
-    def add(self, turn: str, call: str, edits: Iterable[Edit], at: float) -> None:
+    def add(self, turn: str, call: str, edits: Iterable[PathEdit], at: float) -> None:
         self.db.execute(
             "INSERT INTO turns (turn, changed) VALUES (?1, ?2)"
             " ON CONFLICT (turn) DO UPDATE SET changed = ?2",
@@ -112,7 +112,7 @@ class Vault:
         )
         self._insert(turn, call, edits)
 
-    def rewrite(self, turn: str, edits: Iterable[Edit]) -> None:
+    def rewrite(self, turn: str, edits: Iterable[PathEdit]) -> None:
         self.release(*self._delete_edits(turn))
         self._insert(turn, "", edits)
 
@@ -139,7 +139,7 @@ class Vault:
             self._loose.clear()
         self.db.commit()
 
-    def _insert(self, turn: str, call: str, edits: Iterable[Edit]) -> None:
+    def _insert(self, turn: str, call: str, edits: Iterable[PathEdit]) -> None:
         for edit in edits:
             body = msgspec.msgpack.encode((edit.old, edit.new, edit.doubt))
             digests = (node and node.digest for node in (edit.old, edit.new))

@@ -39,7 +39,7 @@ class Chats:
     def _open(self, rows: list[Row]) -> None:
         """One that can't even be loaded shows in `status`, and the rest of the server runs."""
         from lodger.channels.chat.channel import ChatChannel
-        from lodger.channels.chat.health import Health
+        from lodger.channels.chat.health import TransportHealth
         from lodger.channels.chat.residents import Residents
 
         residents = Residents(self._owner)
@@ -47,6 +47,6 @@ class Chats:
             try:
                 self._channels[row.name] = ChatChannel(row, residents)
             except (LodgerError, ImportError) as error:
-                health = Health(self._owner, row.title)
+                health = TransportHealth(self._owner, row.title)
                 health.failed("setup", str(error))
                 self._broken[row.name] = health.report("") | {"warnings": []}

@@ -14,7 +14,7 @@ LENGTH = 8
 CODES = "chat:code:"
 
 
-class Offer(Struct, frozen=True):
+class PairingOffer(Struct, frozen=True):
     person: str  # empty for the owner
     transport: str  # empty for any
     expires: float
@@ -39,14 +39,16 @@ class Codes:
             for name, offer in self._all().items():
                 if offer.expires <= now:
                     self._state.remove(name)
-            self._state.set(_name(code), to_json(Offer(person, transport, now + seconds)))
+            self._state.set(_name(code), to_json(PairingOffer(person, transport, now + seconds)))
         return code
 
-    def find(self, code: str) -> Offer | None:
+    def find(self, code: str) -> PairingOffer | None:
         body = self._state.get(_name(code))
-        return msgspec.json.decode(body, type=Offer) if body else None
+        return msgspec.json.decode(body, type=PairingOffer) if body else None
 
-    def claim(self, code: str, transport: str, sender: str, sender_name: str) -> Offer | None:
+    def claim(
+        self, code: str, transport: str, sender: str, sender_name: str
+    ) -> PairingOffer | None:
         """A code works once."""
         with self._store.transaction():
             offer = self.find(code)
@@ -67,13 +69,13 @@ class Codes:
             if offer.person == person:
                 self._state.remove(name)
 
-    def _is_open(self, offer: Offer, transport: str) -> bool:
+    def _is_open(self, offer: PairingOffer, transport: str) -> bool:
         in_time = self._store.clock() < offer.expires
         return in_time and not offer.sender and offer.transport in ("", transport)
 
-    def _all(self) -> dict[str, Offer]:
+    def _all(self) -> dict[str, PairingOffer]:
         found = self._state.with_prefix(CODES).items()
-        return {name: msgspec.json.decode(body, type=Offer) for name, body in found}
+        return {name: msgspec.json.decode(body, type=PairingOffer) for name, body in found}
 
 
 def _name(code: str) -> str:

@@ -14,7 +14,7 @@ from lodger.channels.chat.incoming import Address
 from lodger.channels.chat.markup import ITALIC, PRE, Span, literal, plain
 from lodger.channels.chat.previews import Previews
 from lodger.channels.chat.questions import Questions, pose
-from lodger.channels.chat.refusals import Attempt, Step
+from lodger.channels.chat.refusals import SendAttempt, SendStep
 from lodger.channels.chat.sender import Sender
 from lodger.channels.chat.sessions import current_session
 from lodger.channels.chat.transport import Choice, Outgoing, Upload, key_of
@@ -61,7 +61,7 @@ class ChatCourier:
         else:
             steps = await self._reply(route, delivery)
         for number, step in enumerate(steps[parcel.parts_sent :], parcel.parts_sent + 1):
-            attempt = Attempt(self._sender, Address.of(route), step, key_of(key, number))
+            attempt = SendAttempt(self._sender, Address.of(route), step, key_of(key, number))
             if not await attempt.see_through(parcel.attempts):
                 if delivery.approval:
                     return  # no buttons under a command that was not shown whole
@@ -70,7 +70,7 @@ class ChatCourier:
                     self._app.service.notify(current_session(self._store, route), "", text)
             mark_sent(number)
 
-    def _question(self, route: str, approval: Approval) -> list[Step]:
+    def _question(self, route: str, approval: Approval) -> list[SendStep]:
         stored = self._store.approvals.find(approval.id)
         if not stored or stored.state != "pending" or approval.expires <= self._store.clock():
             return []
@@ -81,9 +81,9 @@ class ChatCourier:
         sends = [partial(self._message, address, part) for part in parts]
         sends.append(partial(self._ask, address, last, choices, approval))
         advice = "Answer it on the web page, or with `lodger approvals`."
-        return [Step(send, "a request for approval", advice) for send in sends]
+        return [SendStep(send, "a request for approval", advice) for send in sends]
 
-    async def _reply(self, route: str, delivery: Delivery) -> list[Step]:
+    async def _reply(self, route: str, delivery: Delivery) -> list[SendStep]:
         address, text = Address.of(route), as_typed_there(delivery, self._sender.transport.limits)
         too_long = len(text) > MAX_REPLY_CHARS
         parts = (await self._sender.messages_of(text[:MAX_REPLY_CHARS]))[: 1 if too_long else None]
@@ -94,7 +94,7 @@ class ChatCourier:
             f"The whole text is on the web page, and in `lodger conversations export {session_id}`."
         )
         steps = [
-            Step(
+            SendStep(
                 partial(self._message, address, part),
                 f"part {number} of a reply" if len(parts) > 1 else "a reply",
                 kept,
@@ -104,15 +104,15 @@ class ChatCourier:
         ]
         if too_long:
             whole = partial(self._sender.text_file, address, text, "The whole reply")
-            steps.append(Step(whole, "a long reply", kept))
+            steps.append(SendStep(whole, "a long reply", kept))
         turn_id = delivery.files_of or delivery.turn_id
         for path in map(Path, delivery.files):
             name, place = headline(storable(path.name)), headline(storable(str(path.parent)), 200)
             send = partial(self._file, address, turn_id, path)
-            steps.append(Step(send, name, f"It is in {place}."))
+            steps.append(SendStep(send, name, f"It is in {place}."))
         if delivery.spoken and self._app.settings.piper_voice and parts:
             words = "".join(s.text for part in parts for s in part if PRE not in s.tags)
-            steps.append(Step(partial(self._speech, address, words), "a spoken reply", kept))
+            steps.append(SendStep(partial(self._speech, address, words), "a spoken reply", kept))
         return steps
 
     def _labelled(self, route: str, session_id: str, parts: list[list[Span]]) -> list[list[Span]]:

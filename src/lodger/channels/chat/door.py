@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from lodger.channels.chat.codes import code_in
-from lodger.channels.chat.health import Health
+from lodger.channels.chat.health import TransportHealth
 from lodger.channels.chat.inbox import Inbox
 from lodger.channels.chat.incoming import Incoming, Message, Press
 from lodger.channels.chat.questions import answer_of_emoji
@@ -23,7 +23,7 @@ class Door:
     def __init__(self, row: Row, residents: Residents, refuse: Callable[[Press], None]) -> None:
         self.row, self.residents, self._refuse = row, residents, refuse
         self._app = residents.owner
-        self.health = Health(self._app, row.title)
+        self.health = TransportHealth(self._app, row.title)
         self.inbox = Inbox(self._app.store, row.name)
         self.bell = Bell()
         self.connections = 0

@@ -8,7 +8,7 @@ from lodger.service.background import log
 REFUSAL_SECONDS = 3600
 
 
-class Health:
+class TransportHealth:
     def __init__(self, app: App, title: str) -> None:
         self._clock, self._redact, self._title = app.clock, app.redact, title
         self.bot = ""

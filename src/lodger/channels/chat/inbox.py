@@ -13,12 +13,12 @@ KEYS_KEPT = 500  # only the latest can be unconfirmed, and so come again
 _DECODER: msgspec.json.Decoder[Incoming] = msgspec.json.Decoder(Incoming)
 
 
-class Entry(Struct, frozen=True):
+class Arrival(Struct, frozen=True):
     name: str
     heard: Incoming
 
 
-class Seen(Struct):
+class SeenKeys(Struct):
     count: int = 0
     keys: list[str] = []
 
@@ -42,10 +42,10 @@ class Inbox:
         """It has been dealt with, and must not count when it comes again."""
         self._note([heard])
 
-    def entries(self) -> list[Entry]:
+    def entries(self) -> list[Arrival]:
         """Oldest first."""
         stored = self._state.with_prefix(self._entries).items()
-        return [Entry(name, _DECODER.decode(body)) for name, body in stored]
+        return [Arrival(name, _DECODER.decode(body)) for name, body in stored]
 
     def upgrade(self, read: Callable[[str], Incoming | None]) -> None:
         """Rewrite the entries that an earlier release kept in the service's own form."""
@@ -58,16 +58,16 @@ class Inbox:
                 else:
                     self._state.remove(name)
 
-    def remove(self, entries: list[Entry]) -> None:
+    def remove(self, entries: list[Arrival]) -> None:
         with self._store.transaction():
             for entry in entries:
                 self._state.remove(entry.name)
 
     def _note(self, batch: Sequence[Incoming]) -> list[tuple[int, Incoming]]:
         """Remember the new ones, and number them."""
-        seen = msgspec.json.decode(self._state.get(self._seen) or "{}", type=Seen)
+        seen = msgspec.json.decode(self._state.get(self._seen) or "{}", type=SeenKeys)
         new = {self.key(heard): heard for heard in batch if self.key(heard) not in seen.keys}
         if new:
             keys = [*seen.keys, *new][-max(KEYS_KEPT, len(batch)) :]
-            self._state.set(self._seen, to_json(Seen(seen.count + len(new), keys)))
+            self._state.set(self._seen, to_json(SeenKeys(seen.count + len(new), keys)))
         return list(enumerate(new.values(), seen.count))

@@ -8,12 +8,12 @@ from itertools import takewhile
 from lodger.agent.slash import parse_slash
 from lodger.app import App
 from lodger.channels.chat.door import Door
-from lodger.channels.chat.inbox import Entry
+from lodger.channels.chat.inbox import Arrival
 from lodger.channels.chat.incoming import Address, Message, Press, Stop
 from lodger.channels.chat.markup import literal
 from lodger.channels.chat.previews import Previews
 from lodger.channels.chat.questions import Questions, outcome_of
-from lodger.channels.chat.reading import Reading
+from lodger.channels.chat.reading import SubmissionBuilder
 from lodger.channels.chat.sender import Sender
 from lodger.channels.chat.sessions import current_session, switch_session
 from lodger.core.delivery import Delivery
@@ -70,10 +70,10 @@ class Intake:
         finally:
             del self._lanes[lane]
 
-    def _waiting(self, lane: Address | str) -> list[Entry]:
+    def _waiting(self, lane: Address | str) -> list[Arrival]:
         return [entry for entry in self._inbox.entries() if _lane(entry) == lane]
 
-    async def _press(self, entry: Entry, press: Press) -> None:
+    async def _press(self, entry: Arrival, press: Press) -> None:
         outcome, settled = "That button no longer works." if press.data else "", True
         meant = await self._questions.read(press)
         owner = self._residents.owner  # a member's questions are the owner's to answer too
@@ -90,7 +90,7 @@ class Intake:
         if outcome:
             await self._sender.acknowledge(press, outcome, settled)
 
-    def _stop(self, entry: Entry, stop: Stop) -> None:
+    def _stop(self, entry: Arrival, stop: Stop) -> None:
         app = self._person(stop.sender)
         turn = app.store.turns.find(stop.turn_id) if app else None
         route = turn.submission.route if turn else ""
@@ -119,8 +119,8 @@ class Intake:
         finally:
             await cancel_all(tasks)
 
-    async def _album(self, first: Message) -> list[Entry]:
-        def belongs(entry: Entry) -> bool:
+    async def _album(self, first: Message) -> list[Arrival]:
+        def belongs(entry: Arrival) -> bool:
             heard = entry.heard
             same = isinstance(heard, Message) and heard.album == first.album
             return same and heard.sender == first.sender
@@ -130,7 +130,7 @@ class Intake:
         await asyncio.sleep(ALBUM_SECONDS)
         return list(takewhile(belongs, self._waiting(first.address)))
 
-    def _stops(self, entry: Entry, app: App) -> bool:
+    def _stops(self, entry: Arrival, app: App) -> bool:
         heard = entry.heard
         if not (isinstance(heard, Message) and (slash := parse_slash(heard.text))):
             return False
@@ -142,7 +142,7 @@ class Intake:
             await self._sender.typing(address)
             await asyncio.sleep(self._sender.transport.limits.typing_seconds)
 
-    async def _take(self, app: App, first: Message, entries: list[Entry]) -> None:
+    async def _take(self, app: App, first: Message, entries: list[Arrival]) -> None:
         try:
             await self._submit(app, first, entries)
         except StorageError:
@@ -156,7 +156,7 @@ class Intake:
             log.exception("Reading a %s message failed", self._title)
             self._finish(app, entries, ["lodger hit an internal error on that message."])
 
-    async def _submit(self, app: App, first: Message, entries: list[Entry]) -> None:
+    async def _submit(self, app: App, first: Message, entries: list[Arrival]) -> None:
         key, route = self._inbox.key(first), first.address.route(self._name)
         if app.store.turns.find_by_key(key):  # a restart came just after it was submitted
             return self._finish(app, entries)
@@ -166,7 +166,7 @@ class Intake:
 
         options = TurnOptions(room=first.group)
         blank = Submission(current_session(app.store, route), "", route, options=options)
-        reading = Reading(app, self._sender.transport, self._title, is_own, blank)
+        reading = SubmissionBuilder(app, self._sender.transport, self._title, is_own, blank)
         for entry in entries:
             if isinstance(entry.heard, Message):
                 await reading.add(entry.heard)
@@ -180,7 +180,7 @@ class Intake:
     def _finish(
         self,
         app: App,
-        entries: list[Entry],
+        entries: list[Arrival],
         notices: Sequence[str] = (),
         command: TurnRecord | None = None,
     ) -> None:
@@ -198,6 +198,6 @@ class Intake:
         return self._residents.app_for(self._name, user)
 
 
-def _lane(entry: Entry) -> Address | str:
+def _lane(entry: Arrival) -> Address | str:
     """A button waits for nothing, so it has a lane to itself."""
     return entry.heard.address if isinstance(entry.heard, Message) else entry.name

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from lodger.channels.markdown import blocks
-from lodger.channels.markdown.blocks import QUOTED, Block, Run, with_addresses
+from lodger.channels.markdown.blocks import QUOTED, Block, TextRun, with_addresses
 
 MAX_LINK_BYTES = 2048
 MAX_COLUMN_PADDING = 40
@@ -81,7 +81,7 @@ def _anchor(link: str) -> str:
     return f'{LINK}{html.escape(link, quote=False).replace(chr(34), "&quot;")}">'
 
 
-def _linkable(runs: list[Run]) -> Iterator[Run]:
+def _linkable(runs: list[TextRun]) -> Iterator[TextRun]:
     """An address that Telegram might drop without a word is written out."""
     for link, group in groupby(runs, lambda run: run.link):
         words = list(group)

@@ -28,7 +28,7 @@ UNREADABLE = "I can't read that kind of message. Send text, a photo, a file or a
 
 
 @dataclass
-class Reading:
+class SubmissionBuilder:
     app: App
     transport: Transport
     title: str  # of the chat app

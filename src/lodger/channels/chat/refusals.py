@@ -16,7 +16,7 @@ PATIENCE = 3  # failed attempts, before the message itself is suspected
 SMALL_UNITS = 500
 
 
-class Step(NamedTuple):
+class SendStep(NamedTuple):
     """One thing to send."""
 
     send: Callable[[str], Awaitable[object]]  # takes a key that is the same on every try
@@ -25,8 +25,8 @@ class Step(NamedTuple):
     text: str = ""  # its words, if they may go another way
 
 
-class Attempt:
-    def __init__(self, sender: Sender, address: Address, step: Step, key: str) -> None:
+class SendAttempt:
+    def __init__(self, sender: Sender, address: Address, step: SendStep, key: str) -> None:
         self._sender, self._address, self._step, self._key = sender, address, step, key
 
     async def see_through(self, failures: int) -> bool:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
-from lodger.channels.chat.health import Health
+from lodger.channels.chat.health import TransportHealth
 from lodger.channels.chat.incoming import Address, Press
 from lodger.channels.chat.markup import Span, plain
 from lodger.channels.chat.splitting import messages_of, split
@@ -32,7 +32,7 @@ T = TypeVar("T")
 
 
 class Sender:
-    def __init__(self, transport: Transport, health: Health, redact: Redactor) -> None:
+    def __init__(self, transport: Transport, health: TransportHealth, redact: Redactor) -> None:
         self.transport, self.health, self._redact = transport, health, redact
         self._held: dict[str, float] = {}  # by chat: when its flood wait ends
 

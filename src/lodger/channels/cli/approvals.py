@@ -14,7 +14,7 @@ from lodger.config import load_settings
 from lodger.core.events import ONLY_ONCE, Answer, Approval
 from lodger.core.grants import FOLDER, Grantable, in_words
 from lodger.core.text import printable
-from lodger.store.approvals import Rule
+from lodger.store.approvals import StoredRule
 
 TERMINAL = "/dev/tty"  # standard input may be a pipe that brought the message
 ANSWERS: dict[str, Answer] = {
@@ -156,7 +156,7 @@ def list_rules(as_json: bool) -> None:
     print_list(found, as_json, _rule_columns, "No rules.")
 
 
-def _rule_columns(rule: Rule) -> tuple[object, ...]:
+def _rule_columns(rule: StoredRule) -> tuple[object, ...]:
     kind = rule.kind + (f" (job {rule.job})" if rule.job else "")
     return rule.id, kind, rule.target + (" (allows anything)" if rule.warning else "")
 

@@ -15,7 +15,7 @@ from lodger.channels.cli.attachments import attach, read_schema
 from lodger.channels.cli.common import log_warnings
 from lodger.channels.cli.first_run import ensure_model
 from lodger.channels.cli.plain_view import PlainView
-from lodger.channels.cli.turn import View, converse
+from lodger.channels.cli.turn import TurnPrinter, converse
 from lodger.config import Settings, load_settings
 from lodger.core.errors import TooLargeError, UsageError
 from lodger.core.record import TurnRecord
@@ -76,7 +76,9 @@ def approval_mode(yes: bool) -> Literal["ask", "grant", "deny"]:
     return "ask" if os.isatty(0) or os.isatty(2) else "deny"
 
 
-def make_view(stream: bool | None = None, as_json: bool = False, structured: bool = False) -> View:
+def make_view(
+    stream: bool | None = None, as_json: bool = False, structured: bool = False
+) -> TurnPrinter:
     if as_json or structured or not sys.stdout.isatty():
         return PlainView(as_json, bool(stream), structured)
     from lodger.channels.cli.rich_view import RichView

@@ -21,7 +21,7 @@ from lodger.providers.local.llama import file_for_llama, lacks_vectors
 from lodger.providers.ollama import OllamaWire
 from lodger.providers.speed import RELOAD_SECONDS, Speed, measure
 from lodger.providers.tool_mode import ToolMode
-from lodger.providers.trial import Verdict, say_hello
+from lodger.providers.trial import TrialResult, say_hello
 from lodger.providers.wire import Wire
 
 SMALLEST_CONTEXT = 4096
@@ -39,7 +39,7 @@ NO_VECTORS = (
     "The llama-server on the PATH was built without vector instructions such as AVX2, and is many "
     "times slower for it. Compile llama.cpp on this machine, or set LODGER_RUNTIME=ollama."
 )
-TRIAL_FAULTS: dict[Verdict | None, str] = {
+TRIAL_FAULTS: dict[TrialResult | None, str] = {
     "no_call": "did not call the tool that it was told to",
     "repeats": "called a tool again instead of answering from its result",
 }
@@ -111,7 +111,7 @@ async def _check_model(topic: str, wire: Wire, state: State) -> AsyncIterator[Fi
         yield Finding("warning", "reloads", f"{clash} {RELOAD_FIX}")
 
 
-async def _greet(mode: ToolMode, with_tools: bool) -> Verdict | None:
+async def _greet(mode: ToolMode, with_tools: bool) -> TrialResult | None:
     attempt = mode.put_to_the_test if with_tools else partial(say_hello, mode)
     try:
         return await attempt()

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.segment import Segment
 from rich.text import Text
 
-from lodger.channels.markdown.blocks import QUOTED, Block, Run, with_addresses
+from lodger.channels.markdown.blocks import QUOTED, Block, TextRun, with_addresses
 
 STYLES = {"strong": "bold", "em": "italic", "s": "strike", "code": "cyan"}
 NARROWEST_COLUMN = 8
@@ -53,7 +53,7 @@ def _body(block: Block, coloured: Text | None, console: Console, width: int) -> 
             return _wrap(_styled(block.runs, style), console, width)
 
 
-def _styled(runs: list[Run], style: str = "") -> Text:
+def _styled(runs: list[TextRun], style: str = "") -> Text:
     text = Text(style=style)
     for run in with_addresses(runs):
         styles = [STYLES[name] for name in run.styles] + ["underline"] * bool(run.link)

@@ -14,8 +14,8 @@ from lodger.core.errors import ModelError
 from lodger.core.record import headline
 from lodger.core.secrets import Redactor
 from lodger.core.text import printable
-from lodger.evals.errand import Errand, Part, load_errands
-from lodger.evals.runner import Contestant, Mode, Outcome
+from lodger.evals.errand import Errand, ErrandSet, load_errands
+from lodger.evals.runner import Contestant, ErrandResult, Mode
 from lodger.evals.table import rows
 from lodger.tools.sandbox import Sandbox
 
@@ -40,7 +40,7 @@ NO_SANDBOX = (
 )
 @click.option(
     "--part",
-    type=click.Choice(get_args(Part)),
+    type=click.Choice(get_args(ErrandSet)),
     default="all",
     help="everyday errands are worded as people talk, and connected ones have mail, a calendar and "
     "watches. The basic ones divide into tuning and aside.",
@@ -52,7 +52,7 @@ def evaluate(
     only: tuple[str, ...],
     models: tuple[str, ...],
     modes: tuple[Mode, ...],
-    part: Part,
+    part: ErrandSet,
     yes: bool,
     with_mute: bool,
     as_json: bool,
@@ -65,7 +65,7 @@ def evaluate(
     contestants = [
         Contestant(settings, mode, yes) for settings in chosen for mode in dict.fromkeys(modes)
     ]
-    outcomes: list[Outcome] = []
+    outcomes: list[ErrandResult] = []
     try:
         asyncio.run(_run(contestants, errands, outcomes, as_json, with_mute or not as_json))
     finally:  # an hour's figures outlive a Ctrl-C
@@ -76,7 +76,7 @@ def evaluate(
 async def _run(
     contestants: list[Contestant],
     errands: list[Errand],
-    outcomes: list[Outcome],
+    outcomes: list[ErrandResult],
     as_json: bool,
     with_mute: bool,
 ) -> None:
@@ -124,7 +124,7 @@ def _redacted(error: ModelError, settings: Settings) -> str:
     return Redactor(settings.secrets)(str(error))
 
 
-def _failure(name: str, outcome: Outcome) -> str:
+def _failure(name: str, outcome: ErrandResult) -> str:
     last = outcome.turns[-1]
     return (
         f"{name} failed {outcome.errand}: {'; '.join(outcome.faults)}\n"

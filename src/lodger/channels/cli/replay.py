@@ -12,7 +12,7 @@ from lodger.core.errors import NotFoundError, UsageError
 from lodger.core.record import TurnRecord, headline
 from lodger.core.step import StepLog
 from lodger.core.text import printable
-from lodger.recovery.replay import Case, Move, Replayed
+from lodger.recovery.replay import FixtureStep, Replayed, ReplayedReply
 from lodger.recovery.replay import replay as replay_step
 
 RECENT_RECORDS = 100  # searched for the latest turn, since notices have no steps
@@ -38,7 +38,7 @@ def replay(turn: int | None, session: str | None, export: Path | None, as_json: 
     turn, record, steps = _load(turn, session)
     replayed = [replay_step(step) for step in steps]
     if export:
-        _export(export, [Case(s, r.verdict) for s, r in zip(steps, replayed, strict=True)])
+        _export(export, [FixtureStep(s, r.verdict) for s, r in zip(steps, replayed, strict=True)])
     if as_json:
         for each in replayed:
             print_json(each)
@@ -72,7 +72,7 @@ def _load(turn: int | None, session: str | None) -> tuple[int, TurnRecord | None
         return turn, store.records.final(turn), steps
 
 
-def _export(path: Path, cases: list[Case]) -> None:
+def _export(path: Path, cases: list[FixtureStep]) -> None:
     """The file holds a conversation, so only its owner may read it."""
     try:
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
@@ -96,7 +96,7 @@ def _explained(step: Replayed) -> list[str]:
     return lines
 
 
-def _move(move: Move) -> list[str]:
+def _move(move: ReplayedReply) -> list[str]:
     if move.reply is None:
         lines = [f"error: {_excerpt(move.error)}"]
     else:

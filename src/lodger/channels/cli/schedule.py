@@ -28,7 +28,7 @@ from lodger.core.record import headline
 from lodger.core.text import printable
 from lodger.schedules.listing import Listing
 from lodger.schedules.recurrence import in_both_zones
-from lodger.store.schedules import Firing, Kind
+from lodger.store.schedules import Firing, ScheduleKind
 
 
 @click.group()
@@ -51,7 +51,7 @@ async def add(
     app: App,
     when: str,
     words: tuple[str, ...],
-    kind: Kind | None,
+    kind: ScheduleKind | None,
     session: str | None,
     to: tuple[str, ...],
     tools: tuple[str, ...],
@@ -105,7 +105,7 @@ async def change(
     schedule_id: int,
     when: str,
     task: str,
-    kind: Kind | None,
+    kind: ScheduleKind | None,
     to: tuple[str, ...],
     tools: tuple[str, ...],
     yes: bool,
@@ -201,7 +201,7 @@ async def _looked(app: App, firing: Firing) -> Firing:
     return firing
 
 
-def _show_preview(app: App, when: str, kind: Kind, as_json: bool) -> None:
+def _show_preview(app: App, when: str, kind: ScheduleKind, as_json: bool) -> None:
     from lodger.schedules.preview import preview
 
     shown = preview(app.planner, when, kind)

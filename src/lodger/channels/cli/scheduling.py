@@ -16,14 +16,14 @@ from lodger.core.text import printable
 from lodger.core.turn import TurnOptions
 from lodger.schedules.listing import Listing, is_unchanged
 from lodger.schedules.planner import INBOX, NO_SERVER
-from lodger.store.schedules import Authority, Kind, Origin
+from lodger.store.schedules import Authority, ScheduleKind, ScheduleOrigin
 
 P = ParamSpec("P")
 
 id_argument = click.argument("schedule_id", metavar="ID", type=int)
 kind_option = click.option(
     "--kind",
-    type=click.Choice(get_args(Kind), case_sensitive=False),
+    type=click.Choice(get_args(ScheduleKind), case_sensitive=False),
     help="A reminder sends TASK as it is, a job has the agent do it, a watch is a job that "
     "may stay quiet, and a briefing gathers your day. By default the wording decides.",
 )
@@ -56,14 +56,14 @@ def with_app(
     return start
 
 
-def origin_of(app: App, session: str | None, to: tuple[str, ...]) -> Origin:
+def origin_of(app: App, session: str | None, to: tuple[str, ...]) -> ScheduleOrigin:
     from lodger.service.service import check_session_id
 
     to = app.destinations.chosen(to)
     if session is None:
-        return Origin(INBOX.session_id, to=to)
+        return ScheduleOrigin(INBOX.session_id, to=to)
     found = app.store.conversations.find(check_session_id(session))
-    return Origin(session, found.route if found and found.kind == "chat" else "", to)
+    return ScheduleOrigin(session, found.route if found and found.kind == "chat" else "", to)
 
 
 async def authority_of(app: App, tools: tuple[str, ...], yes: bool) -> Authority:

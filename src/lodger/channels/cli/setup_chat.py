@@ -11,7 +11,7 @@ from msgspec import structs
 
 from lodger.app import App
 from lodger.channels.chat.channel import ChatChannel
-from lodger.channels.chat.codes import Codes, Offer
+from lodger.channels.chat.codes import Codes, PairingOffer
 from lodger.channels.chat.door import WELCOME
 from lodger.channels.chat.owners import save
 from lodger.channels.chat.residents import Residents
@@ -64,7 +64,7 @@ def _with(answers: dict[str, str]) -> Settings:
     return structs.replace(settings, env=settings.env | variables)
 
 
-async def _pair(row: Row, settings: Settings, changed: dict[str, str]) -> tuple[Offer, bool]:
+async def _pair(row: Row, settings: Settings, changed: dict[str, str]) -> tuple[PairingOffer, bool]:
     """If the server is listening, it takes the code. If not, this process listens."""
     async with App(settings) as app, aclosing(ChatChannel(row, Residents(app))) as channel:
         served = not changed and app.machinery.duties.is_performed(row.name)

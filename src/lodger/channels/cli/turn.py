@@ -15,13 +15,13 @@ from lodger.service.commands import dispatch
 from lodger.service.service import Service
 
 
-class View(Protocol):
+class TurnPrinter(Protocol):
     def show(self, event: Event) -> None: ...
 
     def close(self) -> None: ...
 
 
-async def converse(service: Service, submission: Submission, view: View) -> TurnRecord:
+async def converse(service: Service, submission: Submission, view: TurnPrinter) -> TurnRecord:
     try:
         turn = await dispatch(service, submission)
         if isinstance(turn, Turn):

@@ -12,10 +12,15 @@ from lodger.config import load_settings
 from lodger.core.errors import UsageError
 from lodger.core.text import printable
 from lodger.service.undoing import carry_out
-from lodger.undo.outcome import Outcome, quoted
-from lodger.undo.undo import Answer, Request
+from lodger.undo.outcome import UndoOutcome, quoted
+from lodger.undo.undo import ConflictChoice, UndoRequest
 
-CHOICES: dict[str, Answer] = {"y": "overwrite", "yes": "overwrite", "k": "keep", "keep": "keep"}
+CHOICES: dict[str, ConflictChoice] = {
+    "y": "overwrite",
+    "yes": "overwrite",
+    "k": "keep",
+    "keep": "keep",
+}
 
 
 def _command(verb: str, purpose: str) -> click.Command:
@@ -26,8 +31,8 @@ def _command(verb: str, purpose: str) -> click.Command:
     def command(session: str | None, yes: bool, keep: bool) -> None:
         if yes and keep:
             raise UsageError("Give --yes or --keep, not both.")
-        answer: Answer | None = "overwrite" if yes else "keep" if keep else None
-        request = Request(session, verb == "redo", answer, in_advance=True)
+        answer: ConflictChoice | None = "overwrite" if yes else "keep" if keep else None
+        request = UndoRequest(session, verb == "redo", answer, in_advance=True)
         while (outcome := asyncio.run(_run(request))) and (answer := _ask(outcome)):
             request = replace(request, answer=answer, in_advance=False)
         if outcome is None:
@@ -41,7 +46,7 @@ undo = _command("undo", "Take back the last turn that changed something. Again g
 redo = _command("redo", "Bring back the changes that the last undo took away.")
 
 
-async def _run(request: Request) -> Outcome | None:
+async def _run(request: UndoRequest) -> UndoOutcome | None:
     async with App(load_settings()) as app:
         log_warnings(app.redact)
         if request.session_id is not None:
@@ -51,7 +56,7 @@ async def _run(request: Request) -> Outcome | None:
         return outcome
 
 
-def _ask(outcome: Outcome) -> Answer | None:
+def _ask(outcome: UndoOutcome) -> ConflictChoice | None:
     verb = outcome.verb
     if outcome.state == "failed":
         click.echo(f"\nMend that and {verb} again, or add --keep to leave it.")

@@ -19,7 +19,7 @@ CHAT_IS_GONE = {10003, 10013, 50001, 50033, 50007, 50278}
 LONGEST_RATE_WAIT = 30  # the library sits out shorter ones
 
 
-class Client(discord.Client):
+class DiscordClient(discord.Client):
     def __init__(self, intents: discord.Intents | None = None) -> None:
         super().__init__(
             intents=intents or discord.Intents.none(),

@@ -14,7 +14,7 @@ from discord.utils import time_snowflake, utcnow
 from lodger.channels.chat.incoming import Press
 from lodger.channels.chat.transport import Link, TransportError
 from lodger.channels.discord import reading
-from lodger.channels.discord.client import Client
+from lodger.channels.discord.client import DiscordClient
 from lodger.service.background import cancel_all
 
 SECOND = 1000 << 22  # an id begins with its time in milliseconds
@@ -30,17 +30,17 @@ NO_CONTENT = (
 )
 
 Room = discord.TextChannel | discord.VoiceChannel | discord.Thread
-Event = discord.Message | Literal["session", "resumed", "lost", "ended"]
+GatewayEvent = discord.Message | Literal["session", "resumed", "lost", "ended"]
 
 
-class Listener(Client):
+class GatewayListener(DiscordClient):
     def __init__(
         self, link: Link, reads_rooms: bool, pressed: Callable[[discord.Interaction], None]
     ) -> None:
         """Asking for an intent that the owner has not turned on would close the connection."""
         super().__init__(discord.Intents(guilds=True, messages=True, message_content=reads_rooms))
         self._link, self._pressed = link, pressed
-        self._events: asyncio.Queue[Event] = asyncio.Queue()
+        self._events: asyncio.Queue[GatewayEvent] = asyncio.Queue()
         self._stored_until = 0
 
     async def listen(self) -> None:

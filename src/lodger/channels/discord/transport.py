@@ -18,8 +18,8 @@ from lodger.channels.chat.transport import (
     Transport,
     Upload,
 )
-from lodger.channels.discord.client import Client, translated
-from lodger.channels.discord.listener import Listener
+from lodger.channels.discord.client import DiscordClient, translated
+from lodger.channels.discord.listener import GatewayListener
 from lodger.channels.discord.markdown import to_markdown
 from lodger.channels.discord.reading import ROOM, attachments_of
 from lodger.core.errors import TooLargeError
@@ -46,7 +46,7 @@ class Discord(Transport):
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._client: Client | None = None  # for requests; it outlives each connection
+        self._client: DiscordClient | None = None  # for requests; it outlives each connection
         self._signing_in = asyncio.Lock()
         self._presses: dict[str, discord.Interaction] = {}
 
@@ -56,7 +56,7 @@ class Discord(Transport):
             reads_rooms = flags.gateway_message_content or flags.gateway_message_content_limited
             if reads_rooms:
                 self.link.warn("intent", "")
-            await Listener(self.link, reads_rooms, self._keep).listen()
+            await GatewayListener(self.link, reads_rooms, self._keep).listen()
 
     async def download(self, attachment: Attachment) -> bytes:
         channel_id, message_id, file_id = map(int, attachment.ref.split("/"))
@@ -133,10 +133,10 @@ class Discord(Transport):
         if len(self._presses) > PRESSES_KEPT:
             del self._presses[next(iter(self._presses))]
 
-    async def _signed_in(self) -> Client:
+    async def _signed_in(self) -> DiscordClient:
         async with self._signing_in:
             if self._client is None:
-                client = Client()
+                client = DiscordClient()
                 await client.sign_in(self.link.settings)
                 self._client = client
             return self._client

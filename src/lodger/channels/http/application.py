@@ -6,7 +6,7 @@ from starlette.routing import Router
 from starlette.types import ASGIApp
 
 from lodger.channels.http.description import describe
-from lodger.channels.http.gate import Gate
+from lodger.channels.http.gate import RequestGate
 from lodger.channels.http.openai import routes as openai
 from lodger.channels.http.page import page_routes
 from lodger.channels.http.routes import (
@@ -61,7 +61,7 @@ def build_application(site: Site) -> ASGIApp:
     page = page_routes()
     router = Router([*starlette_routes(site, OPERATIONS), *page], redirect_slashes=False)
     public = {operation.path for operation in OPERATIONS if operation.public}
-    return Gate(router, site, public | {route.path for route in page})
+    return RequestGate(router, site, public | {route.path for route in page})
 
 
 @cache

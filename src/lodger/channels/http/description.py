@@ -10,7 +10,7 @@ from msgspec import structs
 
 from lodger import __version__
 from lodger.channels.http.errors import Failure
-from lodger.channels.http.routes.files import Download
+from lodger.channels.http.routes.files import FileDownload
 from lodger.channels.http.routing import Operation
 from lodger.channels.http.streams import EventStream
 from lodger.core.events import TurnEvent
@@ -19,7 +19,7 @@ from lodger.core.messages import Json
 FILE = {"type": "string", "format": "binary"}
 FORM = {"type": "object", "properties": {"file": FILE}, "required": ["file"]}
 RAW: dict[type, Json] = {
-    Download: {"application/octet-stream": {}},
+    FileDownload: {"application/octet-stream": {}},
     EventStream: {"text/event-stream": {}},
 }
 ABOUT = (

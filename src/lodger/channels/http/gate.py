@@ -64,7 +64,7 @@ def refusal_of(secret: str, advice: str = NO_TOKEN) -> HttpError:
     return unauthorized(NO_ACCESS if looks_like_a_members(secret) else advice)
 
 
-class Gate:
+class RequestGate:
     """Closed by default: a path needs the token unless it is named in `open_paths`."""
 
     def __init__(self, inner: ASGIApp, site: Site, open_paths: Collection[str]) -> None:

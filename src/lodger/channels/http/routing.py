@@ -34,7 +34,7 @@ from lodger.core.text import storable, to_json
 
 Handler = Callable[..., Awaitable[Any]]
 H = TypeVar("H", bound=Handler)
-Id = Annotated[int, Meta(ge=1, le=2**53)]
+PathId = Annotated[int, Meta(ge=1, le=2**53)]
 Limit = Annotated[int, Meta(ge=1, le=10_000)]
 SUPPLIED = ("site", "app", "request", "body")
 NO_STORE = {"Cache-Control": "no-store"}

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 QUOTED, BULLET = ">", "• "
 
 
-class Run(NamedTuple):
+class TextRun(NamedTuple):
     text: str
     styles: tuple[str, ...] = ()  # of `strong`, `em`, `s` and `code`, outermost first
     link: str = ""
@@ -23,9 +23,9 @@ class Run(NamedTuple):
 @dataclass
 class Block:
     kind: Literal["text", "heading", "code", "table", "rule"]
-    runs: list[Run] = field(default_factory=list)
+    runs: list[TextRun] = field(default_factory=list)
     language: str = ""  # all that follows a fence's opening
-    rows: list[list[list[Run]]] = field(default_factory=list)
+    rows: list[list[list[TextRun]]] = field(default_factory=list)
     flush_right: list[bool] = field(default_factory=list)  # by column
     # For each container: QUOTED, an item's marker, or as many spaces once the marker has been used.
     margin: tuple[str, ...] = ()
@@ -33,7 +33,7 @@ class Block:
 
 
 def as_typed(text: str) -> list[Block]:
-    return [Block("text", [Run(printable(storable(text)))])]
+    return [Block("text", [TextRun(printable(storable(text)))])]
 
 
 def parse(text: str) -> list[Block]:
@@ -87,9 +87,9 @@ def _leaf(token: "Token", previous: str) -> Block | None:
         case "inline":
             return Block("heading" if previous == "heading_open" else "text", list(_runs(token)))
         case "typed":
-            return Block("text", [Run(token.content)])
+            return Block("text", [TextRun(token.content)])
         case "fence" | "code_block":
-            return Block("code", [Run(token.content.removesuffix("\n"))], token.info.strip())
+            return Block("code", [TextRun(token.content.removesuffix("\n"))], token.info.strip())
         case "hr":
             return Block("rule")
         case "list_item_close" | "blockquote_close" if previous.endswith("_open"):
@@ -97,7 +97,7 @@ def _leaf(token: "Token", previous: str) -> Block | None:
     return None
 
 
-def _runs(inline: "Token") -> Iterator[Run]:
+def _runs(inline: "Token") -> Iterator[TextRun]:
     depths: Counter[str] = Counter()
     link = ""
     for token in inline.children or ():
@@ -106,20 +106,20 @@ def _runs(inline: "Token") -> Iterator[Run]:
             case "link_open":
                 link = str(token.attrs["href"])
             case "link_close":
-                yield Run("", styles, link, ends_link=True)
+                yield TextRun("", styles, link, ends_link=True)
                 link = ""
             case "softbreak" | "hardbreak":  # a poem or a command's output keeps its lines
-                yield Run("\n", styles, link)
+                yield TextRun("\n", styles, link)
             case "code_inline":
-                yield Run(token.content, (*styles, "code"), link)
+                yield TextRun(token.content, (*styles, "code"), link)
             case "text":
-                yield Run(token.content, styles, link)
+                yield TextRun(token.content, styles, link)
             case _:
                 depths[token.tag] += token.nesting
                 depths = +depths
 
 
-def with_addresses(runs: list[Run]) -> Iterator[Run]:
+def with_addresses(runs: list[TextRun]) -> Iterator[TextRun]:
     """For a place that has no links: each address follows its words, unless they are the same."""
     label = ""
     for run in runs:
@@ -128,5 +128,5 @@ def with_addresses(runs: list[Run]) -> Iterator[Run]:
             yield run
             continue
         if label != run.link:
-            yield Run(f" ({run.link})" if label.strip() else run.link, run.styles)
+            yield TextRun(f" ({run.link})" if label.strip() else run.link, run.styles)
         label = ""

@@ -23,7 +23,7 @@ logging.getLogger("nio").propagate = False
 logging.getLogger("nio").addHandler(logging.NullHandler())
 
 
-class Client(nio.AsyncClient):  # type: ignore[misc]
+class MatrixClient(nio.AsyncClient):  # type: ignore[misc]
     def __init__(self, url: str, user: str, device_id: str, folder: str) -> None:
         config = nio.AsyncClientConfig(
             store=SqliteStore, store_name=f"{device_id}.db", max_timeouts=0, max_limit_exceeded=0

@@ -54,21 +54,21 @@ class Content(Struct):
     forwarded: Any = field(name="com.famedly.app.forwarded", default=None)
 
 
-class Event(Struct):
+class RoomEvent(Struct):
     type: str
     event_id: str
     sender: str
     content: Content
 
 
-def read_event(raw: Json) -> Event:
+def read_event(raw: Json) -> RoomEvent:
     """One with malformed content is kept, as a message of no known kind."""
     try:
-        return msgspec.convert(_without_nulls(raw), Event, strict=False)
+        return msgspec.convert(_without_nulls(raw), RoomEvent, strict=False)
     except msgspec.ValidationError:
         names = (str(raw.get(name)) for name in ("type", "event_id", "sender"))
         kind, event_id, sender = names
-        return Event(kind, event_id, sender, Content(msgtype="malformed"))
+        return RoomEvent(kind, event_id, sender, Content(msgtype="malformed"))
 
 
 def _without_nulls(value: Any, depth: int = 4) -> Any:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import AsyncIterator
 
-from lodger.channels.matrix.client import Client
+from lodger.channels.matrix.client import MatrixClient
 from lodger.core.messages import Json
 
 PAGE = 100
@@ -12,7 +12,12 @@ MEMBER = "m.room.member"
 
 
 async def unread(
-    client: Client, room_id: str, after: str, upto: str, timeline: Json | None, since_invited: bool
+    client: MatrixClient,
+    room_id: str,
+    after: str,
+    upto: str,
+    timeline: Json | None,
+    since_invited: bool,
 ) -> list[Json]:
     """Oldest first, between two sync tokens. `timeline` is a sync's own account of just that span.
 
@@ -58,7 +63,7 @@ def _is_joining(event: Json, user_id: str) -> bool:
 
 
 async def _backwards(
-    client: Client, room_id: str, start: str, stop: str = ""
+    client: MatrixClient, room_id: str, start: str, stop: str = ""
 ) -> AsyncIterator[Json]:
     while start:
         span = {"from": start, "to": stop} if stop else {"from": start}

@@ -11,12 +11,12 @@ from lodger.channels.chat.incoming import Address, Incoming
 from lodger.channels.chat.markup import Span
 from lodger.channels.chat.transport import Link, Outgoing, RefusedError, TransportError, key_of
 from lodger.channels.matrix import history
-from lodger.channels.matrix.client import Client
-from lodger.channels.matrix.events import Event, read_event
+from lodger.channels.matrix.client import MatrixClient
+from lodger.channels.matrix.events import RoomEvent, read_event
 from lodger.channels.matrix.position import Held, Position, last_position
 from lodger.channels.matrix.reading import incoming
 from lodger.channels.matrix.rooms import chat_of, is_direct
-from lodger.channels.matrix.session import Batch, Session
+from lodger.channels.matrix.session import Batch, MatrixSession
 from lodger.core.delivery import UndeliverableError
 
 POLL_SECONDS = 30
@@ -36,8 +36,10 @@ Send = Callable[[Address, Outgoing], Awaitable[str]]
 log = logging.getLogger("lodger")
 
 
-class Listener:
-    def __init__(self, link: Link, session: Session, client: Client, send: Send) -> None:
+class RoomListener:
+    def __init__(
+        self, link: Link, session: MatrixSession, client: MatrixClient, send: Send
+    ) -> None:
         self._link, self._session, self._client, self._send = link, session, client, send
         self._deadlines: dict[str, float] = {}  # by event
         self._withheld: set[tuple[str, str]] = set()  # senders and their sessions
@@ -128,11 +130,11 @@ class Listener:
                 heard.append(found)
         return heard, held
 
-    def _may_get_key(self, event: Event) -> bool:
+    def _may_get_key(self, event: RoomEvent) -> bool:
         deadline = self._deadlines.setdefault(event.event_id, time.monotonic() + KEY_SECONDS)
         return time.monotonic() < deadline and not self._is_withheld(event)
 
-    def _is_withheld(self, event: Event) -> bool:
+    def _is_withheld(self, event: RoomEvent) -> bool:
         return (event.sender, event.content.session_id) in self._withheld
 
     def _note_withheld(self, batch: Batch) -> None:
@@ -140,7 +142,7 @@ class Listener:
             if event.get("type") == "m.room_key.withheld" and self._link.welcomes(event["sender"]):
                 self._withheld.add((event["sender"], str(event["content"].get("session_id"))))
 
-    async def _admit_failure(self, room_id: str, event: Event) -> None:
+    async def _admit_failure(self, room_id: str, event: RoomEvent) -> None:
         """In a group it may not have been meant for lodger, so there it is said once for a key."""
         room = self._client.rooms[room_id]
         about = event.event_id if is_direct(room, event.sender) else event.content.session_id
@@ -166,7 +168,7 @@ class Listener:
                 invited.pop(room_id, None)
 
 
-def _needs_answer(event: Event) -> bool:
+def _needs_answer(event: RoomEvent) -> bool:
     """Not an edit, a reaction, a vote, or what was deleted. That much is not encrypted."""
     content = event.content
     is_there = bool(content.session_id or content.msgtype)

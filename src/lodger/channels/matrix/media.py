@@ -9,7 +9,7 @@ from nio.crypto import decrypt_attachment
 from nio.exceptions import EncryptionError
 
 from lodger.channels.chat.transport import RefusedError, Upload
-from lodger.channels.matrix.client import Client
+from lodger.channels.matrix.client import MatrixClient
 from lodger.channels.matrix.errors import network
 from lodger.core.errors import TooLargeError
 from lodger.core.messages import Json
@@ -19,7 +19,7 @@ PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 _ADDRESS = re.compile(r"mxc://([\w\[][\w.:\[\]-]*)/([\w-]+)", re.ASCII)
 
 
-async def download(client: Client, ref: str, most_bytes: int) -> bytes:
+async def download(client: MatrixClient, ref: str, most_bytes: int) -> bytes:
     file = msgspec.json.decode(ref)
     if not (place := _ADDRESS.fullmatch(str(file.get("url")))):
         raise RefusedError("The message does not say where on the Matrix server its file is.")
@@ -42,7 +42,7 @@ async def download(client: Client, ref: str, most_bytes: int) -> bytes:
         raise RefusedError("The file can't be decrypted: it does not match its key.") from None
 
 
-async def upload(client: Client, file: Upload, encrypt: bool) -> Json:
+async def upload(client: MatrixClient, file: Upload, encrypt: bool) -> Json:
     """Returns the content of the message that shows it."""
     # Synapse hangs up on a file that is too large, which would look like a passing failure.
     most = (await client.get_json("v1", "media", "config")).get("m.upload.size")

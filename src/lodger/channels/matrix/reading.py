@@ -8,8 +8,8 @@ from msgspec import structs
 
 from lodger.channels.chat.incoming import Address, Attachment, Incoming, Message, Press, Quote
 from lodger.channels.chat.transport import RefusedError
-from lodger.channels.matrix.client import Client
-from lodger.channels.matrix.events import Content, Event, read_event
+from lodger.channels.matrix.client import MatrixClient
+from lodger.channels.matrix.events import Content, RoomEvent, read_event
 from lodger.channels.matrix.rooms import chat_of, is_direct
 from lodger.channels.matrix.words import mentions, with_slash, without_mention, words_of
 
@@ -18,7 +18,9 @@ POLLS = ("m.poll.start", "org.matrix.msc3381.poll.start")
 UNREAD_QUOTE = "(a message that can't be read)"
 
 
-async def incoming(client: Client, room: Any, event: Event, welcome: bool) -> Incoming | None:
+async def incoming(
+    client: MatrixClient, room: Any, event: RoomEvent, welcome: bool
+) -> Incoming | None:
     """None for what is not meant for lodger. Nothing is fetched unless the sender is `welcome`."""
     content, relation = event.content, event.content.relation
     if event.type == "m.reaction":
@@ -43,7 +45,7 @@ async def incoming(client: Client, room: Any, event: Event, welcome: bool) -> In
     return _filled(message, event, client.user_id, room.user_name(client.user_id) or "")
 
 
-def _filled(message: Message, event: Event, bot: str, bot_name: str) -> Message:
+def _filled(message: Message, event: RoomEvent, bot: str, bot_name: str) -> Message:
     content, text = event.content, words_of(event.content)
     if content.msgtype in FILES:
         message = structs.replace(message, attachments=(_attachment(content),))
@@ -68,7 +70,7 @@ def _attachment(content: Content) -> Attachment:
     )
 
 
-async def _press(client: Client, room: Any, event: Event, welcome: bool) -> Press:
+async def _press(client: MatrixClient, room: Any, event: RoomEvent, welcome: bool) -> Press:
     """A reaction does not say which thread it is in; the message that it is on does."""
     on = event.content.relation
     target = await _fetch(client, room, on.event_id) if welcome and on.event_id else None
@@ -76,7 +78,7 @@ async def _press(client: Client, room: Any, event: Event, welcome: bool) -> Pres
     return Press(event.event_id, event.sender, address, emoji=on.key, message_id=on.event_id)
 
 
-async def _quote(client: Client, room: Any, event_id: str) -> Quote:
+async def _quote(client: MatrixClient, room: Any, event_id: str) -> Quote:
     earlier = await _fetch(client, room, event_id)
     if not earlier:
         return Quote(UNREAD_QUOTE)
@@ -84,7 +86,7 @@ async def _quote(client: Client, room: Any, event_id: str) -> Quote:
     return Quote(words_of(earlier.content) or UNREAD_QUOTE, sender, sender == client.user_id)
 
 
-async def _fetch(client: Client, room: Any, event_id: str) -> Event | None:
+async def _fetch(client: MatrixClient, room: Any, event_id: str) -> RoomEvent | None:
     try:
         raw = await client.get_json("v3", "rooms", room.room_id, "event", event_id)
     except RefusedError:

@@ -10,8 +10,8 @@ from typing import Any
 
 from lodger.channels.chat.incoming import Address
 from lodger.channels.chat.transport import RefusedError, TransportError
-from lodger.channels.matrix.client import Client
-from lodger.channels.matrix.session import Session
+from lodger.channels.matrix.client import MatrixClient
+from lodger.channels.matrix.session import MatrixSession
 from lodger.core.delivery import UndeliverableError
 
 ENCRYPTION = {"type": "m.room.encryption", "content": {"algorithm": "m.megolm.v1.aes-sha2"}}
@@ -29,12 +29,14 @@ def chat_of(room: Any, sender: str) -> str:
 
 
 class Rooms:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: MatrixSession) -> None:
         self._session = session
         self._creating = asyncio.Lock()
         self._created: dict[str, str] = {}  # by person, until a sync shows it
 
-    async def find(self, client: Client, address: Address, create: bool = True) -> tuple[str, str]:
+    async def find(
+        self, client: MatrixClient, address: Address, create: bool = True
+    ) -> tuple[str, str]:
         """The room, and the thread in it if any."""
         await self._session.refresh(client)
         found = re.fullmatch(r"(@[^:]+:[^!]+)?(!.+)?", address.chat)
@@ -49,7 +51,7 @@ class Rooms:
         async with self._creating:
             return _direct_room(client, person) or await self._create(client, person), ""
 
-    async def _create(self, client: Client, person: str) -> str:
+    async def _create(self, client: MatrixClient, person: str) -> str:
         if person not in self._created:
             try:
                 made = await client.room_create(
@@ -69,7 +71,7 @@ class Rooms:
         raise TransportError(f"The new room with {person} is not ready.")
 
 
-def _direct_room(client: Client, person: str) -> str:
+def _direct_room(client: MatrixClient, person: str) -> str:
     """Of several, one that they have joined, and then one that is encrypted."""
     rooms = [room for room in client.rooms.values() if is_direct(room, person)]
     rooms.sort(key=lambda room: (person in room.invited_users, not room.encrypted, room.room_id))

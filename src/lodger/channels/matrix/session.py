@@ -11,7 +11,7 @@ from typing import NamedTuple
 import peewee
 
 from lodger.channels.chat.transport import RefusedError, SignInError, TransportError
-from lodger.channels.matrix.client import Client
+from lodger.channels.matrix.client import MatrixClient
 from lodger.channels.matrix.device import Device, Login
 from lodger.channels.matrix.errors import SignedOutError
 from lodger.config import Settings
@@ -26,17 +26,17 @@ class Batch(NamedTuple):
     body: Json
 
 
-class Session:
+class MatrixSession:
     def __init__(self, settings: Settings, folder: Path) -> None:
         self._settings = settings
         self.device = Device(folder, f"{settings.matrix_url} {settings.matrix_user}")
         self.began = time.monotonic()
         self.listening = False  # then the listener's syncs keep the rooms up to date
-        self._client: Client | None = None
+        self._client: MatrixClient | None = None
         self._opening, self._syncing = asyncio.Lock(), asyncio.Lock()
 
     @asynccontextmanager
-    async def client(self) -> AsyncIterator[Client]:
+    async def client(self) -> AsyncIterator[MatrixClient]:
         """If its token turns out to be void, the next one signs in again."""
         async with self._opening:
             client = self._client = self._client or await self._open()
@@ -54,11 +54,11 @@ class Session:
             await self._drop(client)  # what it holds in memory is ahead of the disk
             raise self._keys_failed(error) from None
 
-    async def sync(self, client: Client, seconds: float) -> Batch:
+    async def sync(self, client: MatrixClient, seconds: float) -> Batch:
         async with self._syncing:
             return await self._sync(client, seconds)
 
-    async def refresh(self, client: Client) -> None:
+    async def refresh(self, client: MatrixClient) -> None:
         """Before sending: who is in a room decides who gets its keys."""
         if self.listening:
             return
@@ -71,7 +71,7 @@ class Session:
             await self._drop(self._client)
         self.device.release()
 
-    async def _sync(self, client: Client, seconds: float) -> Batch:
+    async def _sync(self, client: MatrixClient, seconds: float) -> Batch:
         since = client.next_batch or ""
         nothing = {"not_types": ["*"]}
         timeline: Json = {"limit": EVENTS_IN_A_SYNC}
@@ -84,11 +84,11 @@ class Session:
         await client.tend_keys()
         return Batch(since, await response.transport_response.json())
 
-    async def _open(self) -> Client:
+    async def _open(self) -> MatrixClient:
         self.device.claim()
         login, settings = self.device.login(), self._settings
         folder = str(self.device.folder)
-        client = Client(settings.matrix_url, settings.matrix_user, login.device_id, folder)
+        client = MatrixClient(settings.matrix_url, settings.matrix_user, login.device_id, folder)
         try:
             if login.token:
                 client.restore_login(login.user_id, login.device_id, login.token)
@@ -105,7 +105,7 @@ class Session:
             raise
         return client
 
-    async def _drop(self, client: Client) -> None:
+    async def _drop(self, client: MatrixClient) -> None:
         if client is self._client:
             self._client = None
         await client.close()

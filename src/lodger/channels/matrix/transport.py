@@ -19,10 +19,10 @@ from lodger.channels.chat.transport import (
     key_of,
 )
 from lodger.channels.matrix import media
-from lodger.channels.matrix.client import Client
-from lodger.channels.matrix.listener import Listener
+from lodger.channels.matrix.client import MatrixClient
+from lodger.channels.matrix.listener import RoomListener
 from lodger.channels.matrix.rooms import Rooms
-from lodger.channels.matrix.session import Session
+from lodger.channels.matrix.session import MatrixSession
 from lodger.channels.uploads import MAX_UPLOAD_BYTES
 from lodger.core.messages import Json
 
@@ -45,13 +45,13 @@ class Matrix(Transport):
 
     def __init__(self, link: Link) -> None:
         super().__init__(link)
-        self._session = Session(link.settings, link.folder)
+        self._session = MatrixSession(link.settings, link.folder)
         self._rooms = Rooms(self._session)
         self._typing_in: set[str] = set()
 
     async def listen(self) -> None:
         async with self._session.client() as client:
-            await Listener(self.link, self._session, client, self.send).run()
+            await RoomListener(self.link, self._session, client, self.send).run()
 
     async def download(self, attachment: Attachment) -> bytes:
         async with self._session.client() as client:
@@ -113,7 +113,7 @@ class Matrix(Transport):
     async def aclose(self) -> None:
         await self._session.aclose()
 
-    async def _stop_typing(self, client: Client, room_id: str) -> None:
+    async def _stop_typing(self, client: MatrixClient, room_id: str) -> None:
         """A message does not end it here, as it does elsewhere."""
         if room_id in self._typing_in:
             self._typing_in.remove(room_id)

@@ -27,7 +27,7 @@ class NotifyError(LodgerError):
     """Its message holds no part of the address."""
 
 
-class Address:
+class NotifyAddress:
     def __init__(self, url: str) -> None:
         """Sends nothing and looks nothing up."""
         self._url = url

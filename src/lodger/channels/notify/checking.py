@@ -30,11 +30,11 @@ def addresses_of(owner: App) -> dict[str, tuple[App, str]]:
 
 async def statuses(owner: App) -> list[AddressStatus]:
     def read(name: str, url: str, failure: str | None) -> AddressStatus:
-        from lodger.channels.notify.address import Address
+        from lodger.channels.notify.address import NotifyAddress
 
         try:
             problem = f"The last try failed: {failure}" if failure else ""
-            return AddressStatus(name, Address(url).service, problem)
+            return AddressStatus(name, NotifyAddress(url).service, problem)
         except LodgerError as error:
             return AddressStatus(name, problem=str(error))
 

@@ -41,10 +41,10 @@ class NotifyCourier:
         state, text = self._app.store.state, self._app.redact(text)
 
         def work() -> None:
-            from lodger.channels.notify.address import Address
+            from lodger.channels.notify.address import NotifyAddress
 
             title = QUESTION_TITLE if is_question else TITLE
-            Address(self._addresses[name]).send(title, text, is_question)
+            NotifyAddress(self._addresses[name]).send(title, text, is_question)
 
         try:
             await in_background(work)

@@ -9,7 +9,7 @@ import msgspec
 from lodger.channels.chat import incoming
 from lodger.channels.chat.incoming import Address, Attachment, Incoming, Quote
 from lodger.channels.photos import MAX_IMAGE_BYTES
-from lodger.channels.telegram.updates import File, Message, Update
+from lodger.channels.telegram.updates import TelegramFile, TelegramMessage, Update
 from lodger.channels.telegram.wording import media_in, with_addresses, words_of
 from lodger.core.text import to_json
 
@@ -68,14 +68,14 @@ def _own_words(text: str, bot: str) -> str | None:
     return text
 
 
-def _token(message: Message) -> str:
+def _token(message: TelegramMessage) -> str:
     if message.sticker:
         return message.sticker.emoji or "(a sticker)"
     place = message.location
     return f"Location: latitude {place.latitude}, longitude {place.longitude}" if place else ""
 
 
-def _quote(message: Message, bot: Bot) -> Quote | None:
+def _quote(message: TelegramMessage, bot: Bot) -> Quote | None:
     earlier, part = message.reply_to_message, message.quote
     if part:
         text = with_addresses(part.text, part.entities)
@@ -87,7 +87,7 @@ def _quote(message: Message, bot: Bot) -> Quote | None:
     return Quote(text, author, from_bot=author == bot.id, partial=part is not None)
 
 
-def _author(message: Message) -> str:
+def _author(message: TelegramMessage) -> str:
     """Nobody, if others may have written it."""
     shared = message.checklist and message.checklist.others_can_add_tasks
     if message.forward_origin is not None or shared or not message.sender:
@@ -95,7 +95,7 @@ def _author(message: Message) -> str:
     return str(message.sender.id)
 
 
-def _attachments(message: Message) -> Iterator[Attachment]:
+def _attachments(message: TelegramMessage) -> Iterator[Attachment]:
     if recording := message.voice or message.video_note:
         yield _attachment("voice", [recording])
     elif message.audio:
@@ -105,11 +105,13 @@ def _attachments(message: Message) -> Iterator[Attachment]:
     elif file := message.document or message.video:
         yield _attachment("video" if message.video else "document", [file])
     for kind, media in media_in((message.rich_message or {}).get("blocks")):
-        sizes = msgspec.convert(media if kind == "photo" else [media], list[File], strict=False)
+        sizes = msgspec.convert(
+            media if kind == "photo" else [media], list[TelegramFile], strict=False
+        )
         yield _attachment(kind, sizes)
 
 
-def _attachment(kind: str, sizes: list[File]) -> Attachment:
+def _attachment(kind: str, sizes: list[TelegramFile]) -> Attachment:
     small = [size for size in sizes if size.file_size <= MAX_IMAGE_BYTES]
     file = max(small or sizes, key=lambda size: (size.width, size.file_size))
     usual = {"photo": "photo.jpg", "video": "video.mp4", "animation": "video.mp4"}.get(kind, "file")

@@ -94,7 +94,7 @@ class Telegram(Transport):
         await self._api.call("sendChatAction", _place(address) | {"action": "typing"})
 
     async def acknowledge(self, press: Press, outcome: str, settled: bool) -> None:
-        query = msgspec.json.decode(press.ref, type=updates.Press)
+        query = msgspec.json.decode(press.ref, type=updates.CallbackQuery)
         with suppress(ApiError):  # Telegram forgets a press within a minute
             params: Json = {"callback_query_id": query.id, "text": outcome}
             await self._api.call("answerCallbackQuery", params, ACKNOWLEDGE_SECONDS)

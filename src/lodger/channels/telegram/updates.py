@@ -10,21 +10,21 @@ from lodger.core.text import digest
 WANTED = ["message", "callback_query", "stopped_message_generation", "my_chat_member"]
 
 
-class Part(Struct, frozen=True, omit_defaults=True):
+class TelegramObject(Struct, frozen=True, omit_defaults=True):
     pass
 
 
-class User(Part, frozen=True):
+class User(TelegramObject, frozen=True):
     id: int
     first_name: str = ""
 
 
-class Chat(Part, frozen=True):
+class Chat(TelegramObject, frozen=True):
     id: int
     type: str = "private"
 
 
-class File(Part, frozen=True):
+class TelegramFile(TelegramObject, frozen=True):
     file_id: str
     file_name: str = ""
     file_size: int = 0
@@ -32,36 +32,36 @@ class File(Part, frozen=True):
     duration: float = 0
 
 
-class Sticker(Part, frozen=True):
+class Sticker(TelegramObject, frozen=True):
     emoji: str = ""
 
 
-class Location(Part, frozen=True):
+class Location(TelegramObject, frozen=True):
     latitude: float
     longitude: float
 
 
-class TextQuote(Part, frozen=True):
+class TextQuote(TelegramObject, frozen=True):
     """The part of a message that a reply picks out."""
 
     text: str
     entities: list[Json] = []
 
 
-class Task(Part, frozen=True):
+class Task(TelegramObject, frozen=True):
     text: str
     text_entities: list[Json] = []
     completion_date: int = 0
 
 
-class Checklist(Part, frozen=True):
+class Checklist(TelegramObject, frozen=True):
     title: str
     title_entities: list[Json] = []
     tasks: list[Task] = []
     others_can_add_tasks: bool = False
 
 
-class Message(Part, frozen=True):
+class TelegramMessage(TelegramObject, frozen=True):
     chat: Chat
     message_id: int = 0
     date: int = 0
@@ -76,15 +76,15 @@ class Message(Part, frozen=True):
     is_topic_message: bool = False
     media_group_id: str = ""
     forward_origin: Json | None = None
-    reply_to_message: "Message | None" = None
+    reply_to_message: "TelegramMessage | None" = None
     quote: TextQuote | None = None
     external_reply: Json | None = None  # what is quoted comes from another chat
-    photo: list[File] = []
-    document: File | None = None
-    video: File | None = None
-    audio: File | None = None
-    voice: File | None = None
-    video_note: File | None = None
+    photo: list[TelegramFile] = []
+    document: TelegramFile | None = None
+    video: TelegramFile | None = None
+    audio: TelegramFile | None = None
+    voice: TelegramFile | None = None
+    video_note: TelegramFile | None = None
     sticker: Sticker | None = None
     location: Location | None = None
     contact: Any = None
@@ -99,36 +99,36 @@ class Message(Part, frozen=True):
         return self.text or self.caption
 
 
-class Press(Part, frozen=True):
+class CallbackQuery(TelegramObject, frozen=True):
     """Of a button under a message."""
 
     id: str
     sender: User = field(name="from")
     data: str = ""
-    message: Message | None = None
+    message: TelegramMessage | None = None
 
 
-class DraftStop(Part, frozen=True):
+class DraftStop(TelegramObject, frozen=True):
     chat: Chat
     draft_id: int
 
 
-class Membership(Part, frozen=True):
+class ChatMember(TelegramObject, frozen=True):
     status: str
 
 
-class MembershipChange(Part, frozen=True):
+class MembershipChange(TelegramObject, frozen=True):
     """The bot's own, in a chat."""
 
     chat: Chat
     sender: User = field(name="from")
-    new_chat_member: Membership
+    new_chat_member: ChatMember
 
 
-class Update(Part, frozen=True):
+class Update(TelegramObject, frozen=True):
     update_id: int
-    message: Message | None = None
-    callback_query: Press | None = None
+    message: TelegramMessage | None = None
+    callback_query: CallbackQuery | None = None
     stopped_message_generation: DraftStop | None = None
     my_chat_member: MembershipChange | None = None
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from lodger.channels.telegram.updates import Checklist, Message
+from lodger.channels.telegram.updates import Checklist, TelegramMessage
 from lodger.core.messages import Json
 
 MEDIA = ("photo", "document", "video", "animation", "audio", "voice_note")
 QUOTATIONS = ("blockquote", "expandable_blockquote", "pullquote")
 
 
-def words_of(message: Message) -> str:
+def words_of(message: TelegramMessage) -> str:
     if message.rich_message:
         return _blocks(message.rich_message.get("blocks"))
     if message.checklist:

@@ -15,7 +15,7 @@ ATTEMPTS = 4  # in a row that bring nothing
 STALL_SECONDS = 120
 
 
-class Download(Struct, frozen=True):
+class WantedFile(Struct, frozen=True):
     url: str
     path: Path
     size: int
@@ -32,7 +32,7 @@ class Download(Struct, frozen=True):
         return held.stat().st_size if held.exists() else 0
 
 
-def fetch_all(label: str, files: Sequence[Download]) -> None:
+def fetch_all(label: str, files: Sequence[WantedFile]) -> None:
     total, before = sum(file.size for file in files), 0
     with (
         bar(label) as advance,
@@ -49,7 +49,7 @@ def fetch_all(label: str, files: Sequence[Download]) -> None:
             before += file.size
 
 
-def _fetch(client: httpx2.Client, file: Download, report: Callable[[int], None]) -> None:
+def _fetch(client: httpx2.Client, file: WantedFile, report: Callable[[int], None]) -> None:
     file.path.parent.mkdir(parents=True, exist_ok=True)
     file.path.unlink(missing_ok=True)
     file.part.touch()
@@ -77,7 +77,7 @@ def _fetch(client: httpx2.Client, file: Download, report: Callable[[int], None])
     file.part.replace(file.path)
 
 
-def _append(client: httpx2.Client, file: Download, report: Callable[[int], None]) -> None:
+def _append(client: httpx2.Client, file: WantedFile, report: Callable[[int], None]) -> None:
     headers = {"Accept-Encoding": "identity"}
     if file.done:
         headers["Range"] = f"bytes={file.done}-"

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 from lodger.core.errors import LodgerError, missing_extra
 from lodger.core.record import headline
-from lodger.providers.local.download import Download, fetch_all
+from lodger.providers.local.download import WantedFile, fetch_all
 from lodger.providers.local.progress import say, size
 from lodger.providers.local.runtime import Runtime
 
@@ -42,7 +42,7 @@ def _install(runtime: Runtime) -> None:
         solve([CHANNEL], [SPEC], gateway, virtual_packages=VirtualPackage.detect())
     )
     files = [
-        Download(r.url, scratch / r.file_name, r.size or 0, (r.sha256 or b"").hex())
+        WantedFile(r.url, scratch / r.file_name, r.size or 0, (r.sha256 or b"").hex())
         for r in records
     ]
     version = next(r.version for r in records if r.name.normalized == "ollama")

@@ -15,7 +15,7 @@ from lodger.core.errors import LodgerError, UsageError
 from lodger.providers.keep_alive import keep_alive_seconds
 from lodger.providers.local.machine import machine_memory
 from lodger.providers.local.names import model_file, stamp_of
-from lodger.providers.local.process import Process, Running, wait_until, without_secrets
+from lodger.providers.local.process import Process, RunningServer, wait_until, without_secrets
 from lodger.providers.wire import DEFAULT_CONTEXT
 
 PROGRAM = "llama-server"
@@ -36,7 +36,7 @@ class LlamaServer:
         self.process = Process(_folder(settings.env) / name, LOAD_SECONDS)
         self.prefixes = _folder(settings.env) / "prefixes"
 
-    def start(self) -> Running:
+    def start(self) -> RunningServer:
         """Returns once the model is loaded."""
         server = self.process.start(self._launch)
         wait_until(lambda: _is_healthy(server) or not self.process.running(), LOAD_SECONDS)
@@ -113,7 +113,7 @@ def _output(program: str, env: Mapping[str, str], *words: str) -> str:
     return ""
 
 
-def _is_healthy(server: Running) -> bool:
+def _is_healthy(server: RunningServer) -> bool:
     with suppress(httpx2.HTTPError):
         return httpx2.get(f"{server.url}/health", trust_env=False, verify=False).is_success
     return False

@@ -18,7 +18,7 @@ from lodger.core.text import digest
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError
 from lodger.providers.local.llama import LOAD_SECONDS, LlamaServer
-from lodger.providers.local.process import Running
+from lodger.providers.local.process import RunningServer
 from lodger.providers.openai import OpenAIWire
 
 WORTH_KEEPING = 1500  # characters; fewer are read in seconds
@@ -31,7 +31,7 @@ class LlamaWire(OpenAIWire):
     ) -> None:
         super().__init__(endpoint, settings, state, redact)
         self._llama = LlamaServer(settings, file)
-        self._running: Running | None = None
+        self._running: RunningServer | None = None
         self._held = self._llama.process.folder / "held"  # the prefixes in the server's memory
 
     def assume(self) -> ModelInfo:
@@ -55,7 +55,7 @@ class LlamaWire(OpenAIWire):
             self._running = None  # it may have died
             raise
 
-    async def _revive(self) -> Running:
+    async def _revive(self) -> RunningServer:
         if self._running is None or self._running != self._llama.process.running():
             try:
                 with self.pace.loading():

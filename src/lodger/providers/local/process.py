@@ -35,7 +35,7 @@ _FATAL: Mapping[int, str] = {  # these leave nothing in its log
 }
 
 
-class Running(Struct, frozen=True):
+class RunningServer(Struct, frozen=True):
     pid: int
     port: int
     key: str = ""  # for a server that can ask for one
@@ -45,7 +45,7 @@ class Running(Struct, frozen=True):
         return f"http://127.0.0.1:{self.port}"
 
 
-Launch = Callable[[int, str], tuple[list[str], dict[str, str]]]  # from a port and a key
+ServerCommand = Callable[[int, str], tuple[list[str], dict[str, str]]]  # from a port and a key
 
 
 class Process:
@@ -57,13 +57,13 @@ class Process:
         self._alive = folder / "server.lock"
         self._child: subprocess.Popen[bytes] | None = None
 
-    def running(self) -> Running | None:
+    def running(self) -> RunningServer | None:
         with suppress(OSError, msgspec.DecodeError):
             if self._is_alive():
-                return msgspec.json.decode(self._record.read_bytes(), type=Running)
+                return msgspec.json.decode(self._record.read_bytes(), type=RunningServer)
         return None
 
-    def start(self, launch: Launch) -> Running:
+    def start(self, launch: ServerCommand) -> RunningServer:
         """Returns once it listens."""
         with locked(self.folder, "start"):
             server = self.running()
@@ -96,7 +96,7 @@ class Process:
             return is_locked(self._alive)
         return False
 
-    def _spawn(self, launch: Launch) -> Running:
+    def _spawn(self, launch: ServerCommand) -> RunningServer:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port, key = probe.getsockname()[1], secrets.token_hex(16)
         command, env = launch(port, key)
@@ -115,7 +115,7 @@ class Process:
                     pass_fds=[alive.fileno()],
                     start_new_session=True,
                 )
-            server = Running(process.pid, port, key)
+            server = RunningServer(process.pid, port, key)
             self._record.touch(0o600)
             self._record.write_bytes(msgspec.json.encode(server))
         except OSError as error:

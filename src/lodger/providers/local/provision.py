@@ -26,7 +26,7 @@ RUNTIME_BYTES = 25e6
 PULL_STALL_SECONDS = 600  # checking a large layer is silent too
 
 
-class Choice(Struct, frozen=True):
+class SuggestedModel(Struct, frozen=True):
     tag: str
     size: float
     memory: float  # the least that leaves room for 8,192 tokens of context and the system
@@ -34,9 +34,9 @@ class Choice(Struct, frozen=True):
 
 # All are trained to call tools. Beyond 4B, a CPU makes the wait longer than the gain is worth.
 CHOICES = (
-    Choice("qwen3:4b-instruct", 2.5e9, 7 * GIB),
-    Choice("qwen3:1.7b", 1.4e9, 3.5 * GIB),
-    Choice("qwen3:0.6b", 0.52e9, 0),
+    SuggestedModel("qwen3:4b-instruct", 2.5e9, 7 * GIB),
+    SuggestedModel("qwen3:1.7b", 1.4e9, 3.5 * GIB),
+    SuggestedModel("qwen3:0.6b", 0.52e9, 0),
 )
 
 
@@ -44,7 +44,7 @@ class RegistryError(LodgerError):
     """Ollama's registry is out of reach."""
 
 
-def default_choice(memory: float) -> Choice:
+def default_choice(memory: float) -> SuggestedModel:
     return next(choice for choice in CHOICES if memory >= choice.memory)
 
 

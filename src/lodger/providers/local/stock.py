@@ -7,7 +7,7 @@ from lodger.core.errors import UsageError
 from lodger.core.providers import PROVIDERS
 from lodger.providers.endpoint import Endpoint
 from lodger.providers.faults import ServerError, WireError
-from lodger.providers.http import Client
+from lodger.providers.http import ModelClient
 from lodger.providers.listing import ANSWER_SECONDS, LOADING, ModelHealth, ProviderAnswer, is_listed
 from lodger.providers.local.llama import LlamaServer, file_for_llama, find_program
 from lodger.providers.local.names import ollama_tag
@@ -28,7 +28,9 @@ async def local_list(settings: Settings, wanted: str) -> ProviderAnswer:
         return ProviderAnswer("idle", stored)
     is_ollama = process is runtime.process
     try:
-        async with aclosing(Client(Endpoint(PROVIDERS["local"], "", server.url), {})) as client:
+        async with aclosing(
+            ModelClient(Endpoint(PROVIDERS["local"], "", server.url), {})
+        ) as client:
             said = await client.fetch("/api/tags" if is_ollama else "/health", wait=ANSWER_SECONDS)
     except (ServerError, WireError) as error:
         if isinstance(error, ServerError) and error.status == 503:

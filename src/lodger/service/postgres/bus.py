@@ -99,7 +99,7 @@ class PostgresBus(LocalBus):
             self._db.rows(_NOTIFY, {"pieces": pieces})
 
 
-class _Listener:
+class _NotifyListener:
     """One connection hears for all the buses of a process."""
 
     def __init__(self, db: Database) -> None:
@@ -141,4 +141,4 @@ class _Listener:
                     bus.hear(sender, body)
 
 
-_listeners = Shared(_Listener)
+_listeners = Shared(_NotifyListener)

@@ -9,8 +9,8 @@ from lodger.service.retrying.deeds import beyond_undo, changes_in_place, remark_
 from lodger.service.retrying.message import joined, options_for
 from lodger.service.service import Service
 from lodger.service.undoing import carry_out
-from lodger.undo.outcome import Outcome, Quote
-from lodger.undo.undo import Request
+from lodger.undo.outcome import Quoter, UndoOutcome
+from lodger.undo.undo import UndoRequest
 
 BUSY = "A message in this conversation is still being answered. Wait for it, or /stop it."
 
@@ -29,23 +29,23 @@ class EarlierAttempt:
         self.sent = {turn.id: turn.submission for turn in turns}  # an edit changes one of them
         self.later = len(self._current) - len(turns)
 
-    def changes(self, quote: Quote) -> list[str]:
+    def changes(self, quote: Quoter) -> list[str]:
         """Those that `take_back` would undo."""
         return changes_in_place(self._store.history, self._current, quote)
 
-    def lasting(self, quote: Quote) -> list[str]:
+    def lasting(self, quote: Quoter) -> list[str]:
         """What stands whether or not the changes are taken back."""
         history, kept = self._store.history, [r for r in self._ended if r.replaced_by]
         return [*beyond_undo(history, self._ended, quote), *changes_in_place(history, kept, quote)]
 
-    async def take_back(self) -> list[Outcome]:
+    async def take_back(self) -> list[UndoOutcome]:
         """Newest first, up to the first turn that can't be taken back."""
         outcomes = []
         for record in reversed(self._current):
             entry = self._store.history.find(record.turn_id)
             if entry is None or entry.undone is not None:
                 continue
-            request = Request(record.session_id, turn_id=record.turn_id)
+            request = UndoRequest(record.session_id, turn_id=record.turn_id)
             if outcome := await carry_out(self._service, request):
                 outcomes.append(outcome)
                 if outcome.state != "done":
@@ -53,7 +53,7 @@ class EarlierAttempt:
         return outcomes
 
     def resend(
-        self, route: str, options: TurnOptions, key: str | None, undos: list[Outcome]
+        self, route: str, options: TurnOptions, key: str | None, undos: list[UndoOutcome]
     ) -> Turn:
         """The new turn is stored in the same transaction that sets the old ones aside."""
         store, session_id = self._store, self.turn.session_id

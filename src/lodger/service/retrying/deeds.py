@@ -4,13 +4,15 @@ from collections.abc import Iterable, Sequence
 
 from lodger.core.changes import Change
 from lodger.core.record import TurnRecord, headline
-from lodger.store.history import History
-from lodger.undo.outcome import Quote
+from lodger.store.history import ChangeHistory
+from lodger.undo.outcome import Quoter
 
 MOST_NAMED = 6
 
 
-def changes_in_place(history: History, ended: Iterable[TurnRecord], quote: Quote) -> list[str]:
+def changes_in_place(
+    history: ChangeHistory, ended: Iterable[TurnRecord], quote: Quoter
+) -> list[str]:
     """Changes to files, facts and schedules that were not taken back."""
     found = []
     for record in ended:
@@ -20,7 +22,7 @@ def changes_in_place(history: History, ended: Iterable[TurnRecord], quote: Quote
     return list(dict.fromkeys(found))
 
 
-def beyond_undo(history: History, ended: Iterable[TurnRecord], quote: Quote) -> list[str]:
+def beyond_undo(history: ChangeHistory, ended: Iterable[TurnRecord], quote: Quoter) -> list[str]:
     """Such as mail that was sent."""
     entries = filter(None, (history.find(record.turn_id) for record in ended))
     remarks = (remark for entry in entries for remark in entry.beyond)
@@ -33,7 +35,7 @@ def remark_on(standing: Sequence[str]) -> str:
     return named and f"What the earlier attempt did still stands: {named}{rest}."
 
 
-def _in_words(change: Change, quote: Quote) -> str:
+def _in_words(change: Change, quote: Quoter) -> str:
     if not change.name:
         return f"{change.count:,} more {change.kind}s {change.action}"
     to = f" to {quote(change.to)}" if change.to else ""

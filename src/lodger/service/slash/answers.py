@@ -2,13 +2,13 @@
 
 from lodger.core.events import ONLY_ONCE, Answer, Approval
 from lodger.core.markdown import bullets, code
-from lodger.service.slash.call import Call, Handler
+from lodger.service.slash.call import CommandCall, CommandHandler
 
 _STANDING = {"always": "/always", "wider": "/always wider"}
 _MEMBERS_ONLY_WAIT = "Your agent's questions go to the owner, who alone can answer them."
 
 
-async def approvals(call: Call) -> str:
+async def approvals(call: CommandCall) -> str:
     if call.service.agent.settings.member:
         return _MEMBERS_ONLY_WAIT
     only = call.session_id if call.submission.options.room else None
@@ -16,14 +16,14 @@ async def approvals(call: Call) -> str:
     return bullets(lines, "Nothing is waiting for approval.")
 
 
-def answering(usual: Answer) -> Handler:
-    async def handle(call: Call) -> str:
+def answering(usual: Answer) -> CommandHandler:
+    async def handle(call: CommandCall) -> str:
         return _MEMBERS_ONLY_WAIT if call.service.agent.settings.member else _answer(call, usual)
 
     return handle
 
 
-def _answer(call: Call, usual: Answer) -> str:
+def _answer(call: CommandCall, usual: Answer) -> str:
     """Without an id, it is for the conversation's one question."""
     desk, words = call.service.approvals, call.args.split()
     answer = "wider" if usual == "always" and "wider" in words else usual

@@ -9,7 +9,7 @@ from lodger.service.service import Service
 
 
 @dataclass(frozen=True)
-class Call:
+class CommandCall:
     service: Service
     submission: Submission
     args: str
@@ -28,5 +28,5 @@ class Switch:
     text: str
 
 
-Outcome = str | tuple[str, Status] | Switch | Submission | Turn
-Handler = Callable[[Call], Awaitable[Outcome]]
+CommandOutcome = str | tuple[str, Status] | Switch | Submission | Turn
+CommandHandler = Callable[[CommandCall], Awaitable[CommandOutcome]]

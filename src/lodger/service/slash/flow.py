@@ -8,29 +8,29 @@ from lodger.core.record import Status
 from lodger.core.turn import BRIEFING, Submission, Turn
 from lodger.service import naming
 from lodger.service.service import new_session_id
-from lodger.service.slash.call import Call, Handler, Switch
+from lodger.service.slash.call import CommandCall, CommandHandler, Switch
 
 SESSIONS_SHOWN = 10
 RESUME = "Carry on with the task from where it stopped."
 
 
-async def new(call: Call) -> Switch:
+async def new(call: CommandCall) -> Switch:
     return Switch(new_session_id(), "Started a new conversation.")
 
 
-async def stop(call: Call) -> str:
+async def stop(call: CommandCall) -> str:
     return "Stopping." if call.service.stop(call.session_id) else "Nothing is running."
 
 
-async def resume(call: Call) -> str | Submission:
+async def resume(call: CommandCall) -> str | Submission:
     turns = [r for r in call.service.store.records.last(20, call.session_id) if r.user_input]
     if not turns or turns[-1].status == "ok":
         return "There is no stopped task in this conversation."
     return structs.replace(call.submission, text=f"{RESUME} {call.args}".strip())
 
 
-def undoing(redo: bool) -> Handler:
-    async def handle(call: Call) -> tuple[str, Status]:
+def undoing(redo: bool) -> CommandHandler:
+    async def handle(call: CommandCall) -> tuple[str, Status]:
         from lodger.service.undoing import undo_command
 
         return await undo_command(call.service, call.submission, call.args, call.key, redo)
@@ -38,7 +38,7 @@ def undoing(redo: bool) -> Handler:
     return handle
 
 
-async def retry(call: Call) -> str | Turn:
+async def retry(call: CommandCall) -> str | Turn:
     """`/retry keep` leaves the changes in place; without that they would be made twice."""
     from lodger.service.retrying.attempt import BUSY, EarlierAttempt
 
@@ -58,7 +58,7 @@ async def retry(call: Call) -> str | Turn:
     return attempt.resend(call.submission.route, call.submission.options, call.key, undos)
 
 
-async def rename(call: Call) -> str | Submission:
+async def rename(call: CommandCall) -> str | Submission:
     """A skill of that name comes first."""
     service, conversations = call.service, call.service.store.conversations
     if skill_named("rename", (await service.agent.catalogue.offer(())).skills):
@@ -71,7 +71,7 @@ async def rename(call: Call) -> str | Submission:
     return f"This conversation is now called {code(title)}."
 
 
-async def sessions(call: Call) -> str | Switch:
+async def sessions(call: CommandCall) -> str | Switch:
     route = call.submission.route or None
     recent = call.service.store.conversations.recent(SESSIONS_SHOWN, route)
     recent.sort(key=lambda conversation: conversation.created)  # numbers that hold still
@@ -96,7 +96,7 @@ async def sessions(call: Call) -> str | Switch:
     )
 
 
-async def briefing(call: Call) -> Submission:
+async def briefing(call: CommandCall) -> Submission:
     """A skill of that name comes first."""
     skills = (await call.service.agent.catalogue.offer(())).skills
     options = structs.replace(call.submission.options, briefing=not skill_named(BRIEFING, skills))

@@ -3,10 +3,10 @@
 from lodger import __version__
 from lodger.core.markdown import bullets, code
 from lodger.schedules.recurrence import in_words
-from lodger.service.slash.call import Call
+from lodger.service.slash.call import CommandCall
 
 
-async def context(call: Call) -> str:
+async def context(call: CommandCall) -> str:
     found = call.service.store.conversations.find(call.session_id)
     size = (await call.service.agent.model(found.model if found else "").info()).context
     used = found.window.used if found else 0
@@ -20,17 +20,17 @@ async def context(call: Call) -> str:
     return " ".join(lines)
 
 
-async def skills(call: Call) -> str:
+async def skills(call: CommandCall) -> str:
     skills = (await call.service.agent.catalogue.offer(())).skills
     return bullets([f"/{skill.name}: {skill.description}" for skill in skills], "No skills.")
 
 
-async def memory(call: Call) -> str:
+async def memory(call: CommandCall) -> str:
     lines = [f"{fact.id}: {code(fact.text)}" for fact in call.service.store.facts.all()]
     return bullets(lines, "Nothing is remembered yet.")
 
 
-async def schedules(call: Call) -> str:
+async def schedules(call: CommandCall) -> str:
     zone = call.service.agent.settings.zone
     lines = [
         f"{each.id}: {code(each.task)}, "
@@ -45,5 +45,5 @@ async def schedules(call: Call) -> str:
     return bullets(lines, "Nothing is scheduled.")
 
 
-async def version(call: Call) -> str:
+async def version(call: CommandCall) -> str:
     return f"lodger {__version__}"

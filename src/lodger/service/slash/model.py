@@ -1,11 +1,11 @@
 """Commands about the model: which one answers, and what it has used."""
 
 from lodger.core.markdown import code
-from lodger.service.slash.call import Call
+from lodger.service.slash.call import CommandCall
 from lodger.service.usage import conversation_usage, month_usage
 
 
-async def choose(call: Call) -> str:
+async def choose(call: CommandCall) -> str:
     from lodger.service.model_choice import choose_model, offer_in_words
 
     conversations, agent = call.service.store.conversations, call.service.agent
@@ -20,7 +20,7 @@ async def choose(call: Call) -> str:
     return f"This conversation now uses {code(name)}. {caveat}".strip()
 
 
-async def usage(call: Call) -> str:
+async def usage(call: CommandCall) -> str:
     """Others in a room are told only of that room's conversation."""
     store, zone = call.service.store, call.service.agent.settings.zone
     month = "" if call.submission.options.room else month_usage(store, zone)

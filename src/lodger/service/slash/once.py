@@ -8,7 +8,7 @@ from lodger.core.errors import ConflictError
 from lodger.core.record import TurnRecord
 from lodger.core.text import storable
 from lodger.core.turn import Turn
-from lodger.service.slash.call import Call
+from lodger.service.slash.call import CommandCall
 
 INTERRUPTED = (
     "That command was received before, but lodger can't tell whether it took effect, so it was "
@@ -19,7 +19,7 @@ _running: WeakValueDictionary[tuple[int, str], asyncio.Lock] = WeakValueDictiona
 
 
 async def once(
-    call: Call, key: str, run: Callable[[], Awaitable[Turn | TurnRecord]], resumes: bool
+    call: CommandCall, key: str, run: Callable[[], Awaitable[Turn | TurnRecord]], resumes: bool
 ) -> Turn | TurnRecord:
     """`resumes`: run again after a crash, the command finishes what it had begun."""
     service, sent = call.service, call.service.store.commands

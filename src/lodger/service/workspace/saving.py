@@ -18,7 +18,7 @@ from lodger.service.service import Service
 from lodger.service.workspace.browsing import WorkspaceBrowser, WorkspacePlace, explained
 from lodger.service.workspace.texts import LARGEST_EDITED, encode_like
 from lodger.undo.listing import shown
-from lodger.undo.steps import Step
+from lodger.undo.steps import RecordedStep
 
 EDITS = "files/edits"  # no conversation that a person names has a slash
 SAVES_SEARCHED = 200
@@ -88,7 +88,7 @@ class TextSaver:
         """A disk too full for a copy must not stop the save. Undo then says that it has none."""
         tracker, running = self._browser.tracker, None
         try:
-            running = tracker.begin(Step(tracker.key(turn), "save/", [place.name]))
+            running = tracker.begin(RecordedStep(tracker.key(turn), "save/", [place.name]))
         except OSError as error:
             log.warning("No copy could be kept for undo: %s.", error.strerror)
         try:

@@ -59,7 +59,7 @@ class _Places(Struct):
     results: list[Place] = []
 
 
-class _Days(Struct):
+class _DailyForecast(Struct):
     weather_code: list[int | None]
     temperature_2m_min: list[float | None]
     temperature_2m_max: list[float | None]
@@ -67,7 +67,7 @@ class _Days(Struct):
 
 
 class _Forecast(Struct):
-    daily: _Days
+    daily: _DailyForecast
 
 
 async def find_place(settings: Settings) -> Place:
@@ -90,7 +90,7 @@ async def weather_today(settings: Settings) -> str:
     query: dict[str, str | float] = {
         "latitude": place.latitude,
         "longitude": place.longitude,
-        "daily": ",".join(_Days.__struct_fields__),
+        "daily": ",".join(_DailyForecast.__struct_fields__),
         "temperature_unit": settings.weather_units,
         "timezone": "auto",
         "forecast_days": 1,

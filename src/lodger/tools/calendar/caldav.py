@@ -9,8 +9,8 @@ from urllib.parse import unquote
 import httpx2
 
 from lodger.core.text import one_line
-from lodger.tools.calendar.dav import XMLNS, Resource, Session, Site, resources
-from lodger.tools.calendar.document import EMPTY, CalendarError, Document, Events, value_of
+from lodger.tools.calendar.dav import XMLNS, DavSession, DavSite, Resource, resources
+from lodger.tools.calendar.document import EMPTY, CalendarDocument, CalendarError, Events, value_of
 from lodger.tools.calendar.shelves import CHANGED, Item, Shelf
 from lodger.tools.threads import in_background
 
@@ -27,11 +27,11 @@ _MAY_WRITE = ("all", "write", "write-content", "bind")
 
 @dataclass(frozen=True)
 class Collection:
-    site: Site
+    site: DavSite
     url: httpx2.URL
 
     async def add(self, new: Events, zones: Sequence[str]) -> None:
-        data = Document(EMPTY).replaced((), new, zones)
+        data = CalendarDocument(EMPTY).replaced((), new, zones)
         url = self.url.join(f"{value_of(new[0], 'UID')}.ics")
         await self._change(url, {"If-None-Match": "*"}, data)
 
@@ -58,7 +58,7 @@ class Collection:
             raise CalendarError(f"{self.site.host} refused the change ({reply.status}). {fix}")
 
 
-async def server_shelves(site: Site, start: datetime, end: datetime) -> list[Shelf]:
+async def server_shelves(site: DavSite, start: datetime, end: datetime) -> list[Shelf]:
     async with site.session() as session:
         found, addresses = await _discover(session)
         calendars = sorted(filter(_holds_events, found), key=_rank)
@@ -70,7 +70,7 @@ async def server_shelves(site: Site, start: datetime, end: datetime) -> list[She
     return shelves
 
 
-async def _discover(session: Session) -> tuple[list[Resource], list[str]]:
+async def _discover(session: DavSession) -> tuple[list[Resource], list[str]]:
     """From a calendar, a folder of them, a principal or the server's root."""
     site = session.site
     here = await _describe(session, site.url)
@@ -90,7 +90,7 @@ async def _discover(session: Session) -> tuple[list[Resource], list[str]]:
     return [each for home in homes for each in await _describe(session, home, 1)], addresses
 
 
-async def _describe(session: Session, url: httpx2.URL, depth: int = 0) -> list[Resource]:
+async def _describe(session: DavSession, url: httpx2.URL, depth: int = 0) -> list[Resource]:
     reply = await session.query("PROPFIND", url, depth, _DESCRIBE)
     if reply.status == 429 or (reply.status >= 500 and reply.status != 501):
         raise CalendarError(f"{session.site.host} answered {reply.status}. Try again later.")
@@ -99,13 +99,13 @@ async def _describe(session: Session, url: httpx2.URL, depth: int = 0) -> list[R
     return resources(reply) if reply.status == 207 else []
 
 
-def _nothing_there(site: Site) -> CalendarError:
+def _nothing_there(site: DavSite) -> CalendarError:
     return CalendarError(
         f"{site.host} has no CalDAV calendar at that address. Check LODGER_CALENDAR_URL."
     )
 
 
-async def _read(session: Session, calendar: Resource, start: datetime, end: datetime) -> Shelf:
+async def _read(session: DavSession, calendar: Resource, start: datetime, end: datetime) -> Shelf:
     url = calendar.url.copy_with(raw_path=calendar.url.raw_path.rstrip(b"/") + b"/")
     rights = "d:current-user-privilege-set/d:privilege"
     is_writable = not calendar.all(rights) or any(
@@ -127,7 +127,7 @@ async def _read(session: Session, calendar: Resource, start: datetime, end: date
 
 
 def _item(resource: Resource) -> Item:
-    document = Document(f"{resource.text('c:calendar-data')}\n".encode())
+    document = CalendarDocument(f"{resource.text('c:calendar-data')}\n".encode())
     return Item(document, str(resource.url), resource.text("d:getetag"))
 
 

@@ -11,10 +11,10 @@ from zoneinfo import ZoneInfo
 from lodger.config import Settings
 from lodger.core.text import one_line
 from lodger.tools.calendar.caldav import server_shelves
-from lodger.tools.calendar.dav import Site
-from lodger.tools.calendar.document import CalendarError, Part, value_of
-from lodger.tools.calendar.entries import Entry
-from lodger.tools.calendar.ics import File, subscribed
+from lodger.tools.calendar.dav import DavSite
+from lodger.tools.calendar.document import CalendarError, CalendarPart, value_of
+from lodger.tools.calendar.entries import CalendarEntry
+from lodger.tools.calendar.ics import IcsFile, subscribed
 from lodger.tools.calendar.jobs import Expand, Fault, Occurrence, ask, moment_of
 from lodger.tools.calendar.shelves import Item, Shelf
 from lodger.tools.threads import in_background
@@ -22,24 +22,24 @@ from lodger.tools.threads import in_background
 SLACK = timedelta(days=2)  # a floating or all-day event lies in no zone until it is read
 MOST_FAULTS = 3  # named for one calendar
 
-_Source = tuple[Shelf, Item, Part]
+_Source = tuple[Shelf, Item, CalendarPart]
 
 
 @dataclass(frozen=True)
-class Found:
+class FoundEntry:
     """An entry, with what it takes to change it."""
 
-    entry: Entry
+    entry: CalendarEntry
     occurrence: Occurrence
     shelf: Shelf
     item: Item
-    part: Part  # with only its own series
+    part: CalendarPart  # with only its own series
 
 
 @dataclass
-class Reading:
+class CalendarContents:
     shelves: list[Shelf]
-    found: list[Found] = field(default_factory=list)
+    found: list[FoundEntry] = field(default_factory=list)
     problems: list[CalendarError] = field(default_factory=list)
     target: Shelf | None = None  # where new events go; never the second, when the first is away
 
@@ -48,17 +48,19 @@ class Calendars:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
 
-    async def between(self, start: datetime, end: datetime) -> tuple[list[Entry], list[str]]:
+    async def between(
+        self, start: datetime, end: datetime
+    ) -> tuple[list[CalendarEntry], list[str]]:
         """The entries in order, and a line for each calendar or event that failed."""
         reading = await self.read(start, end)
         entries = dict.fromkeys(each.entry for each in reading.found)
         return list(entries), [str(problem) for problem in reading.problems]
 
-    async def read(self, start: datetime, end: datetime) -> Reading:
+    async def read(self, start: datetime, end: datetime) -> CalendarContents:
         wide = start.astimezone(UTC) - SLACK, end.astimezone(UTC) + SLACK
         places = self._settings.calendars
         opened = await asyncio.gather(*(self._open(place, *wide) for place in places))
-        reading = Reading(list({s.key: s for shelves in opened for s in shelves}.values()))
+        reading = CalendarContents(list({s.key: s for shelves in opened for s in shelves}.values()))
         reading.problems = [shelf.failure for shelf in reading.shelves if shelf.failure]
         reading.target = next((s for s in reading.shelves if s.writer or s.is_away), None)
         sources = await in_background(lambda: _sources(reading.shelves, *wide))
@@ -85,10 +87,12 @@ class Calendars:
     async def _open(self, place: str, start: datetime, end: datetime) -> list[Shelf]:
         try:
             if "://" not in place:
-                return [await File(Path(place)).shelf()]
+                return [await IcsFile(Path(place)).shelf()]
             if _is_subscription(place):
                 return [await subscribed(place, self._settings)]
-            return await server_shelves(Site(place, self._settings.calendar_password), start, end)
+            return await server_shelves(
+                DavSite(place, self._settings.calendar_password), start, end
+            )
         except CalendarError as error:
             return [Shelf("", place, failure=error, is_away=not _is_subscription(place))]
 
@@ -97,7 +101,7 @@ class Calendars:
         return {user.lower(), parseaddr(self._settings.mail_from)[1].lower()}
 
 
-def overlaps(entry: Entry, start: datetime, end: datetime) -> bool:
+def overlaps(entry: CalendarEntry, start: datetime, end: datetime) -> bool:
     begins, ends = entry.start.timestamp(), entry.end.timestamp()
     return begins < end.timestamp() and (ends > start.timestamp() or begins >= start.timestamp())
 
@@ -118,11 +122,11 @@ def _sources(shelves: list[Shelf], start: datetime, end: datetime) -> list[_Sour
     ]
 
 
-def _found(each: Occurrence, source: _Source, zone: ZoneInfo, own: set[str]) -> Found:
+def _found(each: Occurrence, source: _Source, zone: ZoneInfo, own: set[str]) -> FoundEntry:
     shelf, item, part = source
     declined = bool((own | shelf.addresses) & set(filter(None, each.declined_by)))
     start, all_day = _local(each.start, zone), "T" not in each.start
-    entry = Entry(
+    entry = CalendarEntry(
         one_line(each.title) or "(no title)",
         start,
         # Some programs end a one-day event on the day that it begins.
@@ -134,7 +138,9 @@ def _found(each: Occurrence, source: _Source, zone: ZoneInfo, own: set[str]) -> 
         declined=declined,
         repeats=each.repeats,
     )
-    return Found(entry, each, shelf, item, Part(part.zone, part.zones, [part.series[each.series]]))
+    return FoundEntry(
+        entry, each, shelf, item, CalendarPart(part.zone, part.zones, [part.series[each.series]])
+    )
 
 
 def _local(text: str, zone: ZoneInfo) -> datetime:

@@ -11,12 +11,12 @@ from lodger.core.errors import ToolError
 from lodger.core.ports import Clock
 from lodger.core.text import one_line, storable
 from lodger.core.tools import LOOK_FIRST, Action, Effect, ToolOutput
-from lodger.schedules.placing import Span, moved_span, new_span
+from lodger.schedules.placing import TimeSpan, moved_span, new_span
 from lodger.schedules.stretch import read_stretch, squared
-from lodger.tools.calendar.calendars import Calendars, Found
+from lodger.tools.calendar.calendars import Calendars, FoundEntry
 from lodger.tools.calendar.document import CalendarError
-from lodger.tools.calendar.entries import Entry, dated_line, dated_time
-from lodger.tools.calendar.jobs import Add, Edit, ask
+from lodger.tools.calendar.entries import CalendarEntry, dated_line, dated_time
+from lodger.tools.calendar.jobs import Add, EventEdit, ask
 from lodger.tools.calendar.picking import Wanted, pick
 
 LONGEST_TITLE, LONGEST_NOTES = 150, 2000
@@ -35,7 +35,9 @@ class Changing:
             raise ToolError(f"Keep the title and the place within {LONGEST_TITLE} characters.")
         now = self.now
         span = new_span(squared(when, said, now) if said else read_stretch(when, now), now)
-        entry = self._placed(Entry(one_line(title), *_ends(span), location=one_line(place)), span)
+        entry = self._placed(
+            CalendarEntry(one_line(title), *_ends(span), location=one_line(place)), span
+        )
         notes = "\n".join(one_line(line, LONGEST_NOTES) for line in storable(notes).splitlines())
         line = dated_line(entry, self.now) + (f", {span.repeats}" if span.rule else "")
         summary = f"Add to the calendar: {line}" + (f"\nNotes: {notes}" if notes else "")
@@ -63,7 +65,7 @@ class Changing:
 
         return _action(summary, LOOK_FIRST, propose)
 
-    async def _add(self, entry: Entry, span: Span, notes: str, line: str) -> ToolOutput:
+    async def _add(self, entry: CalendarEntry, span: TimeSpan, notes: str, line: str) -> ToolOutput:
         reading = await self.calendars.read(entry.start, entry.end + timedelta(seconds=1))
         if not (target := reading.target):
             raise ToolError(
@@ -90,14 +92,14 @@ class Changing:
         if writer is None:
             message = f"{found.shelf.name} is read-only. Change {old.title} where it comes from."
             raise CalendarError(message, untrusted=True)
-        job = Edit(found.part, found.occurrence.id, wanted.whole, self.clock())
+        job = EventEdit(found.part, found.occurrence.id, wanted.whole, self.clock())
         deed = dated_line(old, self.now)
         if to:
-            span = moved_span(to, Span(*_ends(old)), self.now, wanted.whole and old.repeats)
+            span = moved_span(to, TimeSpan(*_ends(old)), self.now, wanted.whole and old.repeats)
             new = self._placed(old, span)
             if new == old:
                 raise ToolError("It is at that time already. Give another.")
-            job.start, job.end = _iso(Span(*_ends(new)))
+            job.start, job.end = _iso(TimeSpan(*_ends(new)))
             deed += f" to {dated_time(new, self.now)}"
         if old.repeats:
             deed += ", and its whole series" if wanted.whole else ", only that once"
@@ -111,7 +113,7 @@ class Changing:
         summary = f"{'Move' if to else 'Cancel'} {deed}, in {found.shelf.name}.{guests}"
         return ToolOutput("", follow_up=_action(summary, (Effect("event_change"),), change))
 
-    def _placed(self, entry: Entry, span: Span) -> Entry:
+    def _placed(self, entry: CalendarEntry, span: TimeSpan) -> CalendarEntry:
         start, end = (each.astimezone(self.now.tzinfo) for each in (span.start, span.end))
         return structs.replace(entry, start=start, end=end, all_day=span.all_day)
 
@@ -128,21 +130,21 @@ def _action(
     return Action(summary, effects, guarded)
 
 
-def _ends(timed: Span | Entry) -> tuple[datetime, datetime, bool]:
+def _ends(timed: TimeSpan | CalendarEntry) -> tuple[datetime, datetime, bool]:
     return timed.start, timed.end, timed.all_day
 
 
-def _iso(span: Span) -> tuple[str, str]:
+def _iso(span: TimeSpan) -> tuple[str, str]:
     if span.all_day:
         return span.start.date().isoformat(), span.end.date().isoformat()
     return span.start.isoformat(timespec="seconds"), span.end.isoformat(timespec="seconds")
 
 
-def _is_twin(one: Entry, other: Entry) -> bool:
+def _is_twin(one: CalendarEntry, other: CalendarEntry) -> bool:
     return one.title.casefold() == other.title.casefold() and _ends(one) == _ends(other)
 
 
-def _clash(entry: Entry, found: Sequence[Found]) -> str:
+def _clash(entry: CalendarEntry, found: Sequence[FoundEntry]) -> str:
     """Without the other's title, which may be a stranger's words."""
     others = (each.entry for each in found if each.entry.busy and not each.entry.all_day)
     is_taken = not entry.all_day and any(each.start < entry.end for each in others)

@@ -27,7 +27,7 @@ _UNSURE = "It may have made the change all the same, so look before you try agai
 
 
 @dataclass(frozen=True)
-class Reply:
+class DavReply:
     status: int
     url: httpx2.URL  # after redirects
     body: bytes
@@ -48,7 +48,7 @@ class Resource:
         return [self.url.join(a.text.strip()) for a in self.all(f"{name}/d:href") if a.text]
 
 
-class Site:
+class DavSite:
     def __init__(self, address: str, password: str) -> None:
         parts = urlsplit(address)
         self.host, self.user = str(parts.hostname), unquote(parts.username or "")
@@ -61,7 +61,7 @@ class Site:
         return httpx2.URL(self._address)
 
     @asynccontextmanager
-    async def session(self, changes: bool = False) -> AsyncIterator["Session"]:
+    async def session(self, changes: bool = False) -> AsyncIterator["DavSession"]:
         unsure = f" {_UNSURE}" if changes else " Try again later."
         try:
             async with (
@@ -73,7 +73,7 @@ class Site:
                     transport=httpx2.AsyncHTTPTransport(),
                 ) as client,
             ):
-                yield Session(self, client)
+                yield DavSession(self, client)
         except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             why = "its certificate is not valid" if "CERTIFICATE" in str(error) else "no connection"
             raise CalendarError(
@@ -116,13 +116,13 @@ class Site:
 
 
 @dataclass(frozen=True)
-class Session:
-    site: Site
+class DavSession:
+    site: DavSite
     client: httpx2.AsyncClient
 
     async def send(
         self, method: str, url: httpx2.URL, headers: Mapping[str, str], body: bytes = b""
-    ) -> Reply:
+    ) -> DavReply:
         site = self.site
         for _ in range(MAX_REDIRECTS + 2):
             url = site.own(url)
@@ -135,17 +135,17 @@ class Session:
                     data, is_cut = await read_body(response, MOST_BYTES)
                     if is_cut:
                         raise CalendarError(f"{site.host} sent too much. Ask for fewer days.")
-                    return Reply(response.status_code, url, data)
+                    return DavReply(response.status_code, url, data)
                 elif not site.takes_up(response.headers.get("www-authenticate", "")):
                     raise site.refusal()
         raise CalendarError(f"{site.host} redirects without end. Check the calendar's address.")
 
-    async def query(self, method: str, url: httpx2.URL, depth: int, xml: str) -> Reply:
+    async def query(self, method: str, url: httpx2.URL, depth: int, xml: str) -> DavReply:
         headers = {"Depth": str(depth), "Content-Type": "application/xml; charset=utf-8"}
         return await self.send(method, url, headers, f'<?xml version="1.0"?>{xml}'.encode())
 
 
-def resources(reply: Reply) -> list[Resource]:
+def resources(reply: DavReply) -> list[Resource]:
     # Servers pass on an event's control characters, one of which would spoil the whole reply.
     root = fromstring(_NO_XML.sub(b" ", reply.body).lstrip())
     if root.tag != "{DAV:}multistatus":

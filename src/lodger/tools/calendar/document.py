@@ -32,7 +32,7 @@ class CalendarError(LodgerError):
         self.untrusted = untrusted  # it quotes a calendar or a server
 
 
-class Part(Struct):
+class CalendarPart(Struct):
     """One VCALENDAR. A file may hold several."""
 
     zone: str = ""  # X-WR-TIMEZONE
@@ -47,7 +47,7 @@ class _Series:
     sequence: str | None = None  # of the event that is no override
 
 
-class Document:
+class CalendarDocument:
     def __init__(self, data: bytes) -> None:
         if b"\0" in data[:200]:  # UTF-16
             data = decode_text(data).encode()
@@ -58,15 +58,15 @@ class Document:
         self._encoding = "utf-8" if data.isascii() else _encoding_of(_FOLD.sub(b"", self._data))
         self.name = ""
         self.is_calendar = self.is_cut = False
-        self._parts: list[tuple[Part, list[_Series]]] = []
+        self._parts: list[tuple[CalendarPart, list[_Series]]] = []
         self._end = 0
         self._scan()
 
-    def parts(self, first: date, last: date) -> list[Part]:
+    def parts(self, first: date, last: date) -> list[CalendarPart]:
         """Less what plainly lies outside those days, since most of a calendar is its past."""
         days = f"{first:%Y%m%d}", f"{last:%Y%m%d}"
         return [
-            Part(part.zone, part.zones, kept)
+            CalendarPart(part.zone, part.zones, kept)
             for part, series in self._parts
             if (kept := [tuple(s.events) for s in series if _may_touch(s.events, *days)])
         ]
@@ -112,7 +112,7 @@ class Document:
                 break
             text = self._text(start, end)
             if kind == b"VCALENDAR" or not self._parts:
-                self._parts.append((Part(), []))
+                self._parts.append((CalendarPart(), []))
                 by_uid = {}
             part, series = self._parts[-1]
             if kind == b"VCALENDAR":

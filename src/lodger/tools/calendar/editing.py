@@ -16,14 +16,14 @@ from lodger.tools.calendar.expanding import (
     listed,
     parsed,
 )
-from lodger.tools.calendar.jobs import Add, Answer, Edit, moment_of
+from lodger.tools.calendar.jobs import Add, EventEdit, JobResult, moment_of
 
 ZONE_YEARS = 15  # that a written VTIMEZONE covers
 TOO_INTRICATE = "That series can't be moved so as a whole. Cancel it, and add it anew."
 _DAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 
 
-def added(job: Add) -> Answer:
+def added(job: Add) -> JobResult:
     event: Any = icalendar.Event()
     start, end = moment_of(job.start), moment_of(job.end)
     # Only a series needs a zone, to keep its hour when the clocks change.
@@ -47,13 +47,13 @@ def added(job: Add) -> Answer:
     return _written([event], job.now)
 
 
-def edited(job: Edit) -> Answer:
+def edited(job: EventEdit) -> JobResult:
     learn_zones(job.part.zones)
     floating = default_zone(job.part)
     calendar = parsed(job.part, job.part.series[0])
     events, repeats = calendar.subcomponents, is_series(calendar)
     if not job.start and (job.whole or not repeats):
-        return Answer()
+        return JobResult()
     if has_broken_line(calendar):
         raise CalendarError("That event has a broken line. Change it in your calendar app.")
     masters = [event for event in events if "RECURRENCE-ID" not in event]
@@ -85,7 +85,7 @@ def edited(job: Edit) -> Answer:
     return _written(events, job.now)
 
 
-def _move_series(master: Any, events: list[Any], own_id: date, job: Edit) -> None:
+def _move_series(master: Any, events: list[Any], own_id: date, job: EventEdit) -> None:
     """Its exceptions and its end move with it, or a cancelled day would come back."""
     first, floating = master["DTSTART"].dt, default_zone(job.part)
     start, end = (_like(moment_of(each), first, floating) for each in (job.start, job.end))
@@ -170,12 +170,12 @@ def _set(event: Any, name: str, value: object) -> None:
     event.add(name, value)
 
 
-def _written(events: list[Any], now: float) -> Answer:
+def _written(events: list[Any], now: float) -> JobResult:
     calendar = icalendar.Calendar()
     calendar.subcomponents = list(events)
     year = datetime.fromtimestamp(now, UTC).year
     calendar.add_missing_timezones(date(year - 1, 1, 1), date(year + ZONE_YEARS, 1, 1))
-    return Answer(
+    return JobResult(
         events=tuple(event.to_ical().decode() for event in events),
         zones=[zone.to_ical().decode() for zone in calendar.timezones],
     )

@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from msgspec import Struct
 
 
-class Entry(Struct, frozen=True):
+class CalendarEntry(Struct, frozen=True):
     """Its times are in the owner's zone. Its text is on one line, and may be a stranger's."""
 
     title: str
@@ -19,26 +19,26 @@ class Entry(Struct, frozen=True):
     repeats: bool = False
 
 
-def entry_line(entry: Entry, day: date | None = None) -> str:
+def entry_line(entry: CalendarEntry, day: date | None = None) -> str:
     """With the date too, unless it is on `day`."""
     return _line(entry, _time_words(entry, day, day))
 
 
-def dated_line(entry: Entry, now: datetime) -> str:
+def dated_line(entry: CalendarEntry, now: datetime) -> str:
     """With the date, and with the year if that is another."""
     return _line(entry, dated_time(entry, now))
 
 
-def dated_time(entry: Entry, now: datetime) -> str:
+def dated_time(entry: CalendarEntry, now: datetime) -> str:
     return _time_words(entry, None, now.date())
 
 
-def _line(entry: Entry, when: str) -> str:
+def _line(entry: CalendarEntry, when: str) -> str:
     place = f" ({entry.location})" if entry.location else ""
     return f"{when}{':' * entry.all_day} {entry.title}{place}{' [declined]' * entry.declined}"
 
 
-def _time_words(entry: Entry, day: date | None, today: date | None) -> str:
+def _time_words(entry: CalendarEntry, day: date | None, today: date | None) -> str:
     start, end = entry.start, entry.end
     first = start.date()
     last = max(first, end.date() - timedelta(days=end.time() == time()))

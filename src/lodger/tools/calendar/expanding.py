@@ -11,8 +11,8 @@ from zoneinfo import ZoneInfo
 import icalendar
 import recurring_ical_events
 
-from lodger.tools.calendar.document import CalendarError, Events, Part
-from lodger.tools.calendar.jobs import Answer, Expand, Fault, Occurrence
+from lodger.tools.calendar.document import CalendarError, CalendarPart, Events
+from lodger.tools.calendar.jobs import Expand, Fault, JobResult, Occurrence
 
 SERIES_SECONDS, ALL_SECONDS = 1.0, 20.0  # of CPU time
 HURRIED_SECONDS, PATIENCE = 0.1, 3  # for a series, once that many have used up theirs
@@ -40,8 +40,8 @@ def bounded(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, 0)
 
 
-def expand(job: Expand) -> Answer:
-    answer, overruns = Answer(), 0
+def expand(job: Expand) -> JobResult:
+    answer, overruns = JobResult(), 0
     start, end = datetime.fromisoformat(job.start), datetime.fromisoformat(job.end)
     zones = None
     for at, part in enumerate(job.parts):
@@ -80,7 +80,7 @@ def learn_zones(zones: list[str]) -> None:
                 icalendar.Timezone.from_ical(zone)
 
 
-def parsed(part: Part, events: Events) -> Any:
+def parsed(part: CalendarPart, events: Events) -> Any:
     calendar = icalendar.Calendar()
     for text in events:
         event = icalendar.Event.from_ical(text.encode())
@@ -92,7 +92,7 @@ def parsed(part: Part, events: Events) -> Any:
     return calendar
 
 
-def default_zone(part: Part) -> ZoneInfo | None:
+def default_zone(part: CalendarPart) -> ZoneInfo | None:
     """That of its floating times, if the calendar names one."""
     with suppress(ValueError, OSError):
         zone = icalendar.timezone.tzp.timezone(part.zone) if part.zone else None

@@ -12,7 +12,7 @@ from lodger.config import Settings
 from lodger.core.errors import UsageError
 from lodger.core.text import one_line
 from lodger.safe_files import open_regular, write_atomically
-from lodger.tools.calendar.document import MOST_BYTES, CalendarError, Document, Events
+from lodger.tools.calendar.document import MOST_BYTES, CalendarDocument, CalendarError, Events
 from lodger.tools.calendar.shelves import CHANGED, Item, Shelf
 from lodger.tools.threads import in_background
 from lodger.tools.web.addresses import WebError
@@ -23,7 +23,7 @@ FOR_CALDAV = "For a CalDAV server, put your user in the address, as in https://U
 
 
 @dataclass(frozen=True)
-class File:
+class IcsFile:
     path: Path
 
     async def shelf(self) -> Shelf:
@@ -42,7 +42,7 @@ class File:
             state = "does not exist" if data is None else "is empty"
             missing = CalendarError(f"{self.path} {state}. Check the file, or add an event.")
             return Shelf(self.path.name, str(path), self, failure=missing, is_new=True)
-        if not (document := Document(data)).is_calendar:
+        if not (document := CalendarDocument(data)).is_calendar:
             raise CalendarError(f"{self.path} is no calendar. Export one as iCalendar (.ics).")
         writer = self if os.access(path, os.W_OK) else None
         return _shelf_of(document, self.path.name, str(path), writer)
@@ -67,7 +67,7 @@ class File:
             try:
                 fcntl.flock(folder, fcntl.LOCK_EX)  # against lodger's other turns
                 before = self._read(path)
-                after = Document(before or b"").replaced(old, new, zones)
+                after = CalendarDocument(before or b"").replaced(old, new, zones)
                 if after is None or self._read(path) != before:
                     raise CalendarError(CHANGED)
                 write_atomically(path, after)
@@ -93,13 +93,13 @@ async def subscribed(address: str, settings: Settings) -> Shelf:
         raise CalendarError(f"{error}{hint}", getattr(error, "untrusted", False)) from None
     if page.cut:
         raise CalendarError(f"The calendar at {parts.hostname} {TOO_LARGE}")
-    document = await in_background(lambda: Document(page.body))
+    document = await in_background(lambda: CalendarDocument(page.body))
     if not (document.is_calendar and page.body.strip()):
         raise CalendarError(f"{parts.hostname} sent no calendar. Check the address. {FOR_CALDAV}")
     return _shelf_of(document, str(parts.hostname), address, None)
 
 
-def _shelf_of(document: Document, label: str, key: str, writer: File | None) -> Shelf:
+def _shelf_of(document: CalendarDocument, label: str, key: str, writer: IcsFile | None) -> Shelf:
     name = one_line(document.name, 60)
     # Google names a calendar after its owner's address.
     shelf = Shelf(name or label, key, writer, [Item(document)], frozenset({name.lower()}))

@@ -13,13 +13,13 @@ from datetime import date, datetime
 import msgspec
 from msgspec import Struct
 
-from lodger.tools.calendar.document import CalendarError, Events, Part
+from lodger.tools.calendar.document import CalendarError, CalendarPart, Events
 
 MOST_SECONDS = 60
 
 
 class Expand(Struct, tag=True):
-    parts: list[Part]
+    parts: list[CalendarPart]
     start: str
     end: str
 
@@ -35,8 +35,8 @@ class Add(Struct, tag=True):
     now: float
 
 
-class Edit(Struct, tag=True):
-    part: Part  # with one series
+class EventEdit(Struct, tag=True):
+    part: CalendarPart  # with one series
     occurrence: str  # its RECURRENCE-ID
     whole: bool
     now: float
@@ -66,7 +66,7 @@ class Fault(Struct):
     reason: str
 
 
-class Answer(Struct):
+class JobResult(Struct):
     occurrences: list[Occurrence] = []
     faults: list[Fault] = []
     events: Events = ()  # folded, to be written
@@ -78,7 +78,7 @@ def moment_of(text: str) -> date:
     return datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text)
 
 
-async def ask(job: Expand | Add | Edit) -> Answer:
+async def ask(job: Expand | Add | EventEdit) -> JobResult:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "lodger.tools.calendar.worker"),
         stdin=asyncio.subprocess.PIPE,
@@ -88,7 +88,7 @@ async def ask(job: Expand | Add | Edit) -> Answer:
     try:
         async with asyncio.timeout(MOST_SECONDS):
             output, _ = await process.communicate(msgspec.json.encode(job))
-        answer = msgspec.json.decode(output, type=Answer)
+        answer = msgspec.json.decode(output, type=JobResult)
     except (TimeoutError, msgspec.DecodeError):
         raise CalendarError(
             "The calendar takes too much time or memory to read. Ask for fewer days."

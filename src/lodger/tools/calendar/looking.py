@@ -7,12 +7,12 @@ from datetime import date, datetime, time, timedelta
 from lodger.core.errors import ToolError
 from lodger.core.text import one_line
 from lodger.core.tools import HARMLESS, Action, ToolOutput
-from lodger.schedules.placing import Span, at, days_of, hours_of, window
+from lodger.schedules.placing import TimeSpan, at, days_of, hours_of, window
 from lodger.schedules.stretch import Stretch, read_stretch
 from lodger.schedules.when import DAY, HOUR
-from lodger.tools.calendar.calendars import Calendars, Found, Reading, overlaps
+from lodger.tools.calendar.calendars import CalendarContents, Calendars, FoundEntry, overlaps
 from lodger.tools.calendar.entries import (
-    Entry,
+    CalendarEntry,
     dated_line,
     dated_time,
     day_words,
@@ -30,13 +30,13 @@ OPEN_ENDED = ("", "all", "any", "anytime", "next", "upcoming", "soon")
 
 
 @dataclass(frozen=True)
-class Looking:
+class CalendarLookup:
     calendars: Calendars
     now: datetime
 
     def agenda(self, when: str, words: str) -> Action:
         if when.strip().lower() in OPEN_ENDED:
-            span = Span(self.now, midnight(self.now) + (YEAR if tells(words) else WEEK))
+            span = TimeSpan(self.now, midnight(self.now) + (YEAR if tells(words) else WEEK))
             return Action("Read the calendar", HARMLESS, lambda: self._coming(span, words))
         span = self._window(_stretch_of(when, self.now))
         return Action("Read the calendar", HARMLESS, lambda: self._agenda(span, words))
@@ -56,14 +56,14 @@ class Looking:
             least = said.length
         return Action("Find free time", HARMLESS, lambda: self._free(spans, least))
 
-    def _window(self, said: Stretch) -> Span:
+    def _window(self, said: Stretch) -> TimeSpan:
         span = window(said, self.now)
         if span.end - span.start > YEAR + WEEK:
             raise ToolError("Ask for a year at most.")
         zone = self.now.tzinfo
         return replace(span, start=span.start.astimezone(zone), end=span.end.astimezone(zone))
 
-    async def _agenda(self, span: Span, words: str) -> ToolOutput:
+    async def _agenda(self, span: TimeSpan, words: str) -> ToolOutput:
         reading = await self.calendars.read(span.start, span.end)
         found, heading = reading.found, self._span_words(span)
         day = span.start.date() if span.end <= midnight(span.start) + DAY else None
@@ -74,7 +74,7 @@ class Looking:
         lines = event_lines(found or reading.found, day, self.now)
         return _output(reading, [f"{heading}:", *lines], quotes=True)
 
-    async def _coming(self, span: Span, words: str) -> ToolOutput:
+    async def _coming(self, span: TimeSpan, words: str) -> ToolOutput:
         if not tells(words):
             return await self._agenda(span, "")
         reading, title = await self.calendars.read(span.start, span.end), one_line(words)
@@ -96,7 +96,7 @@ class Looking:
             lines.append(f"- Notes: {found[0].entry.notes}")
         return _output(reading, [heading, *lines], quotes=True)
 
-    def _free_spans(self, said: Stretch) -> Iterator[Span]:
+    def _free_spans(self, said: Stretch) -> Iterator[TimeSpan]:
         """One for each day."""
         first, last = days_of(said, self.now)
         is_long = said.is_unbroken and last > first
@@ -109,9 +109,9 @@ class Looking:
                 at(day, opens, said), whole.start, self.now.replace(second=0, microsecond=0)
             )
             if start < (end := min(at(day, closes, said), whole.end)):
-                yield Span(start.astimezone(self.now.tzinfo), end.astimezone(self.now.tzinfo))
+                yield TimeSpan(start.astimezone(self.now.tzinfo), end.astimezone(self.now.tzinfo))
 
-    async def _free(self, spans: Sequence[Span], least: timedelta) -> ToolOutput:
+    async def _free(self, spans: Sequence[TimeSpan], least: timedelta) -> ToolOutput:
         reading = await self.calendars.read(spans[0].start, spans[-1].end)
         entries, lines = list(dict.fromkeys(each.entry for each in reading.found)), []
         if any(shelf.items or not shelf.failure for shelf in reading.shelves):
@@ -120,7 +120,7 @@ class Looking:
             lines = ["Free time:", *(f"- {line}" for line in lines)]
         return _output(reading, lines)
 
-    def _free_line(self, span: Span, entries: Sequence[Entry], least: timedelta) -> str:
+    def _free_line(self, span: TimeSpan, entries: Sequence[CalendarEntry], least: timedelta) -> str:
         within = [entry for entry in entries if overlaps(entry, span.start, span.end)]
         gaps = [gap for gap in _gaps(span, within) if gap.end - gap.start >= least]
         words = ", ".join(f"{gap.start:%H:%M}–{gap.end:%H:%M}" for gap in gaps)
@@ -132,11 +132,11 @@ class Looking:
             state += " (there is an all-day event)"
         return f"{day_words(span.start.date(), self.now.date())}: {state}."
 
-    def _span_words(self, span: Span) -> str:
+    def _span_words(self, span: TimeSpan) -> str:
         today, first, last = self.now.date(), span.start.date(), (span.end - DAY).date()
         if span.end.time() == time() and (span.all_day or last > first):
             return " to ".join(day_words(day, today) for day in dict.fromkeys((first, last)))
-        return dated_time(Entry("", span.start, span.end, False), self.now)
+        return dated_time(CalendarEntry("", span.start, span.end, False), self.now)
 
 
 def _stretch_of(when: str, now: datetime) -> Stretch:
@@ -153,7 +153,7 @@ def midnight(moment: datetime) -> datetime:
     return datetime.combine(moment, time(), moment.tzinfo)
 
 
-def event_lines(found: Sequence[Found], day: date | None, now: datetime) -> list[str]:
+def event_lines(found: Sequence[FoundEntry], day: date | None, now: datetime) -> list[str]:
     entries = list(dict.fromkeys(each.entry for each in found))
     lines = [f"- {entry_line(e, day) if day else dated_line(e, now)}" for e in entries[:MOST_LINES]]
     if rest := entries[MOST_LINES:]:
@@ -161,19 +161,19 @@ def event_lines(found: Sequence[Found], day: date | None, now: datetime) -> list
     return lines
 
 
-def _gaps(span: Span, entries: Sequence[Entry]) -> list[Span]:
+def _gaps(span: TimeSpan, entries: Sequence[CalendarEntry]) -> list[TimeSpan]:
     gaps, start = [], span.start
     for entry in (each for each in entries if each.busy and each.end > each.start):
-        gaps.append(Span(start, entry.start))
+        gaps.append(TimeSpan(start, entry.start))
         start = max(start, entry.end)
-    return [gap for gap in (*gaps, Span(start, span.end)) if gap.start < gap.end]
+    return [gap for gap in (*gaps, TimeSpan(start, span.end)) if gap.start < gap.end]
 
 
-def _nothing(reading: Reading) -> str:
+def _nothing(reading: CalendarContents) -> str:
     return "nothing in what I could read" if reading.problems else "nothing in the calendar"
 
 
-def _output(reading: Reading, lines: list[str], quotes: bool = False) -> ToolOutput:
+def _output(reading: CalendarContents, lines: list[str], quotes: bool = False) -> ToolOutput:
     problems = [str(problem) for problem in reading.problems]
     untrusted = quotes or any(problem.untrusted for problem in reading.problems)
     if all(shelf.failure and not shelf.items for shelf in reading.shelves):

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from lodger.store.terms import key_terms, query_terms, stored_terms
-from lodger.tools.calendar.calendars import Found
+from lodger.tools.calendar.calendars import FoundEntry
 
 _GENERIC = set(key_terms("appointment event entry meeting calendar next"))
 
 
-def named(words: str, found: Sequence[Found]) -> list[Found]:
+def named(words: str, found: Sequence[FoundEntry]) -> list[FoundEntry]:
     """Those whose title and place hold every word; failing that, every word that tells."""
     terms = {(f.entry.title, f.entry.location): set[str]() for f in found}
     for key, held in terms.items():
@@ -26,12 +26,12 @@ def tells(words: str) -> bool:
     return bool(set(query_terms(words)) - _GENERIC)
 
 
-def resembling(words: str, found: Sequence[Found]) -> list[Found]:
+def resembling(words: str, found: Sequence[FoundEntry]) -> list[FoundEntry]:
     wanted = set(key_terms(words)) - _GENERIC
     return [each for each in found if wanted & set(stored_terms(each.entry.title))]
 
 
-def spoken_of(message: str, found: Sequence[Found]) -> str:
+def spoken_of(message: str, found: Sequence[FoundEntry]) -> str:
     """The words by which a message names an event: its whole title, or two words of it."""
     said = set(stored_terms(message))
     for title in dict.fromkeys(each.entry.title for each in found):
@@ -41,8 +41,8 @@ def spoken_of(message: str, found: Sequence[Found]) -> str:
     return ""
 
 
-def by_series(found: Sequence[Found]) -> list[list[Found]]:
-    groups: dict[tuple[int, int], list[Found]] = {}
+def by_series(found: Sequence[FoundEntry]) -> list[list[FoundEntry]]:
+    groups: dict[tuple[int, int], list[FoundEntry]] = {}
     for each in found:
         groups.setdefault((each.occurrence.part, each.occurrence.series), []).append(each)
     return list(groups.values())

@@ -7,10 +7,10 @@ from datetime import datetime
 
 from lodger.core.errors import ToolError
 from lodger.core.text import one_line
-from lodger.schedules.placing import Span, at, readings, window
+from lodger.schedules.placing import TimeSpan, at, readings, window
 from lodger.schedules.stretch import Stretch, read_stretch
 from lodger.store.terms import fold
-from lodger.tools.calendar.calendars import Calendars, Found
+from lodger.tools.calendar.calendars import Calendars, FoundEntry
 from lodger.tools.calendar.document import CalendarError
 from lodger.tools.calendar.looking import YEAR, event_lines, midnight
 from lodger.tools.calendar.matching import by_series, named, resembling, tells
@@ -41,8 +41,8 @@ class Wanted:
         return Wanted(words, said, whole=bool(said.repeat))
 
 
-async def pick(calendars: Calendars, wanted: Wanted, now: datetime) -> Found:
-    said, span = wanted.said, Span(now, midnight(now) + YEAR)
+async def pick(calendars: Calendars, wanted: Wanted, now: datetime) -> FoundEntry:
+    said, span = wanted.said, TimeSpan(now, midnight(now) + YEAR)
     if said and (said.days or said.part) and not said.repeat:
         span = window(replace(said, clock=None, end_clock=None, length=None), now)
     elif not (wanted.is_next or wanted.whole):
@@ -58,7 +58,7 @@ async def pick(calendars: Calendars, wanted: Wanted, now: datetime) -> Found:
     return _only(found, wanted, now)
 
 
-def _only(found: list[Found], wanted: Wanted, now: datetime) -> Found:
+def _only(found: list[FoundEntry], wanted: Wanted, now: datetime) -> FoundEntry:
     # The same event may stand in a calendar and in a subscription to it.
     writable = {each.entry for each in found if each.shelf.writer}
     found = [each for each in found if each.shelf.writer or each.entry not in writable]
@@ -83,10 +83,10 @@ def _only(found: list[Found], wanted: Wanted, now: datetime) -> Found:
     raise CalendarError("\n".join([f"Nothing changed. {question}", *lines]), untrusted=True)
 
 
-def _is_at(found: Found, said: Stretch) -> bool:
+def _is_at(found: FoundEntry, said: Stretch) -> bool:
     start = found.entry.start.astimezone(said.zone)
     return not said.clock or start in (at(start.date(), o, said) for o in readings(said.clock))
 
 
-def _offered(found: Sequence[Found], now: datetime) -> list[str]:
+def _offered(found: Sequence[FoundEntry], now: datetime) -> list[str]:
     return event_lines([group[0] for group in by_series(found)][:MOST_OFFERED], None, now)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from lodger.tools.calendar.document import CalendarError, Document, Events
+from lodger.tools.calendar.document import CalendarDocument, CalendarError, Events
 
 CHANGED = (
     "The event was changed by someone else meanwhile, so I left it alone. "
@@ -16,12 +16,12 @@ CHANGED = (
 class Item:
     """A file, a subscription, or one of a server's resources."""
 
-    document: Document
+    document: CalendarDocument
     url: str = ""
     etag: str = ""
 
 
-class Writer(Protocol):
+class CalendarWriter(Protocol):
     async def add(self, new: Events, zones: Sequence[str]) -> None: ...
 
     async def replace(self, item: Item, old: Events, new: Events, zones: Sequence[str]) -> None:
@@ -33,7 +33,7 @@ class Writer(Protocol):
 class Shelf:
     name: str  # it may be a stranger's choice
     key: str  # the same for one calendar that two addresses lead to
-    writer: Writer | None = None
+    writer: CalendarWriter | None = None
     items: list[Item] = field(default_factory=list)
     addresses: frozenset[str] = frozenset()  # the owner's, as its invitations name them
     failure: CalendarError | None = None

@@ -69,7 +69,7 @@ class CalendarTool:
     def _prepare(self, args: CalendarArgs, context: ToolContext) -> Action:
         from lodger.tools.calendar.calendars import Calendars
         from lodger.tools.calendar.changing import Changing
-        from lodger.tools.calendar.looking import Looking
+        from lodger.tools.calendar.looking import CalendarLookup
 
         action = choice(args.action, _ACTIONS, "action")
         action = action or ("move" if args.to and args.title else "list")
@@ -77,9 +77,9 @@ class CalendarTool:
         now = datetime.fromtimestamp(context.turn.accepted, self._settings.zone)
         when = f"{args.when} to {args.to}" if args.to and action != "move" else args.when
         if action == "list":
-            return Looking(calendars, now).agenda(when, args.title)
+            return CalendarLookup(calendars, now).agenda(when, args.title)
         if action == "free":
-            return Looking(calendars, now).free(when)
+            return CalendarLookup(calendars, now).free(when)
         changing = Changing(calendars, now, self._clock)
         if action == "add":
             return changing.add(args.title, when, args.place, args.notes, args.said)

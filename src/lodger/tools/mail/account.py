@@ -21,7 +21,7 @@ class MailError(LodgerError):
 
 
 @dataclass(frozen=True)
-class Server:
+class MailServer:
     protocol: str
     host: str
     port: int
@@ -31,7 +31,7 @@ class Server:
     authorities: str  # a file of certificates to trust beside the system's
 
     @classmethod
-    def of(cls, settings: Settings, protocol: Literal["imap", "smtp"]) -> "Server":
+    def of(cls, settings: Settings, protocol: Literal["imap", "smtp"]) -> "MailServer":
         url = settings.imap_url if protocol == "imap" else settings.smtp_url
         if not url:
             deed = "Reading" if protocol == "imap" else "Sending"

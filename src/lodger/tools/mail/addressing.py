@@ -9,7 +9,7 @@ from lodger.tools.mail import finding
 from lodger.tools.mail.account import MailError
 from lodger.tools.mail.composing import checked_address
 from lodger.tools.mail.decoding import contacts, header
-from lodger.tools.mail.imap import Connection, Envelope
+from lodger.tools.mail.imap import Envelope, ImapConnection
 from lodger.tools.mail.query import Term, terms_of
 
 MOST_RECIPIENTS = 20
@@ -42,10 +42,10 @@ def check_copied(addresses: Sequence[str], said: str) -> None:
     for address in map(str.lower, addresses):
         close = difflib.get_close_matches(address, written, 1, 0.85)
         if close and address not in written and close[0].isascii():
-            raise MailError(f"The user wrote {close[0]}, not {address}. Use it as it is written.")
+            raise MailError(f"The user wrote {close[0]}, not {address}. Use it is written.")
 
 
-def address_of(inbox: Connection, name: str) -> str:
+def address_of(inbox: ImapConnection, name: str) -> str:
     """That of the one sender of this name; never a guess among several."""
     terms = [Term("FROM", term.text) for term in terms_of(name)]
     senders = _senders(inbox.envelopes(inbox.newest(MOST_COMPARED, terms)), terms) if terms else []
@@ -54,7 +54,7 @@ def address_of(inbox: Connection, name: str) -> str:
     return checked_address(_only(senders, one_line(name, 80)))
 
 
-def original_for(inbox: Connection, mail_id: str, query: str) -> Envelope:
+def original_for(inbox: ImapConnection, mail_id: str, query: str) -> Envelope:
     """The mail to answer. Unlike a search, it must have all the words."""
     if mail_id:
         return finding.by_id(inbox, mail_id)

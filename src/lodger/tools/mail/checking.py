@@ -2,7 +2,7 @@
 
 from lodger.config import Settings
 from lodger.tools.mail import smtp
-from lodger.tools.mail.account import Server
+from lodger.tools.mail.account import MailServer
 from lodger.tools.mail.composing import own_address
 from lodger.tools.mail.mailbox import Mailbox
 from lodger.tools.threads import in_background
@@ -18,7 +18,7 @@ async def check_mail(settings: Settings) -> str:
         found.append(f"{count} unread")
     if settings.smtp_url:
         sender = own_address(settings).address
-        async with smtp.connected(Server.of(settings, "smtp"), PATIENCE) as client:
+        async with smtp.connected(MailServer.of(settings, "smtp"), PATIENCE) as client:
             await client.mail(sender)  # here a server says whether it wants a login
             await client.rset()
         found.append(f"sends as {sender}")

@@ -12,7 +12,7 @@ from email.utils import format_datetime, formataddr, parseaddr
 
 from lodger.config import Settings
 from lodger.core.text import one_line
-from lodger.tools.mail.account import MailError, Server
+from lodger.tools.mail.account import MailError, MailServer
 from lodger.tools.mail.decoding import Contact, raw_header
 
 MOST_REFERENCES = 20
@@ -24,7 +24,7 @@ _POLICY = policy.SMTP.clone(cte_type="7bit", refold_source="none")
 
 
 @dataclass(frozen=True)
-class Outgoing:
+class OutgoingMail:
     sender: Contact
     to: tuple[str, ...]  # bare addresses: a name beside one could be a stranger's disguise
     cc: tuple[str, ...]
@@ -79,8 +79,8 @@ def own_address(settings: Settings) -> Contact:
     if settings.mail_from:
         name, address = parseaddr(one_line(settings.mail_from, 400))
     else:
-        servers = [Server.of(settings, "smtp")] if settings.smtp_url else []
-        servers += [Server.of(settings, "imap")] if settings.imap_url else []
+        servers = [MailServer.of(settings, "smtp")] if settings.smtp_url else []
+        servers += [MailServer.of(settings, "imap")] if settings.imap_url else []
         known = [each.user for each in servers if "@" in each.user]
         likely = [f"{each.user}@{each.domain}" for each in servers if each.user]
         name, address = "", next(iter(known + likely), "")

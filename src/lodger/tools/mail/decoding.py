@@ -34,7 +34,7 @@ class Contact(NamedTuple):
         return f"{self.name} <{self.address}>" if is_both else self.address or self.name
 
 
-class Attachment(NamedTuple):
+class MailAttachment(NamedTuple):
     name: str
     part: Message
 
@@ -107,11 +107,11 @@ def take_payload(part: Message) -> bytes:
     return data
 
 
-def contents(message: Message) -> tuple[str, list[Attachment]]:
+def contents(message: Message) -> tuple[str, list[MailAttachment]]:
     """Its text, with any mail that it forwards, and what is attached."""
     pieces = list(_pieces(message))
     text = "\n\n".join(piece for piece in pieces if isinstance(piece, str) and piece)
-    return text, [piece for piece in pieces if isinstance(piece, Attachment)]
+    return text, [piece for piece in pieces if isinstance(piece, MailAttachment)]
 
 
 def heading(message: Message) -> str:
@@ -135,7 +135,7 @@ def _words(raw: str) -> str:
     return one_line("".join(texts), LONGEST_HEADER)
 
 
-def _pieces(part: Message) -> Iterator[str | Attachment]:
+def _pieces(part: Message) -> Iterator[str | MailAttachment]:
     kind = part.get_content_type()
     inner = cast(list[Message], part.get_payload()) if part.is_multipart() else []
     if kind in _ENCRYPTED:
@@ -148,17 +148,21 @@ def _pieces(part: Message) -> Iterator[str | Attachment]:
                 yield f"[Enclosed mail]\n{lines}".strip()
             yield from _pieces(each)
     elif _is_attached(part):
-        yield Attachment(_file_name(part) or f"unnamed.{one_line(kind, 60).split('/')[1]}", part)
+        yield MailAttachment(
+            _file_name(part) or f"unnamed.{one_line(kind, 60).split('/')[1]}", part
+        )
     else:
         yield _text(part)
 
 
-def _best(versions: list[list[str | Attachment]]) -> Iterator[str | Attachment]:
+def _best(versions: list[list[str | MailAttachment]]) -> Iterator[str | MailAttachment]:
     """The plainest, unless it only points to a fuller one. Any of them may hold attachments."""
     texts = ["\n\n".join(p for p in pieces if isinstance(p, str)).strip() for pieces in versions]
     fullest = max(map(len, texts))
     yield next(text for text in texts if 2 * len(text) >= fullest)
-    yield from (piece for pieces in versions for piece in pieces if isinstance(piece, Attachment))
+    yield from (
+        piece for pieces in versions for piece in pieces if isinstance(piece, MailAttachment)
+    )
 
 
 def _is_attached(part: Message) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lodger.tools.mail.account import MailError
 from lodger.tools.mail.decoding import header
-from lodger.tools.mail.imap import Connection, Envelope
+from lodger.tools.mail.imap import Envelope, ImapConnection
 from lodger.tools.mail.mailbox import id_of
 from lodger.tools.mail.query import Term
 
@@ -20,7 +20,7 @@ class Hits(NamedTuple):
     missing: tuple[str, ...] = ()  # the words that the first lacks
 
 
-def by_id(inbox: Connection, wanted: str) -> Envelope:
+def by_id(inbox: ImapConnection, wanted: str) -> Envelope:
     uid = int(wanted[1:].partition("-")[0])
     if id_of(inbox, uid) == wanted and 0 < uid < inbox.next_uid:
         for envelope in inbox.envelopes([uid]):
@@ -28,7 +28,7 @@ def by_id(inbox: Connection, wanted: str) -> Envelope:
     raise MailError(f"The inbox has no mail {wanted} any more. Search for it by its words.")
 
 
-def with_all(inbox: Connection, terms: Sequence[Term], most: int, *criteria: str) -> Hits:
+def with_all(inbox: ImapConnection, terms: Sequence[Term], most: int, *criteria: str) -> Hits:
     uids = inbox.newest(most + 1, terms, *criteria)
     if len(uids) > most and [term.key for term in terms] == ["TEXT"]:
         # Newer mails that only mention Dana must not hide the last one from her.
@@ -38,7 +38,7 @@ def with_all(inbox: Connection, terms: Sequence[Term], most: int, *criteria: str
     return Hits(ranked, len(uids) > most)
 
 
-def with_most(inbox: Connection, terms: Sequence[Term], most: int) -> Hits:
+def with_most(inbox: ImapConnection, terms: Sequence[Term], most: int) -> Hits:
     """For when no mail has all the words. A rare word counts for more than a common one."""
     if len(terms) == 1 and terms[0].stem == terms[0]:
         return Hits([])

@@ -14,7 +14,7 @@ _FILLERS = re.compile("[\u00ad\u034f\u200b\ufeff]|(?<!\\w)\u200c")  # they pad a
 LONGEST_LINK = 100  # characters; a longer one is for tracking, and costs many tokens
 
 
-class _Reader:
+class _TextCollector:
     def __init__(self) -> None:
         self._parts: list[str] = []
         self._unseen = self._link = ""
@@ -50,6 +50,6 @@ class _Reader:
 
 
 def html_text(html: str) -> str:
-    parser = etree.HTMLParser(target=_Reader(), encoding="utf-8", huge_tree=True)
+    parser = etree.HTMLParser(target=_TextCollector(), encoding="utf-8", huge_tree=True)
     parser.feed(html.encode(errors="replace") or b" ")
     return str(parser.close())

@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple
 from imap_tools.errors import MailboxLoginError, UnexpectedCommandStatusError
 from imap_tools.mailbox import BaseMailBox, MailBox, MailBoxStartTls, MailBoxUnencrypted
 
-from lodger.tools.mail.account import MailError, Server
+from lodger.tools.mail.account import MailError, MailServer
 from lodger.tools.mail.decoding import parse
 from lodger.tools.mail.query import Term
 
@@ -30,7 +30,7 @@ class Envelope(NamedTuple):
     headers: Message
 
 
-class _Literals:
+class _LiteralFeeder:
     """imaplib sends one literal a command, unless it is given a method to ask for each."""
 
     def __init__(self, pieces: Sequence[bytes]) -> None:
@@ -40,7 +40,7 @@ class _Literals:
         return next(self._pieces)
 
 
-class Connection:
+class ImapConnection:
     def __init__(self, box: BaseMailBox) -> None:
         self._box = box
         self.validity = 0  # of the open folder: its UIDs mean other mails once this changes
@@ -64,7 +64,7 @@ class Connection:
             after = [*(f" {key}".encode() for key in keys[1:]), b""]
             pieces = [text + key for text, key in zip(texts, after, strict=True)]
             client: Any = self._box.client
-            client.literal = _Literals(pieces).following
+            client.literal = _LiteralFeeder(pieces).following
         lines = self._command("SEARCH", *charset, "UNDELETED", *criteria, *keys[:1])
         return sorted((int(uid) for line in lines if line for uid in line.split()), reverse=True)
 
@@ -125,7 +125,7 @@ class Connection:
 
 
 @contextmanager
-def connected(server: Server, timeout: float) -> Iterator[Connection]:
+def connected(server: MailServer, timeout: float) -> Iterator[ImapConnection]:
     """Whatever goes wrong on the way comes out as a `MailError`."""
     if not (server.user and server.password):
         raise MailError(
@@ -137,7 +137,7 @@ def connected(server: Server, timeout: float) -> Iterator[Connection]:
         try:
             box.client.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             _log_in(box, server)
-            yield Connection(box)
+            yield ImapConnection(box)
             with suppress(OSError, imaplib.IMAP4.error):
                 box.client.logout()
         finally:
@@ -152,7 +152,7 @@ def connected(server: Server, timeout: float) -> Iterator[Connection]:
         ) from None
 
 
-def _connect(server: Server, timeout: float) -> BaseMailBox:
+def _connect(server: MailServer, timeout: float) -> BaseMailBox:
     if server.security == "tls":
         return MailBox(server.host, server.port, timeout, ssl_context=server.tls())
     if server.security == "none":
@@ -165,7 +165,7 @@ def _connect(server: Server, timeout: float) -> BaseMailBox:
         raise
 
 
-def _log_in(box: BaseMailBox, server: Server) -> None:
+def _log_in(box: BaseMailBox, server: MailServer) -> None:
     is_plain = re.fullmatch(r"[ -~]+", server.user + server.password)
     try:
         (box.login if is_plain else box.login_utf8)(server.user, server.password, None)

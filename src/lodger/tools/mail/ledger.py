@@ -10,12 +10,12 @@ from msgspec import Struct
 from lodger.core.text import digest
 from lodger.core.turn import Turn
 from lodger.safe_files import write_atomically
-from lodger.tools.mail.composing import Outgoing
+from lodger.tools.mail.composing import OutgoingMail
 
 KEPT_SECONDS = 30 * 86_400
 
 
-class Entry(Struct, frozen=True):
+class SentMail(Struct, frozen=True):
     recipients: tuple[str, ...]
     subject: str  # digests: the mail itself is kept only in the conversation
     text: str
@@ -27,11 +27,11 @@ class Ledger:
         self.key = folded_digest(f"{turn.session_id} {turn.id} {turn.accepted}")
         self._path = home / "mailed" / f"{self.key}.json"
         try:
-            self._earlier = msgspec.json.decode(self._path.read_bytes(), type=list[Entry])
+            self._earlier = msgspec.json.decode(self._path.read_bytes(), type=list[SentMail])
         except FileNotFoundError:
             self._earlier = []
 
-    def objection(self, mail: Outgoing) -> str:
+    def objection(self, mail: OutgoingMail) -> str:
         """Why this mail must not go, if it repeats one."""
         new = _entry(mail, False)
         for old in self._earlier:
@@ -42,10 +42,10 @@ class Ledger:
                     return f"Not sent again: that mail has already gone to {shared}."
         return ""
 
-    def has_written_to(self, mail: Outgoing) -> bool:
+    def has_written_to(self, mail: OutgoingMail) -> bool:
         return any(self._shared(old, mail) for old in self._earlier)
 
-    def note(self, mail: Outgoing, is_sure: bool) -> None:
+    def note(self, mail: OutgoingMail, is_sure: bool) -> None:
         self._save([*self._earlier, _entry(mail, is_sure)])
         with suppress(OSError):
             for path in self._path.parent.iterdir():
@@ -55,10 +55,10 @@ class Ledger:
     def take_back(self) -> None:
         self._save(self._earlier)
 
-    def _shared(self, old: Entry, mail: Outgoing) -> list[str]:
+    def _shared(self, old: SentMail, mail: OutgoingMail) -> list[str]:
         return [each for each in mail.recipients if folded_digest(each) in old.recipients]
 
-    def _save(self, entries: list[Entry]) -> None:
+    def _save(self, entries: list[SentMail]) -> None:
         write_atomically(self._path, msgspec.json.encode(entries))
 
 
@@ -66,6 +66,6 @@ def folded_digest(text: str) -> str:
     return digest(" ".join(text.casefold().split()), 24)
 
 
-def _entry(mail: Outgoing, is_sure: bool) -> Entry:
+def _entry(mail: OutgoingMail, is_sure: bool) -> SentMail:
     recipients = tuple(map(folded_digest, mail.recipients))
-    return Entry(recipients, folded_digest(mail.subject), folded_digest(mail.text), is_sure)
+    return SentMail(recipients, folded_digest(mail.subject), folded_digest(mail.text), is_sure)

@@ -10,7 +10,7 @@ from lodger.core.tools import HARMLESS, Action, ToolOutput
 from lodger.tools.documents import document_text
 from lodger.tools.mail import finding
 from lodger.tools.mail.arguments import MailArgs
-from lodger.tools.mail.imap import Connection
+from lodger.tools.mail.imap import ImapConnection
 from lodger.tools.mail.mailbox import Letter, Mailbox, letter_of
 from lodger.tools.mail.query import terms_of
 from lodger.tools.threads import in_background
@@ -22,7 +22,7 @@ WHOLE_CHARS = 200_000  # the toolbox saves what doesn't fit the context
 LARGEST_GLIMPSED, LARGEST_READ, START = 5_000_000, 35_000_000, 250_000
 
 
-class Looking:
+class MailLookup:
     def __init__(self, settings: Settings, args: MailArgs, room: int) -> None:
         self._mailbox, self._zone, self._args = Mailbox(settings), settings.zone, args
         self._most = min(args.limit, MOST_LISTED) if args.limit > 0 else USUALLY_LISTED
@@ -67,7 +67,7 @@ class Looking:
         room = self._room - len("".join(before + after))
         return "\n\n".join(["\n".join([*before, self._text(source, room, is_cut)]), *after])
 
-    def _hits(self, inbox: Connection) -> finding.Hits:
+    def _hits(self, inbox: ImapConnection) -> finding.Hits:
         if self._args.id:
             return finding.Hits([finding.by_id(inbox, self._args.id)])
         terms = terms_of(self._args.query)

@@ -7,9 +7,9 @@ from msgspec import Struct
 
 from lodger.config import Settings
 from lodger.core.text import one_line
-from lodger.tools.mail.account import TIMEOUT, Server
+from lodger.tools.mail.account import TIMEOUT, MailServer
 from lodger.tools.mail.decoding import contacts, contents, header, parse
-from lodger.tools.mail.imap import Connection, Envelope, Use, connected
+from lodger.tools.mail.imap import Envelope, ImapConnection, Use, connected
 from lodger.tools.mail.query import Term, terms_of
 
 PREVIEW_CHARS = 300
@@ -64,21 +64,21 @@ class Mailbox:
         return folder
 
     @contextmanager
-    def inbox(self) -> Iterator[Connection]:
+    def inbox(self) -> Iterator[ImapConnection]:
         with self._connected() as connection:
             connection.open()
             yield connection
 
-    def _connected(self) -> AbstractContextManager[Connection]:
-        return connected(Server.of(self._settings, "imap"), self._timeout)
+    def _connected(self) -> AbstractContextManager[ImapConnection]:
+        return connected(MailServer.of(self._settings, "imap"), self._timeout)
 
 
-def id_of(inbox: Connection, uid: int) -> str:
+def id_of(inbox: ImapConnection, uid: int) -> str:
     """It holds the folder's UIDVALIDITY, so that it never comes to mean another mail."""
     return f"m{uid}-{inbox.validity:x}"
 
 
-def letter_of(inbox: Connection, envelope: Envelope, preview: str = "") -> Letter:
+def letter_of(inbox: ImapConnection, envelope: Envelope, preview: str = "") -> Letter:
     senders = contacts(envelope.headers, "From")
     # The name is cut on its own, so that a long one can't push the address out of sight.
     sender = ", ".join(str(each._replace(name=one_line(each.name, 60))) for each in senders[:2])
@@ -91,7 +91,7 @@ def letter_of(inbox: Connection, envelope: Envelope, preview: str = "") -> Lette
     )
 
 
-def _preview(inbox: Connection, envelope: Envelope) -> str:
+def _preview(inbox: ImapConnection, envelope: Envelope) -> str:
     start = inbox.source(envelope.uid, PREVIEW_BYTES)
     try:
         return one_line(contents(parse(start))[0], PREVIEW_CHARS)

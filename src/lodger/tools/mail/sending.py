@@ -11,9 +11,9 @@ from lodger.core.ports import Clock
 from lodger.core.text import one_line, storable
 from lodger.core.tools import HARMLESS, LOOK_FIRST, Action, Effect, ToolContext, ToolOutput
 from lodger.tools.mail import addressing, smtp
-from lodger.tools.mail.account import MailError, Server
+from lodger.tools.mail.account import MailError, MailServer
 from lodger.tools.mail.arguments import MailArgs
-from lodger.tools.mail.composing import Outgoing, own_address, thread_of
+from lodger.tools.mail.composing import OutgoingMail, own_address, thread_of
 from lodger.tools.mail.decoding import contacts, header
 from lodger.tools.mail.ledger import Ledger, folded_digest
 from lodger.tools.mail.mailbox import Mailbox, letter_of
@@ -64,7 +64,7 @@ class Sending:
         if self._context.careful:
             addressing.check_copied(self._to + self._cc, self._context.turn.submission.text)
 
-    def _looked_up(self) -> tuple[Outgoing, list[str]]:
+    def _looked_up(self) -> tuple[OutgoingMail, list[str]]:
         args = self._args
         with self._mailbox.inbox() as inbox:
 
@@ -89,12 +89,12 @@ class Sending:
 
     def _mail(
         self, to: list[str], cc: list[str], subject: str, thread: tuple[str, ...] = ()
-    ) -> Outgoing:
+    ) -> OutgoingMail:
         subject = one_line(subject, LONGEST_SUBJECT) or one_line(self._text.split("\n")[0], 60)
         people = tuple(dict.fromkeys(to)), tuple(dict.fromkeys(cc))
-        return Outgoing(self._sender, *people, subject, self._text, thread)
+        return OutgoingMail(self._sender, *people, subject, self._text, thread)
 
-    def _final(self, mail: Outgoing, notes: list[str]) -> Action:
+    def _final(self, mail: OutgoingMail, notes: list[str]) -> Action:
         if self._args.action == "draft":
             deed, effect, run = "Save this draft.", Effect("draft"), self._draft
         elif objection := self._ledger.objection(mail):
@@ -110,15 +110,15 @@ class Sending:
         summary = f"{' '.join([deed, *notes])}\n{mail.shown}"
         return Action(summary, (effect,), partial(run, mail), self._looks)
 
-    async def _draft(self, mail: Outgoing) -> ToolOutput:
+    async def _draft(self, mail: OutgoingMail) -> ToolOutput:
         # The same draft of the same turn gets the same Message-ID, and so is saved once.
         message_id, data = mail.written(self._now(), folded_digest(self._ledger.key + mail.shown))
         folder = await in_background(lambda: self._mailbox.keep("Drafts", data, message_id))
         return ToolOutput(f"Saved the draft {_named(mail)} in {folder}. It is not sent.")
 
-    async def _send(self, mail: Outgoing) -> ToolOutput:
+    async def _send(self, mail: OutgoingMail) -> ToolOutput:
         message_id, data = mail.written(self._now())
-        server, ledger = Server.of(self._settings, "smtp"), self._ledger
+        server, ledger = MailServer.of(self._settings, "smtp"), self._ledger
 
         def at_the_brink() -> None:
             try:
@@ -154,6 +154,6 @@ class Sending:
         return datetime.fromtimestamp(self._clock(), self._settings.zone)
 
 
-def _named(mail: Outgoing) -> str:
+def _named(mail: OutgoingMail) -> str:
     to = f" to {', '.join(mail.recipients)}" if mail.recipients else ""
     return f'"{one_line(mail.subject, 80)}"{to}'

@@ -12,7 +12,7 @@ from aiosmtplib import (
     SMTPSenderRefused,
 )
 
-from lodger.tools.mail.account import TIMEOUT, MailError, Server
+from lodger.tools.mail.account import TIMEOUT, MailError, MailServer
 
 GOODBYE_SECONDS = 2
 _REFUSALS = range(400, 600)
@@ -23,7 +23,7 @@ class UnknownOutcomeError(Exception):
 
 
 @asynccontextmanager
-async def connected(server: Server, timeout: float = TIMEOUT) -> AsyncIterator[SMTP]:
+async def connected(server: MailServer, timeout: float = TIMEOUT) -> AsyncIterator[SMTP]:
     """Logged in, if the server takes logins. A sure failure comes out as a `MailError`."""
     client = SMTP(
         hostname=server.host,
@@ -49,7 +49,7 @@ async def connected(server: Server, timeout: float = TIMEOUT) -> AsyncIterator[S
 
 
 async def hand_over(
-    server: Server,
+    server: MailServer,
     sender: str,
     recipients: Sequence[str],
     data: bytes,
@@ -69,7 +69,7 @@ async def hand_over(
             raise UnknownOutcomeError from None
 
 
-async def _log_in(client: SMTP, server: Server) -> None:
+async def _log_in(client: SMTP, server: MailServer) -> None:
     await client.ehlo()
     if server.security == "starttls":
         if not client.supports_extension("starttls"):
@@ -80,7 +80,7 @@ async def _log_in(client: SMTP, server: Server) -> None:
         await client.login(server.user, server.password)
 
 
-def _refusal(server: Server, error: SMTPResponseException) -> MailError:
+def _refusal(server: MailServer, error: SMTPResponseException) -> MailError:
     if isinstance(error, SMTPAuthenticationError):
         return server.refused_login(error.message)
     what, fix = "the mail", "Change what it objects to."

@@ -26,7 +26,7 @@ class MailTool:
         return self._typed.prepare(renamed(args), context)
 
     def _prepare(self, args: MailArgs, context: ToolContext) -> Action:
-        from lodger.tools.mail.looking import Looking
+        from lodger.tools.mail.looking import MailLookup
         from lodger.tools.mail.sending import Sending
 
         args = settled(args)
@@ -34,7 +34,7 @@ class MailTool:
             raise ToolError(f"That needs {lacking}. The owner can run `lodger setup mail`.")
         if args.action in ("draft", "reply", "send"):
             return Sending(self._settings, self._clock, args, context).action()
-        return Looking(self._settings, args, context.room).action()
+        return MailLookup(self._settings, args, context.room).action()
 
     def _lacking(self, action: str) -> str:
         if action in ("send", "reply") and not self._settings.smtp_url:

@@ -32,7 +32,7 @@ logging.getLogger("mcp").propagate = False
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
-class Session:
+class McpSession:
     def __init__(self, client: Client, changed: asyncio.Event) -> None:
         self._client = client
         self.changed = changed  # the server has said that its tools are others now
@@ -83,7 +83,7 @@ class Session:
 @asynccontextmanager
 async def connect(
     config: ServerConfig, home: Path, errors: int, redact: Redactor
-) -> AsyncIterator[Session]:
+) -> AsyncIterator[McpSession]:
     """A server that lodger starts writes its standard error to the descriptor `errors`."""
     statuses: list[int] = []  # the SDK's errors leave the status out
 
@@ -107,7 +107,7 @@ async def _connect(
     home: Path,
     errors: int,
     note: Callable[[httpx2.Response], Awaitable[None]],
-) -> AsyncIterator[Session]:
+) -> AsyncIterator[McpSession]:
     changed = asyncio.Event()
 
     async def hear(message: object) -> None:
@@ -146,7 +146,7 @@ async def _connect(
             validate_tool_results=False,
             message_handler=hear,
         )
-        yield Session(await stack.enter_async_context(client), changed)
+        yield McpSession(await stack.enter_async_context(client), changed)
 
 
 def _block_text(block: types.ContentBlock) -> str:

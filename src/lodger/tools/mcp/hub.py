@@ -8,7 +8,7 @@ from lodger.core.errors import UsageError
 from lodger.core.secrets import Redactor
 from lodger.core.tools import Tool
 from lodger.tools.mcp.config import ServerConfig, read_config
-from lodger.tools.mcp.server import Server, ServerStatus
+from lodger.tools.mcp.server import McpServer, ServerStatus
 
 FIRST_WAIT_SECONDS = 8  # for servers never seen before, all together
 
@@ -21,7 +21,7 @@ class McpHub:
         self._stamp: tuple[int, int] | None = None
         self._entries: dict[str, ServerConfig | UsageError] = {}
         self._broken: UsageError | None = None
-        self._servers: dict[str, Server] = {}
+        self._servers: dict[str, McpServer] = {}
         self._closing: set[asyncio.Task[None]] = set()
         self._read()  # now, so that its secrets are masked before anything is logged
 
@@ -100,7 +100,7 @@ class McpHub:
             if name in previous and previous[name].config == entry:
                 self._servers[name] = previous.pop(name)
             elif isinstance(entry, ServerConfig) and not entry.disabled:
-                self._servers[name] = Server(name, entry, self._settings, self._redact)
+                self._servers[name] = McpServer(name, entry, self._settings, self._redact)
         for server in previous.values():
             closing = asyncio.create_task(server.aclose())
             self._closing.add(closing)

@@ -20,7 +20,7 @@ from lodger.validation import SchemaFaultError, check_schema, mismatches
 LONGEST_NAME = 64  # what every provider accepts
 LONGEST_DESCRIPTION = 400
 
-Call = Callable[[str, Json], Awaitable[ToolOutput]]
+RemoteCaller = Callable[[str, Json], Awaitable[ToolOutput]]
 
 
 class KeyRefusedError(Exception):
@@ -37,7 +37,9 @@ class RemoteTool(Struct, frozen=True):
 
 
 class McpTool:
-    def __init__(self, server: str, config: ServerConfig, remote: RemoteTool, call: Call) -> None:
+    def __init__(
+        self, server: str, config: ServerConfig, remote: RemoteTool, call: RemoteCaller
+    ) -> None:
         description = storable(" ".join(remote.description.split())[:LONGEST_DESCRIPTION])
         self.spec = ToolSpec(
             _tool_name(server, remote.name),

@@ -23,7 +23,7 @@ from lodger.tools.process import OutputPipe
 from lodger.tools.threads import in_background
 
 if TYPE_CHECKING:
-    from lodger.tools.mcp.client import Session
+    from lodger.tools.mcp.client import McpSession
 
 CONNECT_SECONDS = 60  # `npx` and `uvx` may have to download the server first
 RETRY_SECONDS = 60
@@ -42,7 +42,7 @@ class ServerStatus(Struct, frozen=True):
     error: str = ""
 
 
-class Server:
+class McpServer:
     def __init__(
         self, name: str, config: ServerConfig, settings: Settings, redact: Redactor
     ) -> None:
@@ -55,7 +55,7 @@ class Server:
         self._timeout = config.timeout or settings.exec_timeout
         self._redact = redact
         self._cache = settings.home / "cache" / "mcp" / f"{config.fingerprint}.json"
-        self._session: Session | None = None
+        self._session: McpSession | None = None
         self._task: asyncio.Task[None] | None = None
         self._remote: list[RemoteTool] | None = None
         self._error = ""
@@ -139,14 +139,14 @@ class Server:
             self._task = asyncio.create_task(self._run())
             self._task.add_done_callback(lambda _: self.settled.set())
 
-    async def _alive(self) -> "Session | None":
+    async def _alive(self) -> "McpSession | None":
         """A server may have died or restarted while idle. Asking for its tools does no harm."""
         idle = self._session
         if idle and not await self._answers(idle) and idle is self._session:
             await self._disconnect()
         return await self._connected()
 
-    async def _answers(self, session: "Session") -> bool:
+    async def _answers(self, session: "McpSession") -> bool:
         try:
             async with asyncio.timeout(CHECK_SECONDS):
                 await self._list(session)
@@ -156,7 +156,7 @@ class Server:
             return False
         return True
 
-    async def _list(self, session: "Session") -> None:
+    async def _list(self, session: "McpSession") -> None:
         remote = await session.tools()
         self._is_silent = False
         if remote != self._remote:
@@ -164,7 +164,7 @@ class Server:
         self._remember(remote)
         self._next_try = time.time() + FRESH_SECONDS
 
-    async def _connected(self) -> "Session | None":
+    async def _connected(self) -> "McpSession | None":
         if self._task and self._session is None and self.settled.is_set():
             await asyncio.wait([self._task])  # the last connection is still closing
         self._start()

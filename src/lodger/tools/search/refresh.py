@@ -11,7 +11,7 @@ from lodger.core.text import storable
 from lodger.store.terms import stored_terms
 from lodger.tools.documents import file_text
 from lodger.tools.search.passages import split, telling_part
-from lodger.tools.search.scan import Found, scan
+from lodger.tools.search.scan import FoundFile, scan
 from lodger.tools.search.scope import Scope
 from lodger.tools.shared_folder import located, shared_link
 
@@ -67,13 +67,13 @@ def _merge(db: Connection) -> None:
     db.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
-def _is_settled(file: Found, now: float) -> bool:
+def _is_settled(file: FoundFile, now: float) -> bool:
     """A second write within one tick of the file system's clock would leave the stamp as it is."""
     tick = 2 if file.changed * 100 % 1 == 0 else 0.05
     return abs(now - file.changed) > tick
 
 
-def _read(path: Path, file: Found, most: int) -> list[tuple[int, str]]:
+def _read(path: Path, file: FoundFile, most: int) -> list[tuple[int, str]]:
     if not 0 < file.size <= LARGEST_FILE:
         return []
     try:
@@ -89,7 +89,7 @@ def _forget(db: Connection, path: str) -> int:
 
 
 def _store(
-    db: Connection, path: str, file: Found, passages: list[tuple[int, str]]
+    db: Connection, path: str, file: FoundFile, passages: list[tuple[int, str]]
 ) -> tuple[int, int]:
     """How many were added and dropped. An unchanged passage keeps its row, and so its vector."""
     old = dict(db.execute("SELECT text, id FROM passages WHERE path = ?", (path,)))

@@ -14,13 +14,13 @@ from lodger.safe_files import scan_folder
 from lodger.tools.closed import closed_paths, open_folders
 from lodger.tools.document_kinds import is_from_strangers
 from lodger.tools.paths import Paths
-from lodger.tools.shared_folder import Link, located, shared_link
+from lodger.tools.shared_folder import SharedLink, located, shared_link
 
 MOST_ENTRIES = 50_000  # files and folders, of the workspace and of each granted folder
 _UNSHOWABLE = re.compile(r"[\x00-\x1f\ud800-\udfff]")  # no tool could be given such a name
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     stamp: int
     size: int
     modified: float
@@ -28,7 +28,7 @@ class Found(NamedTuple):
     untrusted: bool
 
 
-def scan(settings: Settings, granted: Iterable[Path] = ()) -> dict[str, Found]:
+def scan(settings: Settings, granted: Iterable[Path] = ()) -> dict[str, FoundFile]:
     """By path within the workspace, shallowest first; then granted files, by absolute path."""
     link = shared_link(settings)
     found = _scan(settings, "")
@@ -39,10 +39,10 @@ def scan(settings: Settings, granted: Iterable[Path] = ()) -> dict[str, Found]:
     return found
 
 
-def _scan(settings: Settings, root: str, link: Link | None = None) -> dict[str, Found]:
+def _scan(settings: Settings, root: str, link: SharedLink | None = None) -> dict[str, FoundFile]:
     paths, own = Paths(settings), (settings.home, settings.workspace)
     closed = {str(path).casefold() for path in (*own, *closed_paths(settings))}
-    found: dict[str, Found] = {}
+    found: dict[str, FoundFile] = {}
     folders, room = deque([root]), MOST_ENTRIES
     while folders and room:
         prefix = folders.popleft()
@@ -58,7 +58,7 @@ def _scan(settings: Settings, root: str, link: Link | None = None) -> dict[str, 
                 continue
             untrusted = from_strangers or _is_foreign(name.rpartition(".")[2])
             stamp = hash((info.st_ino, info.st_size, info.st_mtime_ns, info.st_ctime_ns, untrusted))
-            found[prefix + name] = Found(
+            found[prefix + name] = FoundFile(
                 stamp, info.st_size, info.st_mtime, info.st_ctime, untrusted
             )
     return found

@@ -18,12 +18,12 @@ LEAST_OF_BEST = 0.6
 NOTHING = "Nothing in the files matches."
 
 
-class SearchArgs(Struct):
+class FileSearchArgs(Struct):
     query: str
 
 
 def search_tool(index: FileIndex) -> Tool:
-    def prepare(args: SearchArgs, context: ToolContext) -> Action:
+    def prepare(args: FileSearchArgs, context: ToolContext) -> Action:
         if not args.query.strip():
             raise ToolError("The query is empty. Give a few words to look for.")
 
@@ -38,7 +38,7 @@ def search_tool(index: FileIndex) -> Tool:
             f"search the files for {args.query}", (effect,), lambda: in_background(search)
         )
 
-    return TypedTool("search_files", "Search in files", SearchArgs, prepare)
+    return TypedTool("search_files", "Search in files", FileSearchArgs, prepare)
 
 
 def strong_matches(ranked: Sequence[Passage]) -> list[Passage]:

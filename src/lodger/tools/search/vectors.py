@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from lodger.meaning.encoder import Vectors
     from lodger.tools.search.scope import Scope
 
-Waiting = tuple[int, str, str]  # a passage's row, path and text
+PendingPassages = tuple[int, str, str]  # a passage's row, path and text
 
 _BLOCK = 1024  # rows that are turned into floats at a time
 
@@ -24,7 +24,7 @@ class PassageVectors:
         self._model = model
         self._start_over(b"", 0)
 
-    def waiting(self, db: Connection, preferred: Sequence[int], most: int) -> list[Waiting]:
+    def waiting(self, db: Connection, preferred: Sequence[int], most: int) -> list[PendingPassages]:
         """Passages without a vector: the preferred ones, and then those of the newest files."""
         self._claim(db)
         select = "SELECT id, path, text FROM passages WHERE NOT embedded"
@@ -32,7 +32,7 @@ class PassageVectors:
         newest = db.execute(f"{select} ORDER BY modified DESC, id LIMIT ?", (most,))
         return list(dict.fromkeys([*first, *newest]))[:most]
 
-    def save(self, db: Connection, passages: Sequence[Waiting], vectors: Vectors) -> None:
+    def save(self, db: Connection, passages: Sequence[PendingPassages], vectors: Vectors) -> None:
         """Skips a passage that was deleted, or embedded by another process, in the meantime."""
         self._claim(db)
         peaks = np.abs(vectors).max(axis=1, keepdims=True).clip(min=1e-9)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lodger.config import Settings
 from lodger.core.tools import ToolContext, ToolOutput
 from lodger.skills.library import SkillLibrary
-from lodger.tools.sandbox import View, owner_homes
+from lodger.tools.sandbox import SandboxView, owner_homes
 
 _NOT_FOUND = re.compile(r": ([\w-]+): (?:command )?not found")
 _BLOCKED = re.compile(
@@ -44,7 +44,9 @@ class Advice:
             return f"{word} is a tool, not a shell command. Call the {word} tool directly."
         return f"{word} is a skill, not a shell command. Run it with the dispatch_skill tool."
 
-    def on(self, command: str, view: View | None, output: ToolOutput, context: ToolContext) -> str:
+    def on(
+        self, command: str, view: SandboxView | None, output: ToolOutput, context: ToolContext
+    ) -> str:
         ending = output.text[-2000:]
         for word in _NOT_FOUND.findall(ending):
             if correction := self.correction(word, context):
@@ -60,7 +62,7 @@ class Advice:
         note = _MEMBER_NOTE if self.settings.member else _SANDBOX_NOTE
         return note if blocked or self.sees_partly(command, view) else ""
 
-    def sees_partly(self, command: str, view: View) -> bool:
+    def sees_partly(self, command: str, view: SandboxView) -> bool:
         homes = owner_homes(self.settings)
         for visible in map(str, (self.settings.workspace, *view.readable)):
             for spelling in (visible, *(visible.replace(f"{home}/", "~/", 1) for home in homes)):

@@ -15,7 +15,7 @@ from lodger.core.tools import ToolOutput
 from lodger.tools.credentials import url_secrets
 from lodger.tools.overseer import MIB
 from lodger.tools.process import Finished, run_process
-from lodger.tools.sandbox import Sandbox, View, Wrapping
+from lodger.tools.sandbox import Sandbox, SandboxView, SandboxWrapper
 from lodger.tools.shell.programs import without_workspace
 
 SILENT = "Done. The command printed nothing."
@@ -31,7 +31,7 @@ _SPACE_NOTE = "[In the sandbox, /tmp lies in memory, with a limit of {} MiB (LOD
 @dataclass(frozen=True)
 class Launch:
     argv: Sequence[str]
-    view: View | None  # None: outside the sandbox
+    view: SandboxView | None  # None: outside the sandbox
     variables: Mapping[str, str] = field(default_factory=dict)
     vouched: bool = False  # it runs unasked for what it is, so the workspace may not stand in
 
@@ -50,7 +50,7 @@ class Launcher:
     redact: Redactor
     sandbox: Sandbox
 
-    def check(self, view: View | None) -> None:
+    def check(self, view: SandboxView | None) -> None:
         if view is None and self.settings.member:
             cause = "" if self.sandbox.problem is None else ", and this machine has none"
             raise ToolError(f"Refused: a member's commands run only in the sandbox{cause}.")
@@ -59,7 +59,7 @@ class Launcher:
         self.check(launch.view)
         workspace, timeout = self.settings.workspace, self.settings.exec_timeout
         env = self._environment(launch)
-        wrapper: AbstractContextManager[Wrapping] = nullcontext(Wrapping())
+        wrapper: AbstractContextManager[SandboxWrapper] = nullcontext(SandboxWrapper())
         if launch.view is not None:
             wrapper = self.sandbox.wrap(launch.view)
         try:

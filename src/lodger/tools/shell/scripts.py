@@ -13,7 +13,7 @@ from lodger.skills.script import script_command
 from lodger.skills.skill import Skill
 from lodger.skills.version import version
 from lodger.tools.credentials import DeclaredSecrets, without_short
-from lodger.tools.sandbox import View
+from lodger.tools.sandbox import SandboxView
 from lodger.tools.shell.tool import Shell
 
 _ONLY_LOOKS = BUNDLED / "server-health"  # it takes no arguments, and prints no file
@@ -41,7 +41,9 @@ class Scripts:
         look = self.shell.within(command, view._replace(read_only=True), variables, vouched=True)
         return replace(action, look=look.run)
 
-    def _declared(self, skill: Skill, command: str, view: View | None, workspace: Path) -> Action:
+    def _declared(
+        self, skill: Skill, command: str, view: SandboxView | None, workspace: Path
+    ) -> Action:
         secrets = self.secrets.values(f"The skill {skill.name}", skill.secrets)
         own = f"{skill.folder}:{skill.folder}/scripts"
         variables = {"SKILL_DIR": str(skill.folder), "PYTHONPATH": own, **_PYTHON, **secrets}

@@ -17,8 +17,8 @@ from lodger.core.words import plain_words
 from lodger.skills.library import SkillLibrary
 from lodger.tools.closed import open_folders
 from lodger.tools.paths import UNTRUSTED_FOLDERS
-from lodger.tools.sandbox import Sandbox, View
-from lodger.tools.shared_folder import Link, shared_link
+from lodger.tools.sandbox import Sandbox, SandboxView
+from lodger.tools.shared_folder import SharedLink, shared_link
 from lodger.tools.shell import trials
 from lodger.tools.shell.advice import Advice
 from lodger.tools.shell.programs import installed
@@ -42,18 +42,22 @@ class Shell:
         self._advice = Advice(settings, skills)
         self.exec: Tool = TypedTool("exec", "Shell. outside: no sandbox", ExecArgs, self._prepare)
 
-    def view(self, outside: bool, grants: Grants = NO_GRANTS) -> View | None:
+    def view(self, outside: bool, grants: Grants = NO_GRANTS) -> SandboxView | None:
         """None if the command gets no sandbox."""
         if outside or self.sandbox.problem is not None:
             return None
-        return View([*self._skills.folders, *open_folders(self._settings, grants.folders)])
+        return SandboxView([*self._skills.folders, *open_folders(self._settings, grants.folders)])
 
     def action(self, command: str, outside: bool, variables: Mapping[str, str]) -> Action:
         """With no grants."""
         return self.within(command, self.view(outside), variables)
 
     def within(
-        self, command: str, view: View | None, variables: Mapping[str, str], vouched: bool = False
+        self,
+        command: str,
+        view: SandboxView | None,
+        variables: Mapping[str, str],
+        vouched: bool = False,
     ) -> Action:
         if storable(command) != command:
             raise ToolError("The command holds a character that no command can. Write it again.")
@@ -85,7 +89,7 @@ class Shell:
             return action
         return replace(action, look=self._look(action, view, context))
 
-    def _shared_in(self, command: str) -> Link | None:
+    def _shared_in(self, command: str) -> SharedLink | None:
         """Only a command that names the shared folder sees it, so that its text always taints."""
         link = shared_link(self._settings)
         return link if link and link.is_named_in(command) else None
@@ -107,7 +111,7 @@ class Shell:
         prefix = likely_prefix(plain_words(command)) if self._argv(command) else ""
         return replace(action, wider=(PREFIX, prefix) if prefix else None)
 
-    def _usual(self, command: str, view: View | None, context: ToolContext) -> Action:
+    def _usual(self, command: str, view: SandboxView | None, context: ToolContext) -> Action:
         action = self._outside(command) if view is None else self.within(command, view, {})
 
         def advised(output: ToolOutput) -> ToolOutput:
@@ -116,7 +120,7 @@ class Shell:
         async def run() -> ToolOutput:
             return advised(await action.run())
 
-        async def try_read_only(view: View) -> ToolOutput:
+        async def try_read_only(view: SandboxView) -> ToolOutput:
             launch = Launch(in_shell(command), view._replace(read_only=True))
             output = await self._launcher.run(launch)
             if trials.needs_to_write(command, output):
@@ -128,7 +132,7 @@ class Shell:
         )
 
     def _look(
-        self, action: Action, view: View, context: ToolContext
+        self, action: Action, view: SandboxView, context: ToolContext
     ) -> Callable[[], Awaitable[ToolOutput]] | None:
         """A run that shows no more than the file tools could. If that won't do, `action` asks."""
         command, is_granted = action.summary, action.effects[0].kind == "program"
@@ -150,7 +154,7 @@ class Shell:
         return look
 
 
-def _showing(view: View, link: Link) -> View:
+def _showing(view: SandboxView, link: SharedLink) -> SandboxView:
     return view._replace(readable=list(dict.fromkeys([*view.readable, link.folder])))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lodger.core.tools import ToolOutput
 from lodger.core.words import plain_words
-from lodger.tools.sandbox import View, beyond_programs
+from lodger.tools.sandbox import SandboxView, beyond_programs
 from lodger.tools.shell.programs import installed
 from lodger.tools.shell.running import SILENT, STOPPED, Launch, in_shell
 
@@ -29,7 +29,7 @@ def needs_to_write(command: str, output: ToolOutput) -> bool:
     return bool(_WRITE_REFUSED.search(output.text)) or (output.failed and hides_errors(command))
 
 
-def harmless_launch(command: str, view: View, workspace: Path) -> Launch | None:
+def harmless_launch(command: str, view: SandboxView, workspace: Path) -> Launch | None:
     """None if it could fail unheard, or names a place that would wrongly seem empty."""
     if not _QUOTES.search(command):
         command = _DROPS_ERRORS.sub("", command)

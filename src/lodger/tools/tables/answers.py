@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lodger.core.errors import ToolError
 from lodger.tools.tables.filters import QUOTES, matching
 from lodger.tools.tables.numbers import CURRENCY, with_unit, written_number
-from lodger.tools.tables.table import Row, Table
+from lodger.tools.tables.table import Table, TableRow
 
 LONGEST_ROW = 300  # characters shown
 _OPERATIONS = {
@@ -23,13 +23,13 @@ _OPERATIONS = {
 _EXPRESSION = re.compile(r"(?i)=?([a-z]+) ?(?:\((.*?)\)|(?:of )?([^()]*?))(?: where (.*))?")
 
 
-class Question(NamedTuple):
+class TableQuery(NamedTuple):
     operation: str
     column: str
     where: str
 
 
-def parse_question(expression: str, where: str) -> Question | None:
+def parse_question(expression: str, where: str) -> TableQuery | None:
     parts = _EXPRESSION.fullmatch(" ".join(expression.split()).rstrip("= ") or "count")
     names = parts and difflib.get_close_matches(parts[1].lower(), _OPERATIONS, 1, 0.8)
     if not parts or not names or parts[1].lower() == "median":  # a near spelling of "mean"
@@ -38,10 +38,10 @@ def parse_question(expression: str, where: str) -> Question | None:
     where = " and ".join(dict.fromkeys(clause for clause in clauses if clause.strip("*")))
     if where[:1] in QUOTES and not re.search(f"[{QUOTES}]", where[1:-1]):
         where = where.strip(QUOTES)
-    return Question(_OPERATIONS[names[0]], (parts[2] or parts[3] or "").strip("* "), where)
+    return TableQuery(_OPERATIONS[names[0]], (parts[2] or parts[3] or "").strip("* "), where)
 
 
-def answer(sheets: Sequence[Table], question: Question | None, room: int) -> str:
+def answer(sheets: Sequence[Table], question: TableQuery | None, room: int) -> str:
     if question is None:
         raise sheets[0].error(
             "With a path, the expression is count, rows, sum(COLUMN), average(COLUMN), "
@@ -73,7 +73,7 @@ def _only_numeric(table: Table, name: str) -> int:
     return numeric[0]
 
 
-def _count(table: Table, rows: list[Row], where: str) -> str:
+def _count(table: Table, rows: list[TableRow], where: str) -> str:
     everything = _some(len(table.rows), _noun(table))
     if not where:
         return f"{table.name} has {everything}"
@@ -81,7 +81,7 @@ def _count(table: Table, rows: list[Row], where: str) -> str:
     return f'{len(rows)} of the {everything} of {table.name} {verb} "{where}"'
 
 
-def _listing(heading: str, table: Table, rows: list[Row], room: int) -> str:
+def _listing(heading: str, table: Table, rows: list[TableRow], room: int) -> str:
     lines = [heading] if table.is_lines else [heading, ", ".join(table.columns)[:LONGEST_ROW]]
     room -= len("\n".join(lines)) + 40  # for the last line
     for shown, row in enumerate(rows):
@@ -93,7 +93,7 @@ def _listing(heading: str, table: Table, rows: list[Row], room: int) -> str:
 
 
 def _figure(
-    table: Table, rows: list[Row], column: int, operation: str, where: str, aside: str
+    table: Table, rows: list[TableRow], column: int, operation: str, where: str, aside: str
 ) -> str:
     label = table.columns[column] or "the numbers"
     if not table.is_lines and not table.is_numeric(column):
@@ -123,7 +123,7 @@ def _figure(
     return f"The {operation} of {label} over {scope} is {about}{with_unit(value, unit)}{aside}."
 
 
-def _cell(table: Table, row: Row, column: int) -> str:
+def _cell(table: Table, row: TableRow, column: int) -> str:
     """Of a line such as "coffee 3.50", its one number."""
     cell = row.cells[column]
     if not table.is_lines or written_number(cell):
@@ -133,8 +133,10 @@ def _cell(table: Table, row: Row, column: int) -> str:
     return numbers[0] if len(numbers) == 1 else cell if numbers else ""
 
 
-def _number(table: Table, row: Row, column: int) -> Decimal | None:
-    return table.number(Row(row.line, [_cell(table, row, 0)]) if table.is_lines else row, column)
+def _number(table: Table, row: TableRow, column: int) -> Decimal | None:
+    return table.number(
+        TableRow(row.line, [_cell(table, row, 0)]) if table.is_lines else row, column
+    )
 
 
 def _unit(table: Table, cells: list[str]) -> str:

@@ -9,7 +9,7 @@ from typing import Any
 from lodger.core.errors import ToolError
 from lodger.store.terms import fold, query_terms, stored_terms
 from lodger.tools.tables.numbers import written_number
-from lodger.tools.tables.table import Row, Table
+from lodger.tools.tables.table import Table, TableRow
 
 QUOTES = "\"'`“”‘’"
 _COMPARISON = re.compile(r"([^<>=!]+?) ?(>=|<=|!=|<>|==|=|>|<) ?(.*)")
@@ -24,7 +24,7 @@ _TESTS: dict[str, Callable[[Any, Any], bool]] = {
 }
 
 
-def matching(table: Table, where: str) -> list[Row]:
+def matching(table: Table, where: str) -> list[TableRow]:
     if not where:
         return table.rows
     chosen = _Filter(table).any_of(where.replace("≥", ">=").replace("≤", "<=").replace("≠", "!="))

@@ -11,7 +11,7 @@ from pathlib import Path
 from lodger.core.errors import ToolError
 from lodger.tools.documents import file_text
 from lodger.tools.tables.numbers import CURRENCY, written_number
-from lodger.tools.tables.table import Row, Table
+from lodger.tools.tables.table import Table, TableRow
 
 MOST_CHARACTERS = 5_000_000
 MOST_CELLS = 2_000_000
@@ -52,7 +52,7 @@ def _table(name: str, text: str, is_expected: bool) -> Table:
             if is_headed and any(map(table.is_numeric, range(len(table.columns)))):
                 return table
     lines = enumerate(map(str.strip, text.split("\n")), 1)
-    return Table(name, [""], [Row(number, [line]) for number, line in lines if line])
+    return Table(name, [""], [TableRow(number, [line]) for number, line in lines if line])
 
 
 def _regularity(text: str, separator: str) -> float:
@@ -66,7 +66,7 @@ def _regularity(text: str, separator: str) -> float:
     return share if share > 0.3 else 0
 
 
-def _rows(name: str, text: str, separator: str) -> list[Row]:
+def _rows(name: str, text: str, separator: str) -> list[TableRow]:
     lines = io.StringIO(text)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, line = [], 1
@@ -78,7 +78,7 @@ def _rows(name: str, text: str, separator: str) -> list[Row]:
             while cells and not cells[-1]:
                 cells.pop()
             if any(cell.strip("-:=") for cell in cells):  # neither blank nor a ruled line
-                rows.append(Row(line, cells))
+                rows.append(TableRow(line, cells))
             line = reader.line_num + 1
     except csv.Error:
         raise ToolError(f"Line {line} of {name} opens a quote that never ends. Close it.") from None
@@ -115,11 +115,11 @@ def _with_columns(name: str, text: str, separator: str) -> Table:
     return table
 
 
-def _filled(row: Row) -> int:
+def _filled(row: TableRow) -> int:
     return len(row.cells) - row.cells.count("")
 
 
-def _is_header(row: Row) -> bool:
+def _is_header(row: TableRow) -> bool:
     values = [cell for cell in row.cells if written_number(cell) or _DATE.match(cell)]
     return not values or (len(values) > 1 and all(map(_YEAR.fullmatch, values)))
 
@@ -127,7 +127,7 @@ def _is_header(row: Row) -> bool:
 def _drop_totals(table: Table, usual: int) -> None:
     """A sheet's own totals would count twice. The answer says when any were left out."""
 
-    def is_total(row: Row) -> bool:
+    def is_total(row: TableRow) -> bool:
         is_last, has_gaps = row is table.rows[-1], _filled(row) < usual
         if _TOTAL.fullmatch(next(filter(None, row.cells))):
             return is_last or has_gaps

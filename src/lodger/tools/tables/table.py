@@ -13,7 +13,7 @@ from lodger.tools.tables.numbers import decimal_marks, written_number
 MOST_LISTED = 30  # columns
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     line: int
     cells: list[str]
 
@@ -22,7 +22,7 @@ class Row(NamedTuple):
 class Table:
     name: str
     columns: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
     usual_mark: str = ""  # the decimal mark, where the file's form implies one
     totals: int = 0  # rows that were left out because they add up the others
     _marks: dict[int, set[str]] = field(default_factory=dict)
@@ -54,7 +54,7 @@ class Table:
         cells = [row.cells[column] for row in self.rows[:1000] if row.cells[column]]
         return sum(written_number(cell) is not None for cell in cells) > len(cells) / 2
 
-    def number(self, row: Row, column: int) -> Decimal | None:
+    def number(self, row: TableRow, column: int) -> Decimal | None:
         """None for a cell without a digit. One that can't be read for certain is an error."""
         cell, place = row.cells[column], f"Line {row.line} of {self.name}"
         if len(row.cells) > len(self.columns):
@@ -75,7 +75,7 @@ class Table:
         either = " or ".join(f"{value:f}" for value in sorted(values))
         raise ToolError(f'{place} has "{cell}", which may be {either}. Write it with two decimals.')
 
-    def show(self, row: Row) -> str:
+    def show(self, row: TableRow) -> str:
         return ", ".join(" ".join(cell.split()) for cell in row.cells if cell)
 
     def error(self, problem: str) -> ToolError:

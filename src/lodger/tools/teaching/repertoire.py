@@ -18,7 +18,7 @@ import msgspec
 from msgspec import structs
 
 from lodger.core.model import DISPATCH, Example, SkillSpec
-from lodger.core.moves import Lesson, Move, Slot, Source
+from lodger.core.moves import Lesson, Move, Slot, SlotSource
 from lodger.core.tools import Offer
 from lodger.guided.talk import CANNOT, TALK, move_of
 from lodger.tools.finding import FIND_TOOLS
@@ -68,8 +68,8 @@ def _load(name: str) -> dict[str, Any]:
 def _slot(key: str, source: str) -> Slot:
     name, optional = source.removesuffix("?"), source.endswith("?")
     kind, _, topic = name.partition(" ")
-    if kind in get_args(Source):
-        return Slot(key, cast(Source, kind), topic, optional)
+    if kind in get_args(SlotSource):
+        return Slot(key, cast(SlotSource, kind), topic, optional)
     return Slot(key, "seen", name, optional)
 
 

@@ -13,7 +13,7 @@ from lodger.core.errors import LodgerError, ToolError
 from lodger.core.secrets import Redactor
 from lodger.core.text import SAMPLE_BYTES, digest, storable
 from lodger.safe_files import open_regular, scan_folder
-from lodger.store.schedules import Source
+from lodger.store.schedules import WatchSource
 from lodger.store.sightings import Sighting
 from lodger.tools.document_kinds import document_kind
 from lodger.tools.documents import file_text
@@ -43,7 +43,7 @@ class Looker:
     run_command: Callable[[str], Awaitable[str]]
     is_closed: Callable[[Path], bool]
 
-    async def look(self, source: Source, last: Sighting) -> Look:
+    async def look(self, source: WatchSource, last: Sighting) -> Look:
         """A look that fails keeps what was seen before, and says why."""
         try:
             look = await self._look(source, structs.replace(last, failure=""))
@@ -52,7 +52,7 @@ class Looker:
         news = [self.redact(line) for line in look.news] if last.known else []
         return Look(structs.replace(look.sighting, known=True), look.heading, news)
 
-    async def _look(self, source: Source, last: Sighting) -> Look:
+    async def _look(self, source: WatchSource, last: Sighting) -> Look:
         if source.kind == "web":
             return await self._web(source.target, last)
         if source.kind == "command":

@@ -10,7 +10,7 @@ from lodger.core.errors import ForbiddenError, TooLargeError, UsageError
 from lodger.core.record import headline
 from lodger.core.text import storable
 from lodger.core.tools import Effect
-from lodger.store.schedules import Source
+from lodger.store.schedules import WatchSource
 from lodger.tools.paths import WEB_ADDRESS
 
 LONGEST_SOURCE = 4000
@@ -22,7 +22,7 @@ _NAMED = re.compile(
 _BARE_ADDRESS = re.compile(r"[\w-]+(\.[\w-]+)*\.(com|org|net|edu|gov|io)(/\S*)?", re.IGNORECASE)
 
 
-def read_source(text: str, settings: Settings, folder: Path | None = None) -> Source:
+def read_source(text: str, settings: Settings, folder: Path | None = None) -> WatchSource:
     """A relative path starts in `folder` if it exists there, and otherwise in the workspace."""
     text = storable(text).strip()
     if len(text) > LONGEST_SOURCE:
@@ -32,7 +32,7 @@ def read_source(text: str, settings: Settings, folder: Path | None = None) -> So
     if kind == "mail":
         if not settings.imap_url:
             raise UsageError("No mailbox is set up. Run `lodger setup mail` first.")
-        return Source("mail", target)
+        return WatchSource("mail", target)
     if not target:
         raise UsageError("Nothing to watch. Give an address, a file, mail, or exec:COMMAND.")
     written = os.path.expanduser(target)
@@ -41,11 +41,11 @@ def read_source(text: str, settings: Settings, folder: Path | None = None) -> So
     if kind == "web" or not (kind or found or not _is_address(target)):
         from lodger.tools.web.fetch import parse_url
 
-        return Source("web", str(parse_url(target)))
+        return WatchSource("web", str(parse_url(target)))
     if kind == "command" or not (kind or found or not shutil.which(target.split()[0])):
         if settings.member:
             raise ForbiddenError("Only the owner can watch a command: it runs outside the sandbox.")
-        return Source("command", target)
+        return WatchSource("command", target)
     coming = next((each for each in places if os.path.isdir(each.parent)), None)
     if not (found := found or (coming if kind or " " not in target else None)):
         raise UsageError(
@@ -55,7 +55,7 @@ def read_source(text: str, settings: Settings, folder: Path | None = None) -> So
     path = Path(os.path.abspath(found))
     # The agent can put a link in the workspace, so one there is followed only now.
     is_inside = path.is_relative_to(settings.workspace)
-    return Source("file", os.path.realpath(path) if is_inside else str(path))
+    return WatchSource("file", os.path.realpath(path) if is_inside else str(path))
 
 
 def only_source_in(message: str, settings: Settings) -> str:
@@ -69,7 +69,7 @@ def only_source_in(message: str, settings: Settings) -> str:
     return found[0] if len(found) == 1 else ""
 
 
-def effects_of(source: Source) -> tuple[Effect, ...]:
+def effects_of(source: WatchSource) -> tuple[Effect, ...]:
     """What the owner allows, for every look to come, when the agent sets up a watch."""
     if source.kind == "web":
         from lodger.tools.web.fetch import host_of, parse_url

@@ -5,7 +5,7 @@ import re
 from lodger.core.errors import UsageError
 from lodger.schedules.listing import WatchListing
 from lodger.schedules.planner import Planner
-from lodger.store.schedules import Authority, Origin, Source
+from lodger.store.schedules import Authority, ScheduleOrigin, WatchSource
 from lodger.store.sightings import Sighting
 from lodger.tools.watching.looker import Looker
 
@@ -19,10 +19,10 @@ class Watches:
 
     async def add(
         self,
-        source: Source,
+        source: WatchSource,
         task: str,
         when: str,
-        origin: Origin,
+        origin: ScheduleOrigin,
         authority: Authority,
         said: float | None = None,
     ) -> WatchListing:

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from lodger.core.errors import LodgerError
 from lodger.tools.threads import in_background
 
-Address = IPv4Address | IPv6Address
+IpAddress = IPv4Address | IPv6Address
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
 
 _GLOBAL_UNICAST = ip_network("2000::/3")
@@ -55,7 +55,7 @@ def check_offline(host: str, port: int, allowed: Sequence[str]) -> None:
         raise WebError(f"Can't reach {host}: lodger is offline (LODGER_OFFLINE).")
 
 
-def _literal(host: str) -> Address | None:
+def _literal(host: str) -> IpAddress | None:
     """Also the old spellings of IPv4, such as one number, octal or hexadecimal."""
     with suppress(ValueError):
         return ip_address(host)
@@ -64,7 +64,7 @@ def _literal(host: str) -> Address | None:
     return None
 
 
-def _unwrapped(address: Address) -> Address:
+def _unwrapped(address: IpAddress) -> IpAddress:
     """The IPv4 address that an IPv6 one stands for, if it does."""
     if isinstance(address, IPv4Address):
         return address
@@ -73,14 +73,14 @@ def _unwrapped(address: Address) -> Address:
     return address.ipv4_mapped or address.sixtofour or address
 
 
-def _is_public(address: Address) -> bool:
+def _is_public(address: IpAddress) -> bool:
     if isinstance(address, IPv6Address):
         return address in _GLOBAL_UNICAST and address.is_global and not address.teredo
     internal = address.is_multicast or any(address in network for network in _CLOUD_INTERNAL)
     return address.is_global and not internal
 
 
-def _lists(entry: str, host: str, port: int, address: Address | None) -> bool:
+def _lists(entry: str, host: str, port: int, address: IpAddress | None) -> bool:
     """An entry is a network, an address or a name; the last two may have a port."""
     with suppress(ValueError):
         network = ip_network(entry, strict=False)

@@ -10,7 +10,7 @@ _DECLARED = re.compile(rb"""(?:<meta[^>]+charset|<\?xml[^>]+encoding)=["']?([\w-
 
 
 @dataclass(frozen=True)
-class Download:
+class FetchedPage:
     url: str  # after redirects
     body: bytes
     media_type: str

@@ -11,7 +11,7 @@ from typing import Any
 from lodger.core.record import headline
 from lodger.core.text import one_line, storable
 from lodger.tools.web.addresses import WebError
-from lodger.tools.web.bodies import Download, decode_page
+from lodger.tools.web.bodies import FetchedPage, decode_page
 
 MOST_ENTRIES = 500
 MOST_LISTED = 30
@@ -56,7 +56,7 @@ def is_feed(body: bytes) -> bool:
     return root is not None and root[1].rpartition(":")[2].lower() in ("rss", "feed", "rdf")
 
 
-def read_feed(page: Download) -> Feed:
+def read_feed(page: FetchedPage) -> Feed:
     import feedparser
 
     if not is_feed(page.body):

@@ -19,7 +19,7 @@ from lodger.tools.web.addresses import (
     checked_addresses,
     resolve,
 )
-from lodger.tools.web.bodies import Download
+from lodger.tools.web.bodies import FetchedPage
 from lodger.tools.web.readable import readable
 
 MAX_URL_CHARS = 4000
@@ -91,7 +91,7 @@ class Fetcher:
 
     async def download(
         self, url: httpx2.URL, stay_on_host: bool = False, most: int = MAX_PAGE_BYTES
-    ) -> Download:
+    ) -> FetchedPage:
         trail = [url]
         try:
             async with asyncio.timeout(self.seconds):
@@ -118,7 +118,7 @@ class Fetcher:
             check_offline(host_of(url), port, self.allowed)
         return await checked_addresses(host_of(url), port, self.allowed, self.resolver)
 
-    async def _visit(self, url: httpx2.URL, most: int) -> Download | httpx2.URL:
+    async def _visit(self, url: httpx2.URL, most: int) -> FetchedPage | httpx2.URL:
         """The page, or where it has moved."""
         addresses = await self.addresses(url)
         async with self.transport(url.scheme == "https") as transport:
@@ -138,7 +138,7 @@ class Fetcher:
                 body, cut = await read_body(response, MAX_PDF_BYTES if is_pdf else most)
             finally:
                 await response.aclose()
-        return Download(str(url), body, media_type, response.charset_encoding, cut)
+        return FetchedPage(str(url), body, media_type, response.charset_encoding, cut)
 
 
 def own_fetcher(settings: Settings, url: httpx2.URL) -> Fetcher:

@@ -8,7 +8,7 @@ import warnings
 from lodger.core.errors import ToolError
 from lodger.tools.text_files import sniff
 from lodger.tools.web.addresses import WebError
-from lodger.tools.web.bodies import Download, decode_page
+from lodger.tools.web.bodies import FetchedPage, decode_page
 from lodger.tools.web.feeds import is_feed, read_feed
 
 LONGEST_PDF = 2_000_000  # characters
@@ -20,7 +20,7 @@ _UNSEEN = ("script", "style", "noscript", "template", "svg", "head", "nav")
 _BLOCKS = ("p", "div", "br", "li", "tr", "h1", "h2", "h3", "h4", "pre", "section", "dt", "dd")
 
 
-def readable(page: Download, whole: bool = False) -> str:
+def readable(page: FetchedPage, whole: bool = False) -> str:
     """Of a web page, only the article, unless `whole`."""
     body, media_type, charset = page.body, page.media_type, page.charset
     if body[:1024].lstrip().startswith(b"%PDF-"):
@@ -35,7 +35,7 @@ def readable(page: Download, whole: bool = False) -> str:
     return text.strip() or "The page has no readable text. It may need JavaScript."
 
 
-def _pdf_text(page: Download) -> str:
+def _pdf_text(page: FetchedPage) -> str:
     from lodger.tools.documents import document_text
 
     if page.cut:

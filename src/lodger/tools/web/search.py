@@ -29,16 +29,16 @@ class Result(Struct, frozen=True):
     snippet: str
 
 
-class _Entry(Struct):
+class _EngineHit(Struct):
     url: str | None = None
     title: str | None = None
     content: str | None = None
     description: str | None = None  # Brave's name for it
 
 
-class _Answer(Struct):
-    results: list[_Entry] = []
-    web: "_Answer | None" = None  # Brave nests its results
+class _EngineReply(Struct):
+    results: list[_EngineHit] = []
+    web: "_EngineReply | None" = None  # Brave nests its results
 
 
 async def search(
@@ -49,7 +49,9 @@ async def search(
     try:
         async with asyncio.timeout(SEARCH_SECONDS):
             if engine.url:
-                answer = msgspec.json.decode(await _ask(engine, query, transport), type=_Answer)
+                answer = msgspec.json.decode(
+                    await _ask(engine, query, transport), type=_EngineReply
+                )
             else:
                 answer = await in_background(lambda: _ask_keyless(engine, query))
     except (TimeoutError, httpx2.HTTPError):
@@ -69,9 +71,9 @@ def as_text(results: list[Result]) -> str:
     return "\n\n".join(entries) or "No results."
 
 
-def _ask_keyless(engine: Engine, query: str) -> _Answer:
+def _ask_keyless(engine: Engine, query: str) -> _EngineReply:
     found = keyless_results(storable(query), MOST_RESULTS, engine.env)
-    return _Answer([_Entry(each["href"], each["title"], each["body"]) for each in found])
+    return _EngineReply([_EngineHit(each["href"], each["title"], each["body"]) for each in found])
 
 
 async def _ask(engine: Engine, query: str, transport: httpx2.AsyncBaseTransport | None) -> bytes:

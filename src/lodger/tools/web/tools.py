@@ -23,7 +23,7 @@ class FetchArgs(Struct):
     url: str
 
 
-class SearchArgs(Struct):
+class WebSearchArgs(Struct):
     query: str
 
 
@@ -53,7 +53,7 @@ def web_fetch(settings: Settings, fetcher: Fetcher | None = None) -> Tool:
 
 
 def web_search(engine: Engine, offline: bool = False) -> Tool:
-    def prepare(args: SearchArgs, context: ToolContext) -> Action:
+    def prepare(args: WebSearchArgs, context: ToolContext) -> Action:
         if offline:
             raise ToolError(OFFLINE)
 
@@ -65,4 +65,4 @@ def web_search(engine: Engine, offline: bool = False) -> Tool:
         # No stranger's text can choose where a search goes, so there is nothing to ask.
         return Action(args.query, HARMLESS, run, untrusted=True)
 
-    return TypedTool("web_search", "Search the web.", SearchArgs, prepare)
+    return TypedTool("web_search", "Search the web.", WebSearchArgs, prepare)

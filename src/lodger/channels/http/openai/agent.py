@@ -5,7 +5,7 @@ from starlette.datastructures import Headers
 from lodger.app import App
 from lodger.channels.http.bodies import convert
 from lodger.channels.http.openai.history import read_history
-from lodger.channels.http.openai.reply import Answer, Details
+from lodger.channels.http.openai.reply import ClientAnswer, Details
 from lodger.channels.http.openai.request import CompletionRequest
 from lodger.channels.http.openai.threads import Threads
 from lodger.channels.http.routes.turns import ApprovalMode
@@ -36,7 +36,7 @@ class AgentTurn:
         self._session_id = headers.get("lodger-session", "")
         self._threads = None if self._session_id else Threads(app.store, body.user or "")
 
-    async def answer(self, emit: Emit) -> Answer:
+    async def answer(self, emit: Emit) -> ClientAnswer:
         text, images = self._asked.text, self._asked.images
         submission = Submission(self._conversation(), text, images=images, options=self._options)
         turn = await dispatch(self._app.service, submission, self._key)
@@ -45,7 +45,7 @@ class AgentTurn:
         details = Details(
             record.status, record.model, record.recoveries, record.session_id, record.turn_id
         )
-        return Answer(AssistantMessage(record.response), "stop", record.usage, details)
+        return ClientAnswer(AssistantMessage(record.response), "stop", record.usage, details)
 
     def delivered(self, text: str) -> None:
         """`text` is the reply as the client has it."""

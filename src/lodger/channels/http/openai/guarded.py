@@ -8,7 +8,7 @@ from lodger.agent.step import take_any_step
 from lodger.app import App
 from lodger.channels.http.errors import HttpError
 from lodger.channels.http.openai.history import read_history, unused_id
-from lodger.channels.http.openai.reply import Answer, Details, FinishReason
+from lodger.channels.http.openai.reply import ClientAnswer, Details, FinishReason
 from lodger.channels.http.openai.request import CompletionRequest
 from lodger.core.events import Emit, Event, Recovered
 from lodger.core.messages import AssistantMessage, ToolResult, UserMessage
@@ -43,7 +43,7 @@ class Guarded:
         start = max(i for i, message in enumerate(messages) if isinstance(message, UserMessage))
         self._rules = StepRules(turn_start=start, schema=schema, lent=True)
 
-    async def answer(self, emit: Emit) -> Answer:
+    async def answer(self, emit: Emit) -> ClientAnswer:
         recoveries: list[str] = []
 
         def hear(event: Event) -> None:
@@ -61,7 +61,7 @@ class Guarded:
         if decision.status == "model_error":
             raise HttpError(502, decision.message.text, RETRIED)
         details = Details(decision.status, decision.model, tuple(recoveries))
-        return Answer(
+        return ClientAnswer(
             self._for_client(decision.message), _finish(decision), decision.usage, details
         )
 

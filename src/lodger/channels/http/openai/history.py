@@ -33,12 +33,12 @@ NO_RESULT = "(The client gave no result for this call.)"
 _DATA_URL = re.compile(r"data:(image/[\w.+-]+)(?:;[\w=.-]+)*?;base64,", re.IGNORECASE)
 
 
-class History(Struct, frozen=True):
+class ClientHistory(Struct, frozen=True):
     system: str
     messages: tuple[Message, ...]
 
 
-def read_history(sent: Sequence[ClientMessage], redact: Redactor) -> History:
+def read_history(sent: Sequence[ClientMessage], redact: Redactor) -> ClientHistory:
     system, tidy = [], _Tidy()
     for message in sent:
         text, images = _content(message)
@@ -52,7 +52,7 @@ def read_history(sent: Sequence[ClientMessage], redact: Redactor) -> History:
             tidy.assistant(text, message.tool_calls or legacy, message.reasoning_content or "")
         else:
             tidy.result(str(message.tool_call_id or ""), message.name or "", text)
-    return History("\n\n".join(filter(None, system)), tidy.finished())
+    return ClientHistory("\n\n".join(filter(None, system)), tidy.finished())
 
 
 def unused_id(wanted: str, taken: Collection[str]) -> str:

@@ -26,14 +26,14 @@ class Details(Struct, rename="camel", omit_defaults=True):
     turn_id: int = 0
 
 
-class Answer(Struct):
+class ClientAnswer(Struct):
     message: AssistantMessage
     finish: FinishReason
     usage: Usage
     details: Details
 
 
-class Choice(Struct):
+class CompletionChoice(Struct):
     message: Json
     finish_reason: FinishReason
     index: int = 0
@@ -44,20 +44,20 @@ class Completion(Struct):
     id: str
     created: int
     model: str
-    choices: list[Choice]
+    choices: list[CompletionChoice]
     usage: Json
     lodger: Details
     object: str = "chat.completion"
 
 
-def completion(model: str, created: int, answer: Answer) -> Completion:
+def completion(model: str, created: int, answer: ClientAnswer) -> Completion:
     said = answer.message
     message: Json = {"role": "assistant", "content": said.text or None, "refusal": None}
     if said.calls:
         message["tool_calls"] = [_call(call) for call in said.calls]
     if said.reasoning:
         message["reasoning_content"] = said.reasoning
-    choices = [Choice(message, answer.finish)]
+    choices = [CompletionChoice(message, answer.finish)]
     return Completion(_new_id(), created, model, choices, _usage(answer.usage), answer.details)
 
 
@@ -74,7 +74,7 @@ class Chunks:
         self._begun = self._over = False
         self.sent = ""
 
-    async def relay(self, produce: Callable[[Emit], Awaitable[Answer]]) -> Answer:
+    async def relay(self, produce: Callable[[Emit], Awaitable[ClientAnswer]]) -> ClientAnswer:
         """Send the answer's text as it comes."""
         try:
             answer = await produce(self._hear)
@@ -88,7 +88,7 @@ class Chunks:
             self._text.close()
         return answer
 
-    def finish(self, answer: Answer, include_usage: bool) -> None:
+    def finish(self, answer: ClientAnswer, include_usage: bool) -> None:
         if answer.message.reasoning:
             self._send({"reasoning_content": answer.message.reasoning})
         for index, call in enumerate(answer.message.calls):

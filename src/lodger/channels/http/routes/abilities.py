@@ -6,7 +6,7 @@ from lodger.app import App
 from lodger.channels.http.routing import Routes
 from lodger.service.commands import COMMANDS
 from lodger.skills.library import BUNDLED
-from lodger.skills.skill import Kind, Skill
+from lodger.skills.skill import Skill, SkillKind
 from lodger.tools.mcp.server import ServerStatus
 
 GLANCE_SECONDS = 0.5
@@ -22,7 +22,7 @@ class SlashCommand(Struct):
 class SkillView(Struct):
     name: str
     description: str
-    kind: Kind
+    kind: SkillKind
     bundled: bool
     path: str
     body: str

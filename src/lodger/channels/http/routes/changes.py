@@ -6,14 +6,14 @@ from typing import Literal
 from msgspec import Struct
 
 from lodger.app import App
-from lodger.channels.http.routing import Id, Routes
+from lodger.channels.http.routing import PathId, Routes
 from lodger.core.errors import NotFoundError
 from lodger.core.markdown import code
 from lodger.core.turn import Turn
 from lodger.service.undoing import carry_out
 from lodger.tools.threads import beside_store
 from lodger.undo.review import ChangeReview, TurnChanges
-from lodger.undo.undo import Answer, Request
+from lodger.undo.undo import ConflictChoice, UndoRequest
 
 routes = Routes()
 
@@ -21,7 +21,7 @@ routes = Routes()
 class UndoChoice(Struct):
     """`answer` follows an outcome of `asking`: overwrite the later changes, or keep them."""
 
-    answer: Answer | None = None
+    answer: ConflictChoice | None = None
 
 
 class UndoReport(Struct):
@@ -33,26 +33,28 @@ class UndoReport(Struct):
 
 
 @routes("GET /api/turns/{turnId}/changes")
-async def get_changes(app: App, turn_id: Id, lines: bool = True) -> TurnChanges:
+async def get_changes(app: App, turn_id: PathId, lines: bool = True) -> TurnChanges:
     """The files, facts and schedules that a turn changed, and whether undo still reaches them."""
     review = ChangeReview(app.store, app.settings, app.redact)
     return await beside_store(app.store, partial(review.of, _turn(app, turn_id), lines))
 
 
 @routes("POST /api/turns/{turnId}/undo")
-async def undo_turn(app: App, turn_id: Id, body: UndoChoice) -> UndoReport:
+async def undo_turn(app: App, turn_id: PathId, body: UndoChoice) -> UndoReport:
     """Take back this turn and no other, so it is safe to repeat."""
     return await _report(app, _turn(app, turn_id), body.answer, redo=False)
 
 
 @routes("POST /api/turns/{turnId}/redo")
-async def redo_turn(app: App, turn_id: Id, body: UndoChoice) -> UndoReport:
+async def redo_turn(app: App, turn_id: PathId, body: UndoChoice) -> UndoReport:
     """Bring back what an undo of this turn took away."""
     return await _report(app, _turn(app, turn_id), body.answer, redo=True)
 
 
-async def _report(app: App, turn: Turn, answer: Answer | None, redo: bool) -> UndoReport:
-    outcome = await carry_out(app.service, Request(turn.session_id, redo, answer, turn_id=turn.id))
+async def _report(app: App, turn: Turn, answer: ConflictChoice | None, redo: bool) -> UndoReport:
+    outcome = await carry_out(
+        app.service, UndoRequest(turn.session_id, redo, answer, turn_id=turn.id)
+    )
     if outcome is None:
         verb = "redo" if redo else "undo"
         return UndoReport("unchanged", f"There is nothing of this turn left to {verb}.")

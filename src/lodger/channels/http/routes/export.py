@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from typing import BinaryIO, Literal
 
 from lodger.app import App
-from lodger.channels.http.routes.files import Download
+from lodger.channels.http.routes.files import FileDownload
 from lodger.channels.http.routing import Routes
 from lodger.core.text import storable
 from lodger.store.conversations import Conversation
@@ -19,16 +19,16 @@ routes = Routes()
 @routes("GET /api/conversations/{sessionId}/export")
 async def export_conversation(
     app: App, session_id: str, form: Literal["markdown", "json", "zip"] = "markdown"
-) -> Exported | Download:
+) -> Exported | FileDownload:
     """All of it as Markdown, as JSON with every message and figure, or both with its files."""
     store, conversation = app.store, app.store.conversations.get(session_id)
     if form == "zip":
         archive = await beside_store(store, lambda: _zipped(app, conversation))
-        return Download(archive, f"{session_id}.zip")
+        return FileDownload(archive, f"{session_id}.zip")
     whole = await beside_store(store, lambda: exported(store, conversation))
     if form == "json":
         return whole
-    return Download(io.BytesIO(storable(as_markdown(whole)).encode()), f"{session_id}.md")
+    return FileDownload(io.BytesIO(storable(as_markdown(whole)).encode()), f"{session_id}.md")
 
 
 def _zipped(app: App, conversation: Conversation) -> BinaryIO:

@@ -34,7 +34,7 @@ TurnOrNone = Annotated[int, Meta(ge=0, le=2**53)]
 routes = Routes()
 
 
-class Upload(Struct):
+class SavedUpload(Struct):
     path: str
     size: int
 
@@ -43,11 +43,11 @@ class SentFileState(Struct):
     copy: Literal["kept", "dropped", "none"]
 
 
-class Transcript(Struct):
+class Transcription(Struct):
     text: str
 
 
-class Download(StreamingResponse):
+class FileDownload(StreamingResponse):
     """Always an attachment of no type, so that a browser never runs it as a page of ours."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:
@@ -57,18 +57,18 @@ class Download(StreamingResponse):
 
 
 @routes("POST /api/uploads", status=201, takes_file=True)
-async def upload(app: App, request: Request, name: str = "") -> Upload:
+async def upload(app: App, request: Request, name: str = "") -> SavedUpload:
     """Keep a file in the workspace. Name its path in a message's `uploads`."""
     sent_name, data = await read_file(request)
     name = name or sent_name or "file"
     path, _ = await asyncio.to_thread(accept_upload, app.settings.workspace, name, data)
-    return Upload(path, len(data))
+    return SavedUpload(path, len(data))
 
 
 @routes("GET /api/uploads/{name}")
 async def download_upload(
     app: App, name: str, turn_id: TurnOrNone = 0, today: bool = False
-) -> Download:
+) -> FileDownload:
     """A file that was uploaded. With `turnId`, as it was when that message was sent."""
     return await _download(app, turn_id, _upload_path(f"{FOLDER}/{name}"), today)
 
@@ -76,7 +76,7 @@ async def download_upload(
 @routes("GET /api/conversations/{sessionId}/file")
 async def download_file(
     app: App, session_id: str, path: str, turn_id: TurnOrNone = 0, today: bool = False
-) -> Download:
+) -> FileDownload:
     """One of a record's `files` as it was handed over: by the turn `turnId`, or else last."""
     records = app.store.records.each(session_id)
     senders = [record.files_of or record.turn_id for record in records if path in record.files]
@@ -93,13 +93,13 @@ async def describe_sent_file(app: App, turn_id: TurnOrNone, path: str) -> SentFi
 
 
 @routes("POST /api/transcriptions", takes_file=True)
-async def transcribe(app: App, request: Request) -> Transcript:
+async def transcribe(app: App, request: Request) -> Transcription:
     """The words of a voice message, heard on this machine. Needs the `voice` extra."""
     from lodger import voice
 
     _, data = await read_file(request)
     hearing = voice.in_background(voice.transcribe, app.settings, data)
-    return Transcript(await while_connected(request.receive, hearing))
+    return Transcription(await while_connected(request.receive, hearing))
 
 
 def attach_upload(app: App, submission: Submission, path: str) -> Submission:
@@ -132,10 +132,10 @@ async def read_file(request: Request) -> tuple[str, bytes]:
         await form.close()
 
 
-async def _download(app: App, turn_id: int, path: str, today: bool) -> Download:
+async def _download(app: App, turn_id: int, path: str, today: bool) -> FileDownload:
     as_sent = partial(open_as_sent, app.store, app.settings, turn_id, path)
     copy = None if today else await beside_store(app.store, as_sent)
-    response = Download(copy or open_as_today(app.settings, path), Path(path).name)
+    response = FileDownload(copy or open_as_today(app.settings, path), Path(path).name)
     response.headers[VERSION_HEADER] = "as-sent" if copy else "today"
     return response
 

@@ -14,7 +14,7 @@ from lodger.channels.http.site import Site
 from lodger.schedules.planner import INBOX
 from lodger.service.hooks import MAX_BODY_BYTES, HookListing
 from lodger.service.service import check_session_id
-from lodger.store.schedules import Origin
+from lodger.store.schedules import ScheduleOrigin
 
 # Senders keep these the same when they try a delivery again.
 DELIVERY_IDS = (
@@ -77,7 +77,7 @@ async def list_hooks(app: App) -> list[HookListing]:
 @routes("POST /api/hooks", status=201)
 async def add_hook(app: App, body: NewHook) -> HookListing:
     """Add a webhook. Only this answer holds its token."""
-    origin = Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
+    origin = ScheduleOrigin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
     return app.hooks.add(body.name, body.task, origin, await app.planner.owner_authority())
 
 

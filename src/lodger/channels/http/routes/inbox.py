@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from lodger.app import App
-from lodger.channels.http.routing import Id, Limit, Routes
+from lodger.channels.http.routing import Limit, PathId, Routes
 from lodger.core.record import timestamp
 from lodger.store.inbox import MOST_ITEMS, InboxItem, InboxKind
 
@@ -40,10 +40,10 @@ class InboxView(Struct, rename="camel"):
 class ItemsRead(Struct, rename="camel", forbid_unknown_fields=True):
     """Each field that is given narrows the choice. With none, everything is read."""
 
-    ids: Annotated[list[Id], Meta(max_length=MOST_ITEMS)] | None = None
+    ids: Annotated[list[PathId], Meta(max_length=MOST_ITEMS)] | None = None
     session_id: str | None = None
     kind: InboxKind | None = None
-    up_to: Annotated[Id | None, Meta(description="The newest item that you have seen.")] = None
+    up_to: Annotated[PathId | None, Meta(description="The newest item that you have seen.")] = None
 
 
 @routes("GET /api/inbox")

@@ -5,8 +5,8 @@ import io
 from msgspec import Struct
 
 from lodger.app import App
-from lodger.channels.http.routes.files import Download
-from lodger.channels.http.routing import Id, Routes
+from lodger.channels.http.routes.files import FileDownload
+from lodger.channels.http.routing import PathId, Routes
 from lodger.store.facts import Fact
 
 routes = Routes()
@@ -29,19 +29,19 @@ async def add_fact(app: App, body: FactText) -> Fact:
 
 
 @routes("GET /api/memory/export")
-async def export_facts(app: App) -> Download:
+async def export_facts(app: App) -> FileDownload:
     """Every fact, as a Markdown list."""
     text = "".join(f"- {fact.text}\n" for fact in app.store.facts.all())
-    return Download(io.BytesIO(text.encode()), "memory.md")
+    return FileDownload(io.BytesIO(text.encode()), "memory.md")
 
 
 @routes("PUT /api/memory/{factId}")
-async def change_fact(app: App, fact_id: Id, body: FactText) -> Fact:
+async def change_fact(app: App, fact_id: PathId, body: FactText) -> Fact:
     """Reword a fact."""
     return app.store.facts.change(fact_id, body.text)
 
 
 @routes("DELETE /api/memory/{factId}")
-async def forget_fact(app: App, fact_id: Id) -> None:
+async def forget_fact(app: App, fact_id: PathId) -> None:
     """Forget a fact."""
     app.store.facts.forget(fact_id)

@@ -10,7 +10,7 @@ from lodger.agent.slash import parse_slash
 from lodger.app import App
 from lodger.channels.http.routes.files import attach_upload
 from lodger.channels.http.routes.turns import KEY, MAX_ATTACHMENTS, ApprovalMode, TurnView, view_of
-from lodger.channels.http.routing import Id, Routes
+from lodger.channels.http.routing import PathId, Routes
 from lodger.core.errors import ConflictError, UsageError
 from lodger.core.turn import Submission, Turn, TurnOptions
 from lodger.service.commands import COMMANDS
@@ -49,20 +49,20 @@ class RetryPreview(Struct):
 
 
 @routes("GET /api/turns/{turnId}/retry")
-async def preview_retry(app: App, turn_id: Id) -> RetryPreview:
+async def preview_retry(app: App, turn_id: PathId) -> RetryPreview:
     """What a retry or an edit of this turn would replace. Changes nothing."""
     attempt = _attempt(app, turn_id)
     return RetryPreview(attempt.later, attempt.changes(_quoted), attempt.lasting(_quoted))
 
 
 @routes("POST /api/turns/{turnId}/retry", status=202, headers=KEY)
-async def retry_turn(app: App, request: Request, turn_id: Id, body: RetryRequest) -> TurnView:
+async def retry_turn(app: App, request: Request, turn_id: PathId, body: RetryRequest) -> TurnView:
     """Answer its message again. It and all later turns stay, marked with `replacedBy`."""
     return await _resend(app, request, turn_id, body)
 
 
 @routes("POST /api/turns/{turnId}/edit", status=202, headers=KEY)
-async def edit_turn(app: App, request: Request, turn_id: Id, body: EditRequest) -> TurnView:
+async def edit_turn(app: App, request: Request, turn_id: PathId, body: EditRequest) -> TurnView:
     """As a retry, but with other words."""
     return await _resend(app, request, turn_id, body)
 

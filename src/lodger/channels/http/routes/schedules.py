@@ -5,12 +5,12 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from lodger.app import App
-from lodger.channels.http.routing import Id, Limit, Routes
+from lodger.channels.http.routing import Limit, PathId, Routes
 from lodger.schedules.listing import EditedListing, Listing
 from lodger.schedules.planner import INBOX
 from lodger.schedules.preview import SchedulePreview, as_previewed, preview, preview_edit
 from lodger.service.service import check_session_id
-from lodger.store.schedules import Firing, Kind, Origin
+from lodger.store.schedules import Firing, ScheduleKind, ScheduleOrigin
 
 When = Annotated[str, Meta(examples=["in 20 minutes", "every weekday at 8am", "0 9 * * 1"])]
 To = Annotated[
@@ -28,7 +28,7 @@ class NewSchedule(Struct, rename="camel"):
 
     when: When
     task: str
-    kind: Kind | None = None
+    kind: ScheduleKind | None = None
     session_id: str = INBOX.session_id
     to: To = ()
     read_at: ReadAt | None = None
@@ -37,7 +37,7 @@ class NewSchedule(Struct, rename="camel"):
 class ScheduleChange(Struct, rename="camel"):
     when: When = ""
     task: str = ""
-    kind: Kind | None = None
+    kind: ScheduleKind | None = None
     to: To | None = None
     read_at: ReadAt | None = None
 
@@ -47,8 +47,8 @@ class ScheduleDraft(Struct, rename="camel"):
 
     when: When = ""
     task: str = ""
-    kind: Kind | None = None
-    schedule_id: Id | None = None
+    kind: ScheduleKind | None = None
+    schedule_id: PathId | None = None
 
 
 @routes("GET /api/destinations")
@@ -66,7 +66,7 @@ async def list_schedules(app: App, include_done: bool = False) -> list[Listing]:
 @routes("POST /api/schedules", status=201)
 async def add_schedule(app: App, body: NewSchedule) -> Listing:
     """Add a reminder, a job or a watch."""
-    origin = Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
+    origin = ScheduleOrigin(check_session_id(body.session_id), to=app.destinations.chosen(body.to))
     said = as_previewed(app.planner, body.when, body.read_at)
     return await app.scheduler.add(body.when, body.task, body.kind, origin, said=said)
 
@@ -83,7 +83,7 @@ async def preview_schedule(app: App, body: ScheduleDraft) -> SchedulePreview:
 
 
 @routes("PATCH /api/schedules/{scheduleId}")
-async def change_schedule(app: App, schedule_id: Id, body: ScheduleChange) -> EditedListing:
+async def change_schedule(app: App, schedule_id: PathId, body: ScheduleChange) -> EditedListing:
     """Change its time, its task, its kind or where it delivers."""
     said = as_previewed(app.planner, body.when, body.read_at)
     return await app.scheduler.change(
@@ -92,30 +92,32 @@ async def change_schedule(app: App, schedule_id: Id, body: ScheduleChange) -> Ed
 
 
 @routes("DELETE /api/schedules/{scheduleId}")
-async def remove_schedule(app: App, schedule_id: Id) -> None:
+async def remove_schedule(app: App, schedule_id: PathId) -> None:
     """Remove it, with its history. A request for approval of its run is withdrawn."""
     app.scheduler.remove(schedule_id)
 
 
 @routes("POST /api/schedules/{scheduleId}/pause")
-async def pause_schedule(app: App, schedule_id: Id) -> EditedListing:
+async def pause_schedule(app: App, schedule_id: PathId) -> EditedListing:
     """Keep it from firing."""
     return app.scheduler.pause(schedule_id)
 
 
 @routes("POST /api/schedules/{scheduleId}/resume")
-async def resume_schedule(app: App, schedule_id: Id) -> EditedListing:
+async def resume_schedule(app: App, schedule_id: PathId) -> EditedListing:
     """Let it fire again."""
     return app.scheduler.resume(schedule_id)
 
 
 @routes("POST /api/schedules/{scheduleId}/run", status=202)
-async def run_schedule(app: App, schedule_id: Id) -> Firing:
+async def run_schedule(app: App, schedule_id: PathId) -> Firing:
     """Fire it now. Its next firing stays as it was."""
     return app.scheduler.run_now(schedule_id)
 
 
 @routes("GET /api/firings")
-async def list_firings(app: App, schedule_id: Id | None = None, limit: Limit = 50) -> list[Firing]:
+async def list_firings(
+    app: App, schedule_id: PathId | None = None, limit: Limit = 50
+) -> list[Firing]:
     """The history of every schedule, or of one, newest first."""
     return app.scheduler.history(schedule_id, limit)

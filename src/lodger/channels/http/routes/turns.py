@@ -10,7 +10,7 @@ from lodger.app import App
 from lodger.channels.http.outlet import Outlet
 from lodger.channels.http.relay import Relay
 from lodger.channels.http.routes.files import attach_upload
-from lodger.channels.http.routing import Id, Routes
+from lodger.channels.http.routing import PathId, Routes
 from lodger.channels.http.schemas import check_schema
 from lodger.channels.http.streams import EventStream, while_connected
 from lodger.core.errors import ConflictError, NotFoundError
@@ -79,7 +79,7 @@ async def start_turn(app: App, request: Request, body: NewMessage) -> TurnView:
 
 
 @routes("GET /api/turns/{turnId}")
-async def get_turn(app: App, turn_id: Id) -> TurnView:
+async def get_turn(app: App, turn_id: PathId) -> TurnView:
     """A turn, with its record once it has ended."""
     turn, record = _turn(app, turn_id), app.store.records.final(turn_id)
     if record:
@@ -88,7 +88,7 @@ async def get_turn(app: App, turn_id: Id) -> TurnView:
 
 
 @routes("GET /api/turns/{turnId}/events")
-async def follow_turn(app: App, turn_id: Id, waiting: bool = False) -> EventStream:
+async def follow_turn(app: App, turn_id: PathId, waiting: bool = False) -> EventStream:
     """A turn's events up to `done`, however late you join."""
     return _events_of(app, _turn(app, turn_id), waiting)
 

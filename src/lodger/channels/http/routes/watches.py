@@ -11,7 +11,7 @@ from lodger.schedules.listing import WatchListing
 from lodger.schedules.planner import INBOX
 from lodger.schedules.preview import SchedulePreview, as_previewed, preview
 from lodger.service.service import check_session_id
-from lodger.store.schedules import Origin
+from lodger.store.schedules import ScheduleOrigin
 
 routes = Routes()
 
@@ -51,7 +51,7 @@ async def add_watch(app: App, body: NewWatch) -> WatchListing:
     from lodger.tools.watching.sources import read_source
 
     origin, source = (
-        Origin(check_session_id(body.session_id), to=app.destinations.chosen(body.to)),
+        ScheduleOrigin(check_session_id(body.session_id), to=app.destinations.chosen(body.to)),
         read_source(body.source, app.settings),
     )
     authority = await app.planner.owner_authority()

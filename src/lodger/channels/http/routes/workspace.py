@@ -6,7 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from lodger.app import App
-from lodger.channels.http.routes.files import Download
+from lodger.channels.http.routes.files import FileDownload
 from lodger.channels.http.routing import Limit, Routes
 from lodger.safe_files import open_regular
 from lodger.service.workspace.browsing import FolderPage, WorkspaceBrowser, explained
@@ -28,10 +28,10 @@ async def list_folder(
 
 
 @routes("GET /api/workspace/file")
-async def download_workspace_file(app: App, path: str) -> Download:
+async def download_workspace_file(app: App, path: str) -> FileDownload:
     """Any file in the workspace, as it is now."""
     with explained("open", path):
-        return Download(open_regular(_browser(app).place(path).real), path.rpartition("/")[2])
+        return FileDownload(open_regular(_browser(app).place(path).real), path.rpartition("/")[2])
 
 
 @routes("GET /api/workspace/text")
