@@ -10,6 +10,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from lodger.core.turn import Submission
+from lodger.service.commands import dispatch
 from lodger.store.schema import FORMAT_VERSION
 from tests.support.home import Clock, Home, say, submit, until
 from tests.support.model_server import ModelServer, call
@@ -33,6 +35,10 @@ async def live_a_little(home, model):
         app.hooks.receive(app.hooks.opened_by("door", token), token, "Noor rang.", "")
         model.play([call("read_file", path="notes.txt"), "Noor has it. 🔑"])
         await say(app, "Who has the spare key?", "keys", route="telegram:7")
+        model.play([call("send_file", path="notes.txt"), "Here it is."])
+        await say(app, "Send me my notes.", "sent")
+        await dispatch(app.service, Submission("sent", "/rename My notes"), "rename-once")
+        app.service.notify("sent", "", "Reminder: water the fern")
         app.store.rules.add([("exec", "uptime")])
         app.store.state.set("telegram.offset", "41")
         model.play([call("exec", command="echo ran >> ran.txt")])

@@ -12,6 +12,8 @@ import psycopg
 import pytest
 from sqlalchemy import inspect
 
+from lodger.core.turn import Submission
+from lodger.service.commands import dispatch
 from lodger.store.schema import FORMAT_VERSION, stored_version
 from lodger.store.snapshot import open_file
 from lodger.store.usage import usage_by_month
@@ -95,7 +97,40 @@ async def test_a_stored_home_opens_whole_with_todays_schema(any_home, model, ver
             assert str(store.schedules.get(2).source) == "exec:cat notes.txt"
             assert store.sightings.get(2).text == "The spare key is with Noor."
             assert store.hooks.take_calls(store.hooks.find("door").schedule_id, 0) == ["Noor rang."]
+    if version >= 5:
+        with open_store(any_home) as store:
+            sent, _ = store.records.last(2, "sent")
+            copy = store.sent_files.find(sent.turn_id, sent.files[0])
+            assert b"".join(store.sent_files.chunks(copy)) == b"The spare key is with Noor.\n"
+            assert "Reminder: water the fern" in [item.text for item in store.inbox.newest()]
+            assert store.conversations.get("sent").title == "My notes"
     assert len(list(any_home.path.glob("backups/*"))) == (version < FORMAT_VERSION)
+
+
+def test_an_old_side_task_keeps_its_parent(home):
+    move_in(home, 4)
+    with closing(sqlite3.connect(home.path / "lodger.db")) as db, db:
+        db.execute(
+            "INSERT INTO conversations VALUES ('s', '', 'subagent', 'keys', '', 0, '{}', 1, 1)"
+        )
+    with open_store(home) as store:
+        [side] = store.conversations.side_tasks("keys")
+        assert (side.id, side.route, store.conversations.get("keys").route) == (
+            "s",
+            "",
+            "telegram:7",
+        )
+
+
+@every_format
+async def test_an_old_turn_can_be_retried(home, model, version):
+    move_in(home, version)
+    model.play("Ask Noor.")
+    async with home.running(Clock()) as app:
+        turn = await dispatch(app.service, Submission("keys", "/retry"))
+        assert (await app.service.result(turn)).response == "Ask Noor."
+    assert "Who has the spare key?" in model.requests[-1].text
+    assert "Noor has it." not in model.requests[-1].text
 
 
 async def test_the_copy_made_before_a_migration_can_be_restored(any_home, model, tmp_path):

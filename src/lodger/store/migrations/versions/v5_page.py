@@ -1,4 +1,4 @@
-"""Format 5: a side task's parent in a column of its own."""
+"""Format 5: inbox, usage, sent files and commands, a message's turn, a side task's parent."""
 
 import msgspec
 from alembic import op
