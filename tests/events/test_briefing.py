@@ -36,7 +36,8 @@ async def test_a_briefing_asked_for_in_words_arrives_with_every_source(
         [text] = await advance(app, clock, 3600)
     assert text.startswith("**Briefing for Friday 15 January**\n\nGood morning! The dentist")
     assert section(text, "Weather") == [
-        "Portland, United States: light rain, 0 to 7 °C, 80% chance of rain or snow (Open-Meteo)"
+        "Portland, Maine, United States: light rain, 0 to 7 °C, 80% chance of rain or snow "
+        "(Open-Meteo)"
     ]
     assert dict(site.asked)["/v1/forecast"]["latitude"] == "43.7"
     assert section(text, "Calendar") == ["10:00–10:30 Dentist"]

@@ -41,3 +41,10 @@ def test_the_briefing_keeps_each_answer_that_works(home, site):
     assert "no RSS or Atom feed" in refused.stderr
     settings = home.settings
     assert (settings.weather_place, settings.feeds, settings.todo_file) == ("", (feed,), "jobs.txt")
+
+
+def test_the_time_zone_is_checked_and_saved(home):
+    refused = answer(home, "timezone", "Europe/Lisbn")
+    assert (refused.returncode, "Europe/Lisbon" in refused.stderr) == (2, True)
+    assert answer(home, "timezone", "asia/tokyo").returncode == 0
+    assert 'timezone = "Asia/Tokyo"' in (home.path / "config.toml").read_text()

@@ -41,8 +41,8 @@ def test_on_a_terminal_setup_asks_again_and_hides_the_key(new, model):
     child = new.start("setup", stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True)
     answers = [
         *[("Provider [", "5"), ("Address [", model.url), ("none): ", "a-wrong-key")],
-        *[("KEY): ", "a-good-key"), ("Model [", "large"), ("Model [", "2"), ("now?", "n")],
-        ("briefing?", "n"),
+        *[("KEY): ", "a-good-key"), ("Model [", "large"), ("Model [", "2")],
+        *[("Lisbon [", "Lisboa"), ("Lisbon [", "asia/tokyo"), ("now?", "n"), ("briefing?", "n")],
     ]
     shown = ""
     for question, answer in answers:
@@ -52,6 +52,7 @@ def test_on_a_terminal_setup_asks_again_and_hides_the_key(new, model):
         os.write(ours, f"{answer}\n".encode())
     assert (child.wait(), new.settings.model) == (0, "openai/large-two")
     assert "a-good-key" not in shown
+    assert 'timezone = "Asia/Tokyo"' in (new.path / "config.toml").read_text()
     os.close(ours)
     os.close(theirs)
 

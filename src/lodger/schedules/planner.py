@@ -40,7 +40,7 @@ MAX_TASK_CHARS = 4000
 MAX_SCHEDULES = 1000
 DUTY = "scheduler"
 INBOX = ScheduleOrigin("reminders")  # for a schedule that no conversation made
-NO_SERVER = "No server is running, so it will not fire until you start one with `lodger start`."
+NO_SERVER = "No server is running, so it will not run until you start one with `lodger start`."
 
 
 class Planner:

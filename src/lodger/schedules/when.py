@@ -63,7 +63,7 @@ def parse_when(words: str, now: float, zone: ZoneInfo) -> Timing:
     if timing.first > now + MOST_YEARS_AHEAD * 366 * SECONDS["day"]:
         raise UsageError(f"That is over {MOST_YEARS_AHEAD} years away. Give a nearer time.")
     if timing.until and timing.until < timing.first:
-        raise UsageError("It would end before it first fires. Give a later end.")
+        raise UsageError("It would end before its first run. Give a later end.")
     return structs.replace(timing, zone=named)
 
 
@@ -280,7 +280,7 @@ def _from_crons(crons: tuple[str, ...], after: datetime) -> Timing:
     assert isinstance(after.tzinfo, ZoneInfo)
     first = next_firing(Timing(0, crons=crons), after.timestamp(), after.tzinfo)
     if first is None:
-        raise UsageError("That schedule would never fire. Check its day and month.")
+        raise UsageError("That schedule would never run. Check its day and month.")
     return Timing(first, crons=crons)
 
 

@@ -75,7 +75,7 @@ class Scheduling:
         if action == "list":
             return Action("List the schedules", HARMLESS, self._list)
         if action == "history":
-            return Action("Show past firings", HARMLESS, lambda: self._history(args.id or None))
+            return Action("Show past runs", HARMLESS, lambda: self._history(args.id or None))
         target = self._target(args, changing=action == "change")
         is_anothers = bool(sender_of(target.session_id))  # the receipt will quote their words
         if action != "change":
@@ -196,7 +196,7 @@ class Scheduling:
             for f in firings
         ]
         untrusted = any(firing.untrusted for firing in firings)
-        return ToolOutput("\n".join(lines) or "Nothing has fired yet.", untrusted=untrusted)
+        return ToolOutput("\n".join(lines) or "Nothing has run yet.", untrusted=untrusted)
 
     def _lines(self, listed: list[Listing]) -> str:
         describe, shown = self._planner.describe, map(for_model, listed)

@@ -105,7 +105,7 @@ def _columns(approval: Approval) -> tuple[str, ...]:
 @click.argument("approval_id", metavar="ID")
 @click.argument("choice", type=click.Choice(get_args(Answer)))
 def answer(approval_id: str, choice: Answer) -> None:
-    """Allow an action once or always, take its wider grant, or refuse it."""
+    """Allow an action once, always, or with others like it (wider), or refuse it."""
     from lodger.service.approvals import ApprovalDesk
     from lodger.service.outbox import Outbox
 
@@ -121,13 +121,13 @@ def answer(approval_id: str, choice: Answer) -> None:
 
 @click.group()
 def rules() -> None:
-    """Grant a folder or a command's prefix; list and revoke what is granted."""
+    """Allow a folder, or commands that begin a certain way; list and revoke such rules."""
 
 
 @rules.command("add", context_settings={"ignore_unknown_options": True})
 @click.argument("kind", type=click.Choice(get_args(Grantable)))
 @click.argument("words", metavar="FOLDER|PREFIX", nargs=-1, required=True)
-@click.option("--untrusted", is_flag=True, help="Let a prefix hold after text from outside too.")
+@click.option("--untrusted", is_flag=True, help="Let it hold after text from outside too.")
 @json_option
 def add(kind: Grantable, words: tuple[str, ...], untrusted: bool, as_json: bool) -> None:
     """Let the agent read a folder, or run the commands that start with some words."""
@@ -150,7 +150,7 @@ def add(kind: Grantable, words: tuple[str, ...], untrusted: bool, as_json: bool)
 @rules.command("list")
 @json_option
 def list_rules(as_json: bool) -> None:
-    """Show the standing rules."""
+    """Show what is allowed without asking."""
     with open_store() as store:
         found = store.rules.all()
     print_list(found, as_json, _rule_columns, "No rules.")

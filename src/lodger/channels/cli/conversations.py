@@ -101,7 +101,7 @@ def rename(name: str, title: tuple[str, ...]) -> None:
 @conversations.command()
 @click.argument("names", metavar="NAME...", nargs=-1, required=True)
 def delete(names: tuple[str, ...]) -> None:
-    """Delete conversations for good, with their log, archive, side tasks and undo."""
+    """Delete conversations for good, with their log, stored requests, side tasks and undo."""
     from lodger.undo.undo import drop_unneeded_copies
 
     with open_store() as store:

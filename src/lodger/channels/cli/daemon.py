@@ -38,7 +38,7 @@ def start(host: str | None, port: int | None) -> None:
 
 @click.command()
 def stop() -> None:
-    """Stop the server and the managed model runtime. Unfinished turns go on at the next start."""
+    """Stop the server and the local model. Unfinished turns go on at the next start."""
     from lodger.providers.local.provision import stop_runtimes
 
     click.echo("Stopped the server." if control.stop(_files()) else "The server was not running.")

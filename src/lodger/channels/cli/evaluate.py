@@ -46,7 +46,7 @@ NO_SANDBOX = (
     "watches. The basic ones divide into tuning and aside.",
 )
 @click.option("--yes", "-y", is_flag=True, help="Let the model run commands outside the sandbox.")
-@click.option("--with-mute", is_flag=True, help="With --json, add the rows of the mute model.")
+@click.option("--with-mute", is_flag=True, help="With --json, add rows for a model that says Okay.")
 @json_option
 def evaluate(
     only: tuple[str, ...],

@@ -24,7 +24,7 @@ COMMANDS = {
     "serve": ("serve:serve", "Run the web page, the API, chat apps and schedules."),
     "worker": ("worker:worker", "Run turns for a server that shares its PostgreSQL."),
     "start": ("daemon:start", "Start the server in the background."),
-    "stop": ("daemon:stop", "Stop the server and the managed model runtime."),
+    "stop": ("daemon:stop", "Stop the server and the local model."),
     "restart": ("daemon:restart", "Restart the background server."),
     "status": ("daemon:status", "Show how the server and its channels are doing."),
     "service": ("daemon:service", "Start the server at boot, with systemd or launchd."),

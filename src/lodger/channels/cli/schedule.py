@@ -80,7 +80,7 @@ async def add(
 @json_option
 @with_app
 async def list_schedules(app: App, include_done: bool, as_json: bool) -> None:
-    """List the schedules, each with its next firing."""
+    """List the schedules, each with its next run."""
 
     def columns(listing: Listing) -> tuple[object, ...]:
         when, to = app.planner.describe(listing), ", ".join(listing.to)
@@ -134,7 +134,7 @@ async def pause(app: App, schedule_id: int) -> None:
 @id_argument
 @with_app
 async def resume(app: App, schedule_id: int) -> None:
-    """Let a paused schedule fire again."""
+    """Let a paused schedule run again."""
     confirm(app, app.planner.resume(schedule_id), as_json=False)
 
 
@@ -150,7 +150,7 @@ async def remove(app: App, schedule_id: int) -> None:
 @id_argument
 @with_app
 async def run(app: App, schedule_id: int) -> None:
-    """Fire a schedule now, as an extra, and print what comes of it."""
+    """Run a schedule now, as an extra, and print what comes of it."""
     from lodger.channels.cli.ask import make_view
     from lodger.channels.cli.turn import see_through
 
@@ -185,9 +185,9 @@ async def run(app: App, schedule_id: int) -> None:
 @json_option
 @with_app
 async def history(app: App, schedule_id: int | None, last: int, as_json: bool) -> None:
-    """Show past firings, oldest first."""
+    """Show past runs, oldest first."""
     firings = reversed(app.planner.history(schedule_id, last))
-    print_list(firings, as_json, _firing_columns, "Nothing has fired yet.")
+    print_list(firings, as_json, _firing_columns, "Nothing has run yet.")
 
 
 async def _looked(app: App, firing: Firing) -> Firing:

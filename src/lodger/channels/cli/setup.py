@@ -3,13 +3,15 @@
 import asyncio
 import difflib
 import os
+import shutil
 import sys
+from pathlib import Path
 
 import click
 from msgspec import structs
 
 from lodger.channels.cli.questions import ask
-from lodger.channels.cli.setup_connections import STEPS
+from lodger.channels.cli.setup_connections import STEPS, set_up_timezone
 from lodger.chat_apps import TRANSPORTS, Row
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
@@ -30,12 +32,13 @@ from lodger.providers.trial import say_hello
 
 MODELS_SHOWN = 30
 KEY_TRIES = 3
+TIMEZONE = "timezone"
 CHAT_APPS = {row.name: row for row in TRANSPORTS}
 
 
 @click.command()
 @click.argument(
-    "step", type=click.Choice([*CHAT_APPS, *STEPS], case_sensitive=False), required=False
+    "step", type=click.Choice([*CHAT_APPS, *STEPS, TIMEZONE], case_sensitive=False), required=False
 )
 @click.option("--model", metavar="NAME", help="Check and save this model, with no questions.")
 @click.option("--embeddings", is_flag=True, help="Only download the embedding model (480 MB).")
@@ -43,6 +46,9 @@ def setup(step: str | None, model: str | None, embeddings: bool) -> None:
     """Choose a model, pair a chat app, and connect your things. Enter keeps what is set now."""
     if step in CHAT_APPS:
         _pair(CHAT_APPS[step])
+        return
+    if step == TIMEZONE:
+        set_up_timezone()
         return
     if step:
         STEPS[step]()
@@ -61,16 +67,27 @@ def setup(step: str | None, model: str | None, embeddings: bool) -> None:
     else:
         chosen = _set_up_server(current, provider, named)
     _save(current, chosen)
+    if not named and sys.stdin.isatty():
+        _offer_the_rest()
+    elif not chosen.timezone:
+        click.echo(f"Times are read in {chosen.zone.key}. `lodger setup timezone` changes that.")
+    click.echo("Ready. Try: lodger chat")
+    click.echo("For reminders and the web page, also run: lodger start")
+    if not shutil.which("lodger"):
+        click.echo(f"To get that command in this shell, run: . {Path(sys.prefix, 'bin/activate')}")
+
+
+def _offer_the_rest() -> None:
+    set_up_timezone()
     titles = ", ".join(row.title for row in TRANSPORTS)
-    if not named and sys.stdin.isatty() and click.confirm(f"Pair a chat app ({titles}) now?"):
+    if click.confirm(f"Pair a chat app ({titles}) now?"):
         for row in TRANSPORTS:
             if click.confirm(f"{row.title}?"):
                 _pair(row)
-    if not named and sys.stdin.isatty() and click.confirm("Set up mail, a calendar or a briefing?"):
+    if click.confirm("Set up mail, a calendar or a briefing?"):
         for name, set_up in STEPS.items():
             if click.confirm(f"The {name}?"):
                 set_up()
-    click.echo("Ready. Try: lodger chat")
 
 
 def _pair(row: Row) -> None:

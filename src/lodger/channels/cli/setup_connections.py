@@ -1,16 +1,18 @@
-"""`lodger setup mail`, `calendar` and `briefing`. Each answer is tried before it is saved."""
+"""`lodger setup mail`, `calendar`, `briefing` and `timezone`. Only what works is saved."""
 
 import asyncio
 import os
 import sys
 from collections.abc import Callable
+from datetime import datetime
 from urllib.parse import quote, unquote, urlsplit
+from zoneinfo import ZoneInfo
 
 import click
 from msgspec import structs
 
 from lodger.channels.cli.questions import ask
-from lodger.config import PREFIX, Settings, load_settings
+from lodger.config import PREFIX, Settings, check_zone, load_settings
 from lodger.config_edit import save_setting
 from lodger.core.errors import UsageError
 from lodger.core.text import printable
@@ -40,6 +42,21 @@ def set_up_briefing() -> None:
     _settle("feeds", lambda now: {"feeds": ask("Addresses of feeds", " ".join(now.feeds))})
     _settle("todo", lambda now: {"todo_file": ask("To-do file", now.todo_file)})
     click.echo('Try: lodger briefing. To get one each day: lodger briefing --every "day at 7"')
+
+
+def set_up_timezone() -> None:
+    now = load_settings()
+    for tries_left in reversed(range(TRIES if sys.stdin.isatty() else 1)):
+        try:
+            zone = check_zone(ask("Your time zone, such as Europe/Lisbon", now.zone.key))
+            break
+        except UsageError as error:
+            if not tries_left:
+                raise UsageError(f"{error}. The time zone is unchanged.") from None
+            click.echo(printable(f"{error}."))
+    click.echo(f"It is {datetime.now(ZoneInfo(zone)):%H:%M} there.")
+    if zone != now.zone.key:
+        _save(structs.replace(now, timezone=zone), ["timezone"])
 
 
 STEPS = {"mail": set_up_mail, "calendar": set_up_calendar, "briefing": set_up_briefing}
@@ -113,9 +130,12 @@ def _settle(name: str, questions: Callable[[Settings], Answers]) -> None:
             click.echo(printable(str(error)))
     if status.state == "ok":
         click.echo(printable(f"It works: {status.text}"))
-    changed = [key for key in answers if getattr(chosen, key) != getattr(now, key)]
+    _save(chosen, [key for key in answers if getattr(chosen, key) != getattr(now, key)])
+
+
+def _save(chosen: Settings, changed: list[str]) -> None:
     for key in changed:
-        save_setting(now.home, key, getattr(chosen, key) or None)
+        save_setting(chosen.home, key, getattr(chosen, key) or None)
         if os.environ.get(variable := PREFIX + key.upper()):
             click.echo(f"{variable} in your environment overrides this. Unset it.")
     if changed:

@@ -18,7 +18,7 @@ SPEC = "ollama >=0.24" if sys.platform == "darwin" else "ollama >=0.24 cpu*"
 
 def install_ollama(runtime: Runtime) -> None:
     if find_spec("rattler") is None:
-        raise missing_extra("Installing the local runtime", "local")
+        raise missing_extra("Installing Ollama", "local")
     try:
         _install(runtime)
     except (LodgerError, OSError):

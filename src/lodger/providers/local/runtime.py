@@ -61,6 +61,6 @@ class Runtime:
 
     def _launch(self, port: int, key: str) -> tuple[list[str], dict[str, str]]:
         if (binary := self.binary()) is None:
-            raise LodgerError("The local runtime is not installed. Run `lodger setup`.")
+            raise LodgerError("Ollama is not installed. Run `lodger setup`.")
         self.models.mkdir(exist_ok=True)
         return [str(binary), "serve"], self.environment(f"127.0.0.1:{port}")

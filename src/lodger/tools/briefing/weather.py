@@ -52,7 +52,8 @@ class Place(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        return headline(", ".join(dict.fromkeys(filter(None, [self.name, self.country]))), 80)
+        names = filter(None, (self.name, self.admin1, self.country))
+        return headline(", ".join(dict.fromkeys(names)), 80)
 
 
 class _Places(Struct):

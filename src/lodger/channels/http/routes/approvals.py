@@ -43,7 +43,7 @@ async def list_rules(app: App) -> list[StoredRule]:
 
 @routes("POST /api/rules", status=201, members=False)
 async def grant_rule(app: App, body: NewRule) -> StoredRule:
-    """Grant a folder (`read`) or a command's prefix (`exec`), with `untrusted` despite taint."""
+    """Allow a folder (`read`) or a command's start (`exec`); `untrusted`: after outside text."""
     return add_rule(app.store, app.settings, body.kind, body.target, body.untrusted)
 
 

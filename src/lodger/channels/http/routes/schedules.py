@@ -59,7 +59,7 @@ async def list_destinations(app: App) -> list[str]:
 
 @routes("GET /api/schedules")
 async def list_schedules(app: App, include_done: bool = False) -> list[Listing]:
-    """Schedules, each with its next firing."""
+    """Schedules, each with its next run."""
     return app.scheduler.listed(include_done)
 
 
@@ -99,19 +99,19 @@ async def remove_schedule(app: App, schedule_id: PathId) -> None:
 
 @routes("POST /api/schedules/{scheduleId}/pause")
 async def pause_schedule(app: App, schedule_id: PathId) -> EditedListing:
-    """Keep it from firing."""
+    """Keep it from running."""
     return app.scheduler.pause(schedule_id)
 
 
 @routes("POST /api/schedules/{scheduleId}/resume")
 async def resume_schedule(app: App, schedule_id: PathId) -> EditedListing:
-    """Let it fire again."""
+    """Let it run again."""
     return app.scheduler.resume(schedule_id)
 
 
 @routes("POST /api/schedules/{scheduleId}/run", status=202)
 async def run_schedule(app: App, schedule_id: PathId) -> Firing:
-    """Fire it now. Its next firing stays as it was."""
+    """Run it now. Its next run stays as it was."""
     return app.scheduler.run_now(schedule_id)
 
 
