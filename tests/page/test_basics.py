@@ -160,7 +160,8 @@ def test_search_and_delete_on_a_phone(server, visit):
     assert server.get("/api/search", q="medlars") == []
 
 
-def test_a_reminder_appears_whatever_is_open(page):
+def test_a_reminder_appears_whatever_is_open(server, page):
+    server.http.post("/api/inbox/read", json={})  # what other tests left unread
     page.get_by_role("link", name="Schedules").click()
     button(page, "New schedule").click()
     page.get_by_role("textbox", name="Task").fill("Remind me to feed the hens")
@@ -172,7 +173,8 @@ def test_a_reminder_appears_whatever_is_open(page):
     button(page, "Pause").click()
     button(page, "Resume").click()
     button(page, "Run now").click()
-    page.get_by_role("status", name="Unread").get_by_role("link", name="Open").click()
+    notice = page.get_by_role("status", name="Unread").filter(has_text="feed the hens")
+    notice.get_by_role("link", name="Open", exact=True).click()
     expect(thread(page)).to_contain_text("feed the hens")
 
 

@@ -23,7 +23,8 @@ def test_the_owner_adds_a_member_who_signs_in_asks_and_is_removed(house):
         own.keyboard.press("Escape")
 
         views = hers.get_by_role("navigation", name="Views").get_by_role("link")
-        expect(views).to_have_text(["Today", "Schedules", "Watches", "Memory", "Skills", "Status"])
+        names = "Inbox Today Schedules Watches Files Memory Skills Usage Status"
+        expect(views).to_have_text(names.split())
         for view in views.all():
             view.click()
             expect(hers.get_by_text("Loading…")).to_have_count(0)
