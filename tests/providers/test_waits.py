@@ -67,6 +67,27 @@ async def test_the_estimate_comes_from_measured_speed_and_leaves_out_what_is_cac
     assert 0 < follow_up.seconds_left < fresh.seconds_left / 4
 
 
+async def test_a_read_that_someone_elses_request_has_cached_is_no_measure(home, model):
+    as_ollama(model, home, prompt_eval_count=1000, prompt_eval_duration=1000 * 10**9)
+    await home.ask(LONG)
+    as_ollama(model, home, prompt_eval_count=2000, prompt_eval_duration=2 * 10**9)
+    home.write("../identity.md", "You are another prompt.")
+    await home.ask(LONG, "other")
+    as_ollama(model, home, go := threading.Event())
+    home.write("../identity.md", "You are a third.")
+    async with home.running() as app:
+        assert (await first_wait(app, go, LONG, "third")).seconds_left > 500
+
+
+async def test_setup_times_the_model_for_the_very_first_message(home, model):
+    as_ollama(model, home, prompt_eval_count=100, prompt_eval_duration=100 * 10**9)
+    home.set(tool_mode="guided")
+    assert home.run("setup", "--model", "ollama/scripted").returncode == 0
+    as_ollama(model, home, go := threading.Event())
+    async with home.running() as app:
+        assert (await first_wait(app, go)).seconds_left > 300
+
+
 async def test_an_unloaded_model_adds_its_load_and_has_no_cache(home, model):
     go = threading.Event()
     model.routes["/api/ps"] = lambda _: Say(body={"models": []})

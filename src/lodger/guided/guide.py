@@ -58,7 +58,7 @@ class Guide:
         if not request.tools:  # nothing to choose, as in a prompt skill
             return await self._plain(model, request, rules, emit)
         if (await model.info()).parameters and self.meaning.is_missing:
-            emit(Progress(f"Downloading {self.meaning.name}, once, to match by meaning."))
+            emit(Progress("Downloading a model that matches by meaning, once (480 MB)."))
             try:
                 await asyncio.to_thread(self.meaning.fetch)
             except LodgerError as error:

@@ -10,7 +10,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cached_property
 from importlib.util import find_spec
 from pathlib import Path
@@ -60,7 +60,7 @@ class Meaning:
                 return False
         return _has_libraries()
 
-    def fetch(self) -> None:
+    def fetch(self, show_progress: bool = False) -> None:
         """Raises `LodgerError`, after which `is_missing` rests for a day."""
         if self.name.lower() == NO_MODEL or self._folder != self._cache:
             raise UsageError(
@@ -69,10 +69,13 @@ class Meaning:
         if not _has_libraries():
             raise missing_extra("The embedding model", "local")
         from huggingface_hub import hf_hub_download
+        from huggingface_hub.utils.tqdm import disable_progress_bars
 
         try:
-            for file in FILES:
-                hf_hub_download(self.name, file, local_dir=self._cache)
+            # Bars would pile up under a chat's own live line.
+            with nullcontext() if show_progress else disable_progress_bars():
+                for file in FILES:
+                    hf_hub_download(self.name, file, local_dir=self._cache)
         except Exception as error:  # the hub's client fails in many ways
             with suppress(OSError):
                 write_atomically(self._cache / "failed", b"")

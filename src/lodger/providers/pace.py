@@ -20,6 +20,7 @@ from lodger.core.waits import waiting
 
 SLOW_SECONDS = 1.0  # nothing is stored about a model that never took this long
 FEWEST_TOKENS = 32  # a shorter read measures only the overhead
+MOST_SPEED_UP = 4  # a read that seems faster still was served from a cache
 RECENT_TOKENS = 2000  # the speed is that of so many
 
 
@@ -48,7 +49,7 @@ class Pace:
     """Of one model. It is stored, because each `ask` is a process of its own."""
 
     def __init__(self, state: State, identity: str) -> None:
-        self._state, self._key = state, f"pace:{identity}"
+        self._state, self._identity, self._key = state, identity, f"pace:{identity}"
         self._priming: Countdown | None = None
         self._loaded_at: list[float | None] = []  # for each load that is under way
         self.is_unloaded = False  # so the next request begins with a load, and finds no cache
@@ -76,7 +77,7 @@ class Pace:
     @contextmanager
     def following(self, request: Request, is_nearby: bool) -> Iterator["Countdown"]:
         """Only a model on the owner's own machines is steady enough to be measured."""
-        known = self._load() if is_nearby else Measures()
+        known = stored = self._load() if is_nearby else Measures()
         if self.is_unloaded:
             known = structs.replace(known, held=())
         countdown = Countdown(request, known, is_nearby, self.is_unloaded)
@@ -89,8 +90,18 @@ class Pace:
                 yield countdown
         finally:
             self._priming = None
-        if is_nearby and (learnt := countdown.learnt()) != known:
-            self._save(learnt)
+        if is_nearby:
+            # Another process's request may have gone first, and filled the server's cache.
+            latest = self._load()
+            before = known if latest == stored else latest
+            if (learnt := countdown.learnt(before)) != latest:
+                self._save(learnt)
+
+    def hand_speed_to(self, state: State) -> None:
+        """For a trial, whose own state is thrown away."""
+        own, other = self._load(), Pace(state, self._identity)
+        if own.speed and not other._load().speed:
+            other._save(Measures(own.tokens, own.seconds, load_seconds=own.load_seconds))
 
     def _load(self) -> Measures:
         with suppress(StorageError, msgspec.DecodeError):
@@ -139,8 +150,8 @@ class Countdown:
         if not self._spoke and (text or self._pieces > 1):
             self._spoke = time.monotonic()
 
-    def learnt(self) -> Measures:
-        known, usage, request = self._known, self.usage, self._request
+    def learnt(self, known: Measures) -> Measures:
+        usage, request, new_tokens = self.usage, self._request, self._new_tokens(known.held)
         if self._loads and usage.load_seconds >= SLOW_SECONDS:
             known = structs.replace(known, load_seconds=usage.load_seconds)
         timed = self._spoke - self._began if self._spoke and request.stream else 0
@@ -155,8 +166,10 @@ class Countdown:
             return known
         if usage.cached_tokens or self._is_told:
             return known.with_read(usage.input_tokens - usage.cached_tokens, seconds)
-        if self._new_tokens > estimate / 2:
-            return known.with_read(self._new_tokens * scale, seconds)
+        if new_tokens > estimate / 2:
+            read = new_tokens * max(usage.input_tokens / estimate, scale)
+            is_cached = known.speed and read > MOST_SPEED_UP * known.speed * seconds
+            return known if is_cached else known.with_read(read, seconds)
         # The server is silent about its cache, so only the time tells whether it has one.
         return structs.replace(known, caches=seconds * known.speed < 0.7 * estimate * scale)
 
@@ -165,14 +178,13 @@ class Countdown:
         known = self._known
         if not known.speed or (self._loads and not known.load_seconds):
             return None
-        tokens = self._new_tokens if known.caches else request_tokens(self._request)
+        tokens = self._new_tokens(known.held if known.caches else ())
         load = known.load_seconds if self._loads else 0
         return self._began + load + tokens * known.scale / known.speed
 
-    @cached_property
-    def _new_tokens(self) -> int:
+    def _new_tokens(self, held: tuple[int, ...]) -> int:
         """Those after what this prompt shares with the last one."""
-        held, messages = self._known.held, self._request.messages
+        messages = self._request.messages
         pairs = enumerate(zip(held, self._parts, strict=False))
         shared = next((at for at, (a, b) in pairs if a != b), min(len(held), len(self._parts)))
         if not shared:

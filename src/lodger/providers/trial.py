@@ -32,5 +32,7 @@ async def try_tools(model: Model) -> TrialResult:
 
 async def say_hello(model: Model) -> None:
     """The cheapest proof that the address, the key and the name are right. It loads the model."""
-    sampling = Sampling(max_tokens=1 if (await model.info()).local else 16, think=False)
-    await complete(model, Request("", (UserMessage("Hello"),), sampling=sampling))
+    is_local = (await model.info()).local
+    sampling = Sampling(max_tokens=1 if is_local else 16, think=False)
+    system = "Answer with one word. " * 12 * is_local  # enough to time its reading
+    await complete(model, Request(system, (UserMessage("Hello"),), sampling=sampling))

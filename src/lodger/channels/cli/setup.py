@@ -3,19 +3,21 @@
 import asyncio
 import difflib
 import os
+import shlex
 import shutil
 import sys
-from pathlib import Path
+from contextlib import suppress
 
 import click
 from msgspec import structs
 
+from lodger.channels.cli.common import open_store
 from lodger.channels.cli.questions import ask
 from lodger.channels.cli.setup_connections import STEPS, set_up_timezone
 from lodger.chat_apps import TRANSPORTS, Row
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
-from lodger.core.errors import ModelError, UsageError
+from lodger.core.errors import LodgerError, ModelError, StorageError, UsageError
 from lodger.core.providers import PROVIDERS, provider_of
 from lodger.core.secrets import Redactor
 from lodger.core.text import printable
@@ -29,6 +31,7 @@ from lodger.providers.local.runtime import Runtime
 from lodger.providers.retry import Retrying
 from lodger.providers.tool_mode import ToolMode
 from lodger.providers.trial import say_hello
+from lodger.providers.wire import Wire
 
 MODELS_SHOWN = 30
 KEY_TRIES = 3
@@ -55,7 +58,7 @@ def setup(step: str | None, model: str | None, embeddings: bool) -> None:
         return
     current = load_settings()
     if embeddings:
-        Meaning(current).fetch()
+        Meaning(current).fetch(show_progress=True)
         click.echo("Ready. Files and facts are now found by meaning too.")
         return
     if not current.model and not model and (found := asyncio.run(discover_model(current))):
@@ -71,10 +74,11 @@ def setup(step: str | None, model: str | None, embeddings: bool) -> None:
         _offer_the_rest()
     elif not chosen.timezone:
         click.echo(f"Times are read in {chosen.zone.key}. `lodger setup timezone` changes that.")
+    if not shutil.which("lodger"):
+        activate = shlex.quote(os.path.join(sys.prefix, "bin", "activate"))
+        click.echo(f"To get the command `lodger` in this shell, run: . {activate}")
     click.echo("Ready. Try: lodger chat")
     click.echo("For reminders and the web page, also run: lodger start")
-    if not shutil.which("lodger"):
-        click.echo(f"To get that command in this shell, run: . {Path(sys.prefix, 'bin/activate')}")
 
 
 def _offer_the_rest() -> None:
@@ -130,9 +134,9 @@ def _set_up_local(current: Settings, named: str) -> Settings:
         named = load_settings(model=named).model
         if not (was_local or sys.stdin.isatty() or tag != "default"):
             raise UsageError("Nothing was downloaded. To agree, run `lodger setup --model local`.")
-    provision(current, named.partition("/")[2])
+    ready = provision(current, named.partition("/")[2])
     chosen = structs.replace(current, model=named, base_url="", api_key="")
-    asyncio.run(_prove(chosen))
+    asyncio.run(_prove(structs.replace(chosen, model=f"local/{ready}")))
     return chosen
 
 
@@ -222,8 +226,31 @@ async def _prove(settings: Settings) -> None:
         click.echo("The key is accepted, but the model is over its rate limit for now.")
     else:
         click.echo("It answers.")
+        _keep_speed(wire)
+        if await model.is_guided() and (await model.info()).parameters:
+            _fetch_embeddings(Meaning(settings))
     finally:
         await wire.aclose()
+
+
+def _keep_speed(wire: Wire) -> None:
+    """So that even the first message, the slowest of all, shows how long it will take."""
+    if wire.runs_nearby:
+        with suppress(StorageError), open_store() as store:
+            wire.pace.hand_speed_to(store.state)
+
+
+def _fetch_embeddings(meaning: Meaning) -> None:
+    """Or the first message would wait for it."""
+    if meaning.is_missing:
+        click.echo(
+            "A small model does better with a second one that matches by meaning. Downloading it "
+            "(480 MB). To go without, press Ctrl-C and set LODGER_EMBEDDING_MODEL=none."
+        )
+        try:
+            meaning.fetch(show_progress=True)
+        except LodgerError as error:
+            click.echo(printable(str(error)))
 
 
 def _save(current: Settings, chosen: Settings) -> None:

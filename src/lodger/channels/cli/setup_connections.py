@@ -139,7 +139,7 @@ def _save(chosen: Settings, changed: list[str]) -> None:
         if os.environ.get(variable := PREFIX + key.upper()):
             click.echo(f"{variable} in your environment overrides this. Unset it.")
     if changed:
-        click.echo("Saved. A running server needs `lodger restart`.")
+        click.echo("Saved. If the server is running, run `lodger restart`.")
 
 
 def _with_answers(now: Settings, answers: Answers) -> Settings:
