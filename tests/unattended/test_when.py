@@ -231,6 +231,8 @@ def test_a_time_that_has_fired_does_not_fire_in_the_repeated_hour():
         ("watch the match", "", "reminder"),
         ("check the disk", "every day check the disk", "job"),
         ("tell me a joke", "", "job"),
+        ("Get milk", "", "reminder"),
+        ("get the weather", "", "job"),
         ("/server-health", "", "job"),
         ("look at the disk and tell me only if it is full", "", "watch"),
         ("check the price", "check the price hourly and let me know if it drops", "watch"),

@@ -24,7 +24,8 @@ _BRIEFING = re.compile(
 _WORK = re.compile(
     r"^(please )?(/\w|(check|summari[sz]e|fetch|search|look|find|list|report|run|execute|read"
     r"|write|generate|compile|count|translate|download|back ?up|say|reply|answer|give|show"
-    r"|create|append|delete|use|scan|compare|analy[sz]e|what|how|which|(tell|send|get) me)\b)"
+    r"|create|append|delete|use|scan|compare|analy[sz]e|what|how|which|(tell|send|get) me"
+    r"|get (the|my|today|latest|current))\b)"
     r"|://|\?$|\b(job|summary|digest|briefing|workspace)\b|\w\.(txt|md|csv|json|log|sh|py)\b",
     re.IGNORECASE,
 )
