@@ -20,7 +20,7 @@ class Hub(BaseHTTPRequestHandler):
         hub, name = self.server, self.path.partition("?")[0].rpartition("/")[2]
         status, data = 200, hub.files.get(name, b"")
         tag = hashlib.sha1(data).hexdigest()
-        if "nobody" in self.path:
+        if "nobody" in self.path or (self.path.startswith("/api/") and "/models/" not in self.path):
             status = 404
         elif self.path.startswith("/api/"):
             rows = [

@@ -57,6 +57,17 @@ def test_on_a_terminal_setup_asks_again_and_hides_the_key(new, model):
     os.close(theirs)
 
 
+@pytest.mark.parametrize(("size", "fetches"), [(3 * 10**9, True), (70 * 10**9, False)])
+def test_setup_fetches_the_embedding_model_for_a_small_model(new, model, hub, size, fetches):
+    row = {"id": "scripted", "owned_by": "llamacpp", "meta": {"n_params": size}}
+    model.routes["/v1/models"] = lambda _: Say(body={"data": [row]})
+    hub.files["sentencepiece.bpe.model"] = b"pieces"
+    new.env |= model.env() | {"HF_ENDPOINT": hub.url, "LODGER_EMBEDDING_MODEL": "some/meanings"}
+    new.env.pop("HF_HUB_OFFLINE", None)
+    done = new.run("setup", "--model", "openai/scripted")
+    assert (done.returncode, "model.safetensors" in hub.fetched) == (0, fetches), done.stdout
+
+
 def test_another_provider_does_not_inherit_the_key(new, model):
     new.write("../.env", "LODGER_MODEL=openai/x\nLODGER_API_KEY=for-openai-only\n")
     new.env["OLLAMA_HOST"] = model.url

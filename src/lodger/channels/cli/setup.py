@@ -6,32 +6,24 @@ import os
 import shlex
 import shutil
 import sys
-from contextlib import suppress
 
 import click
 from msgspec import structs
 
-from lodger.channels.cli.common import open_store
 from lodger.channels.cli.questions import ask
 from lodger.channels.cli.setup_connections import STEPS, set_up_timezone
+from lodger.channels.cli.setup_trial import fetch_embeddings, prove
 from lodger.chat_apps import TRANSPORTS, Row
 from lodger.config import PREFIX, Settings, load_settings
 from lodger.config_edit import save_setting, save_variable
-from lodger.core.errors import LodgerError, ModelError, StorageError, UsageError
+from lodger.core.errors import ModelError, UsageError
 from lodger.core.providers import PROVIDERS, provider_of
-from lodger.core.secrets import Redactor
 from lodger.core.text import printable
 from lodger.meaning.meaning import Meaning
 from lodger.providers.discovery import default_among, discover_model, list_models
 from lodger.providers.endpoint import Endpoint, find_endpoint
-from lodger.providers.factory import MemoryState, build_wire
-from lodger.providers.faults import WireError
 from lodger.providers.local.provision import describe_offer, provision
 from lodger.providers.local.runtime import Runtime
-from lodger.providers.retry import Retrying
-from lodger.providers.tool_mode import ToolMode
-from lodger.providers.trial import say_hello
-from lodger.providers.wire import Wire
 
 MODELS_SHOWN = 30
 KEY_TRIES = 3
@@ -66,10 +58,12 @@ def setup(step: str | None, model: str | None, embeddings: bool) -> None:
     named = load_settings(model=model).model if model else ""
     provider = provider_of(named).name if named else _pick_provider(current)
     if provider == "local":
-        chosen = _set_up_local(current, named)
+        chosen, is_small = _set_up_local(current, named)
     else:
-        chosen = _set_up_server(current, provider, named)
+        chosen, is_small = _set_up_server(current, provider, named)
     _save(current, chosen)
+    if is_small:
+        fetch_embeddings(Meaning(chosen))
     if not named and sys.stdin.isatty():
         _offer_the_rest()
     elif not chosen.timezone:
@@ -121,7 +115,7 @@ def _pick_provider(current: Settings) -> str:
     return answer
 
 
-def _set_up_local(current: Settings, named: str) -> Settings:
+def _set_up_local(current: Settings, named: str) -> tuple[Settings, bool]:
     runtime = Runtime(current.env)
     if not named:
         was_local = current.model.startswith("local")
@@ -136,18 +130,16 @@ def _set_up_local(current: Settings, named: str) -> Settings:
             raise UsageError("Nothing was downloaded. To agree, run `lodger setup --model local`.")
     ready = provision(current, named.partition("/")[2])
     chosen = structs.replace(current, model=named, base_url="", api_key="")
-    asyncio.run(_prove(structs.replace(chosen, model=f"local/{ready}")))
-    return chosen
+    return chosen, asyncio.run(prove(structs.replace(chosen, model=f"local/{ready}")))
 
 
-def _set_up_server(current: Settings, provider: str, named: str) -> Settings:
+def _set_up_server(current: Settings, provider: str, named: str) -> tuple[Settings, bool]:
     """Another provider, or another address, never gets the key that is set now."""
     same = not current.model or current.model.partition("/")[0] == provider
     draft = current if same else structs.replace(current, base_url="", api_key="")
     if named:
         draft = structs.replace(draft, model=named)
-        asyncio.run(_prove(draft))
-        return draft
+        return draft, asyncio.run(prove(draft))
     usual = current.model.partition("/")[2] if same else ""
     draft = structs.replace(draft, model=f"{provider}/{usual or 'any'}")
     if PROVIDERS[provider].is_anywhere:
@@ -162,8 +154,7 @@ def _set_up_server(current: Settings, provider: str, named: str) -> Settings:
         try:
             usual = _pick_model(draft, provider, usual)
             draft = structs.replace(draft, model=f"{provider}/{usual}")
-            asyncio.run(_prove(draft))
-            return draft
+            return draft, asyncio.run(prove(draft))
         except ModelError as error:
             tries -= 1
             if error.fault != "auth" or not tries:
@@ -211,46 +202,6 @@ def _pick_model(draft: Settings, provider: str, usual: str) -> str:
             return answer
         _show_numbered(shown)
         usual = answer  # Enter takes it as typed
-
-
-async def _prove(settings: Settings) -> None:
-    """A catalogue may be open to all, so only a real request checks the key."""
-    wire = build_wire(settings, settings.model, MemoryState(), Redactor(settings.secrets))
-    model = ToolMode(Retrying(wire, hasty=True), settings.tool_mode, MemoryState(), wire.name)
-    click.echo(f"Trying {printable(wire.name)}.")
-    try:
-        await (say_hello(model) if await model.is_guided() else model.put_to_the_test())
-    except WireError as error:
-        if error.status != 429 or error.fault != "busy":
-            raise
-        click.echo("The key is accepted, but the model is over its rate limit for now.")
-    else:
-        click.echo("It answers.")
-        _keep_speed(wire)
-        if await model.is_guided() and (await model.info()).parameters:
-            _fetch_embeddings(Meaning(settings))
-    finally:
-        await wire.aclose()
-
-
-def _keep_speed(wire: Wire) -> None:
-    """So that even the first message, the slowest of all, shows how long it will take."""
-    if wire.runs_nearby:
-        with suppress(StorageError), open_store() as store:
-            wire.pace.hand_speed_to(store.state)
-
-
-def _fetch_embeddings(meaning: Meaning) -> None:
-    """Or the first message would wait for it."""
-    if meaning.is_missing:
-        click.echo(
-            "A small model does better with a second one that matches by meaning. Downloading it "
-            "(480 MB). To go without, press Ctrl-C and set LODGER_EMBEDDING_MODEL=none."
-        )
-        try:
-            meaning.fetch(show_progress=True)
-        except LodgerError as error:
-            click.echo(printable(str(error)))
 
 
 def _save(current: Settings, chosen: Settings) -> None:
