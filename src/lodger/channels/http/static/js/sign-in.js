@@ -45,7 +45,7 @@ function showForm(earlierProblem, isMember, done) {
         "p.muted",
         {},
         ["The token is ", h("code", {}, "LODGER_TOKEN"), " in ", h("code", {}, "~/.lodger/.env")],
-        [". Or open the link that ", h("code", {}, "lodger serve"), " printed."],
+        [". Or open the link that ", h("code", {}, "lodger start"), " printed."],
       ),
     h("p.muted", {}, "If this is someone else's lodger, ask them for a new invitation."),
   );
