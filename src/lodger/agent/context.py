@@ -17,7 +17,7 @@ from lodger.core.messages import AssistantMessage, Message, ToolResult, UserMess
 from lodger.core.model import Request
 from lodger.core.record import call_in_words, headline
 from lodger.core.step import Exchange
-from lodger.core.tokens import message_tokens, request_tokens, text_tokens
+from lodger.core.tokens import message_tokens, request_tokens, scale_of, text_tokens
 
 MOST_REPLY_TOKENS = 4096
 MOST_RESULT_CHARS = 30_000
@@ -112,8 +112,7 @@ class Context:
         estimate = request_tokens(exchange.request)
         usage = exchange.reply.usage if exchange.reply else None
         counted = usage.input_tokens // max(usage.requests, 1) if usage else 0
-        # Some servers leave cached tokens out of the count, so a low one is believed only so far.
-        scale = min(max(counted / estimate, 0.85), 4) if counted else self._window.scale
+        scale = scale_of(counted, estimate) if counted else self._window.scale
         self._set(
             scale=round(scale, 2),
             used=round(estimate * scale) + (usage.output_tokens if usage else 0),

@@ -1,10 +1,10 @@
 """Cuts a text to the room it has, and saves the whole of it where `read_file` can page it."""
 
-import hashlib
 import os
 from contextlib import suppress
 from pathlib import Path
 
+from lodger.core.text import digest
 from lodger.safe_files import open_folder, scan_folder, write_atomically
 
 FOLDER = ".results"
@@ -39,7 +39,7 @@ def shorten(text: str, room: int, remark: str = "") -> str:
 def _save(text: str, workspace: Path, untrusted: bool) -> Path:
     data = text.encode()
     folder = Path(FOLDER, "untrusted" if untrusted else "")
-    path = folder / f"{hashlib.sha256(data).hexdigest()[:8]}.txt"
+    path = folder / f"{digest(data, 8)}.txt"
     write_atomically(workspace / path, data)
     with scan_folder(workspace / folder) as entries:
         files = [(e.stat().st_mtime, e.name) for e in entries if e.is_file(follow_symlinks=False)]

@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 
 from lodger.core.changes import Change
 from lodger.core.messages import CallOrigin, CallStatus, Json, ToolCall
+from lodger.core.text import clipped
 
 Status = Literal[
     "ok", "format_error", "model_error", "checkpoint_reached", "intervention_required", "aborted"
@@ -66,8 +67,7 @@ def dollars(cost: float) -> str:
 
 def headline(text: str, width: int = 100) -> str:
     """The start of `text` on one line."""
-    line = " ".join(text[: width * 4].split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    return clipped(" ".join(text[: width * 4].split()), width)
 
 
 def call_in_words(call: ToolCall) -> str:

@@ -91,8 +91,11 @@ def to_json(value: object) -> str:
 
 def one_line(text: str, width: int = 150) -> str:
     """A stranger's text, with nothing in it that a model would read and a person would not see."""
-    line = " ".join(_UNSEEN.sub(" ", storable(text)).split())
-    return line if len(line) <= width else line[: width - 1] + "…"
+    return clipped(" ".join(_UNSEEN.sub(" ", storable(text)).split()), width)
+
+
+def clipped(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
 
 
 def digest(content: str | bytes, length: int = 64) -> str:

@@ -37,3 +37,11 @@ def message_tokens(*messages: Message) -> int:
 def request_tokens(request: Request) -> int:
     tools = msgspec.json.encode([(t.name, t.description, t.parameters) for t in request.tools])
     return text_tokens(request.system) + text_tokens(tools) + message_tokens(*request.messages)
+
+
+def scale_of(counted: int, estimate: int) -> float:
+    """The server's tokens for each one estimated.
+
+    Some servers leave cached tokens out of the count, so a low one is believed only so far.
+    """
+    return min(max(counted / estimate, 0.85), 4)

@@ -1,6 +1,5 @@
 """A systemd user unit or a launchd agent that runs the server at boot."""
 
-import hashlib
 import os
 import plistlib
 import re
@@ -11,6 +10,7 @@ from pathlib import Path
 from lodger.config import PREFIX, USUAL_HOME, Settings
 from lodger.core.providers import PROVIDERS
 from lodger.core.secrets import is_secret
+from lodger.core.text import digest
 from lodger.daemon.supervisor import PYTHON, SETTINGS_ERROR
 
 CARRIED = ("PATH", "LANG", "XDG_CACHE_HOME")
@@ -92,7 +92,7 @@ def _suffix(home: Path) -> str:
     """A second home gets a unit of its own, and does not replace the usual one's."""
     if home == Path(USUAL_HOME).expanduser().resolve():
         return ""
-    return f"-{hashlib.sha256(os.fsencode(home)).hexdigest()[:6]}"
+    return f"-{digest(os.fsencode(home), 6)}"
 
 
 def _quoted(word: str) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import io
 import logging
 import re
@@ -19,6 +18,7 @@ from typing import TYPE_CHECKING
 from lodger.config import Settings, cache_folder
 from lodger.core.errors import LodgerError, UsageError, missing_extra
 from lodger.core.record import headline
+from lodger.core.text import digest
 from lodger.meaning.spelling import spelling_likeness
 from lodger.safe_files import write_atomically
 
@@ -132,7 +132,7 @@ class Meaning:
 
         if all(text in self._known for text in texts):
             return
-        file = self._cache / f"{hashlib.sha256(ascii(texts).encode()).hexdigest()[:16]}.npy"
+        file = self._cache / f"{digest(ascii(texts), 16)}.npy"
         with suppress(EOFError, OSError, ValueError), self._lock:
             self._known.update(zip(texts, np.load(file), strict=True))
             return

@@ -15,7 +15,7 @@ from lodger.core.messages import AssistantMessage, Json, UserMessage
 from lodger.core.model import Request
 from lodger.core.ports import State
 from lodger.core.record import Usage
-from lodger.core.tokens import message_tokens, request_tokens
+from lodger.core.tokens import message_tokens, request_tokens, scale_of
 from lodger.core.waits import waiting
 
 SLOW_SECONDS = 1.0  # nothing is stored about a model that never took this long
@@ -159,8 +159,7 @@ class Countdown:
         if not request.messages or not (known.speed or seconds >= SLOW_SECONDS):
             return known
         estimate = request_tokens(request)
-        # Some servers leave cached tokens out of the count, so a low one is believed only so far.
-        scale = min(max(usage.input_tokens / estimate, 0.85), 4)
+        scale = scale_of(usage.input_tokens, estimate)
         known = structs.replace(known, held=self._parts, scale=round(scale, 2))
         if seconds <= 0:
             return known

@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import bindparam, insert, or_, select, update
 
+from lodger.core.errors import NotFoundError
 from lodger.core.journal import TurnState
 from lodger.core.ports import Clock
 from lodger.core.text import storable, to_json
@@ -61,6 +62,11 @@ class Turns:
         flags["idempotency_key"] = key and storable(key)
         self._db.lock(f"session {submission.session_id}")  # ids then grow in the order of commits
         return Turn(self._db.add(_ADD, row | flags), submission, now)
+
+    def get(self, turn_id: int) -> Turn:
+        if turn := self.find(turn_id):
+            return turn
+        raise NotFoundError(f"There is no turn {turn_id}.")
 
     def find(self, turn_id: int) -> Turn | None:
         row = self._db.first(_FIND, {"turn": turn_id})

@@ -1,7 +1,6 @@
 """The owner's own tools: functions marked with `lodger.tool`, in the home's `tools/*.py`."""
 
 import asyncio
-import hashlib
 import inspect
 import re
 import sys
@@ -18,7 +17,7 @@ from msgspec import Struct, structs
 from lodger.core.errors import ToolError
 from lodger.core.grants import declaration
 from lodger.core.secrets import unfit_secrets
-from lodger.core.text import decode_text, storable
+from lodger.core.text import decode_text, digest, storable
 from lodger.core.tools import HARMLESS, Action, Effect, Tool, ToolContext, ToolOutput
 from lodger.core.user_tool import MARK, Declaration
 from lodger.tools.credentials import DeclaredSecrets, without_short
@@ -63,7 +62,7 @@ class PythonTools:
             self.problems.append(f"{file} has no tools. Mark a function with @lodger.tool.")
         for function in dict.fromkeys(marked):
             try:
-                version = hashlib.sha256(source).hexdigest()
+                version = digest(source)
                 self._tools.append(_as_tool(function, version, self._timeout, self._secrets))
                 self.secrets += _mark(function).secrets
             except (TypeError, ValueError, NameError) as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
 from lodger.core.secrets import MASK, Redactor, may_be_secret
-from lodger.core.text import storable
+from lodger.core.text import clipped, storable
 from lodger.tools.text_files import LINE_END, shared_ends, sniff
 
 CONTEXT = 3
@@ -47,7 +47,7 @@ def fit_to_show(line: str) -> str:
         if may_be_secret(name[1]) and (value := line[name.end() :].lstrip()):
             line = line.removesuffix(value) + MASK
             break
-    return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 1] + "…"
+    return clipped(line, LONGEST_LINE)
 
 
 def _text(data: bytes) -> str | None:

@@ -1,11 +1,12 @@
 """The web page's files. They hold no data, so they need no token."""
 
-import hashlib
 from pathlib import Path
 
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
+
+from lodger.core.text import digest
 
 FOLDER = Path(__file__).with_name("static")
 # Stated here, since a system's own table may give scripts a type that browsers refuse.
@@ -33,7 +34,7 @@ def page_routes() -> list[Route]:
 def _route(path: str, file: Path) -> Route:
     async def endpoint(request: Request) -> Response:
         data = file.read_bytes()
-        tag = f'"{hashlib.sha256(data).hexdigest()[:16]}"'
+        tag = f'"{digest(data, 16)}"'
         headers = {"ETag": tag, "Cache-Control": "no-cache"}
         if tag in request.headers.get("if-none-match", ""):
             return Response(status_code=304, headers=headers)

@@ -1,7 +1,6 @@
 """This home's Matrix device: a private folder with its token and its encryption keys."""
 
 import fcntl
-import hashlib
 import os
 import secrets
 from pathlib import Path
@@ -10,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from lodger.channels.chat.transport import TransportError
+from lodger.core.text import digest
 from lodger.store.drafts import whole_or_absent
 
 
@@ -25,7 +25,7 @@ class Login(Struct, frozen=True):
 class Device:
     def __init__(self, folder: Path, account: str) -> None:
         # A folder for each account, so that a token never goes to another server.
-        self.folder = folder / hashlib.sha256(account.encode()).hexdigest()[:12]
+        self.folder = folder / digest(account, 12)
         self._lock: int | None = None
 
     def claim(self) -> None:

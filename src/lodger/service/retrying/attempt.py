@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from lodger.core.errors import ConflictError, NotFoundError
+from lodger.core.errors import ConflictError
 from lodger.core.markdown import code
 from lodger.core.turn import Submission, Turn, TurnOptions
 from lodger.service.retrying.deeds import beyond_undo, changes_in_place, remark_on
@@ -79,9 +79,7 @@ class EarlierAttempt:
         return turn
 
     def _replaceable(self, turn_id: int) -> Turn:
-        turn, record = self._store.turns.find(turn_id), self._store.records.final(turn_id)
-        if turn is None:
-            raise NotFoundError(f"There is no turn {turn_id}.")
+        turn, record = self._store.turns.get(turn_id), self._store.records.final(turn_id)
         if turn.options.subagent:
             raise ConflictError("That is a side task. Retry the message that started it.")
         if record is None or self._store.turns.unfinished(turn.session_id):

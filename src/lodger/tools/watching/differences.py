@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile
 
+from lodger.core.text import clipped
 from lodger.store.terms import key_terms
 
 LONGEST_LINE = 300
@@ -37,7 +38,7 @@ def condensed(lines: Sequence[str], task: str, room: int = ROOM) -> str:
     Lines that differ only in their numbers are of one kind, so one error stands out in a busy log.
     """
     longest = max(LONGEST_LINE, room // max(len(lines), 1) - 1)
-    cut = [line if len(line) <= longest else line[: longest - 1] + "…" for line in lines]
+    cut = [clipped(line, longest) for line in lines]
     if sum(len(line) + 1 for line in cut) <= room:
         return "\n".join(cut)
     kinds = [_VARYING.sub("0", line) for line in cut]

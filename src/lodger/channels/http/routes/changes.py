@@ -7,7 +7,6 @@ from msgspec import Struct
 
 from lodger.app import App
 from lodger.channels.http.routing import PathId, Routes
-from lodger.core.errors import NotFoundError
 from lodger.core.markdown import code
 from lodger.core.turn import Turn
 from lodger.service.undoing import carry_out
@@ -36,19 +35,19 @@ class UndoReport(Struct):
 async def get_changes(app: App, turn_id: PathId, lines: bool = True) -> TurnChanges:
     """The files, facts and schedules that a turn changed, and whether undo still reaches them."""
     review = ChangeReview(app.store, app.settings, app.redact)
-    return await beside_store(app.store, partial(review.of, _turn(app, turn_id), lines))
+    return await beside_store(app.store, partial(review.of, app.store.turns.get(turn_id), lines))
 
 
 @routes("POST /api/turns/{turnId}/undo")
 async def undo_turn(app: App, turn_id: PathId, body: UndoChoice) -> UndoReport:
     """Take back this turn and no other, so it is safe to repeat."""
-    return await _report(app, _turn(app, turn_id), body.answer, redo=False)
+    return await _report(app, app.store.turns.get(turn_id), body.answer, redo=False)
 
 
 @routes("POST /api/turns/{turnId}/redo")
 async def redo_turn(app: App, turn_id: PathId, body: UndoChoice) -> UndoReport:
     """Bring back what an undo of this turn took away."""
-    return await _report(app, _turn(app, turn_id), body.answer, redo=True)
+    return await _report(app, app.store.turns.get(turn_id), body.answer, redo=True)
 
 
 async def _report(app: App, turn: Turn, answer: ConflictChoice | None, redo: bool) -> UndoReport:
@@ -60,9 +59,3 @@ async def _report(app: App, turn: Turn, answer: ConflictChoice | None, redo: boo
         return UndoReport("unchanged", f"There is nothing of this turn left to {verb}.")
     complete = outcome.state == "done" and not (outcome.conflicts or outcome.remarks)
     return UndoReport(outcome.state, app.redact(outcome.in_words(code, turn.session_id)), complete)
-
-
-def _turn(app: App, turn_id: int) -> Turn:
-    if turn := app.store.turns.find(turn_id):
-        return turn
-    raise NotFoundError(f"There is no turn {turn_id}.")

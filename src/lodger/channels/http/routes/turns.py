@@ -13,7 +13,7 @@ from lodger.channels.http.routes.files import attach_upload
 from lodger.channels.http.routing import PathId, Routes
 from lodger.channels.http.schemas import check_schema
 from lodger.channels.http.streams import EventStream, while_connected
-from lodger.core.errors import ConflictError, NotFoundError
+from lodger.core.errors import ConflictError
 from lodger.core.events import Done, Text, TurnEvent
 from lodger.core.messages import Json
 from lodger.core.record import TurnRecord
@@ -81,7 +81,7 @@ async def start_turn(app: App, request: Request, body: NewMessage) -> TurnView:
 @routes("GET /api/turns/{turnId}")
 async def get_turn(app: App, turn_id: PathId) -> TurnView:
     """A turn, with its record once it has ended."""
-    turn, record = _turn(app, turn_id), app.store.records.final(turn_id)
+    turn, record = app.store.turns.get(turn_id), app.store.records.final(turn_id)
     if record:
         app.service.inbox.saw_reply(turn_id)
     return view_of(turn, record)
@@ -90,7 +90,7 @@ async def get_turn(app: App, turn_id: PathId) -> TurnView:
 @routes("GET /api/turns/{turnId}/events")
 async def follow_turn(app: App, turn_id: PathId, waiting: bool = False) -> EventStream:
     """A turn's events up to `done`, however late you join."""
-    return _events_of(app, _turn(app, turn_id), waiting)
+    return _events_of(app, app.store.turns.get(turn_id), waiting)
 
 
 @routes("GET /api/events")
@@ -121,12 +121,6 @@ async def _accept(app: App, request: Request, body: NewMessage, watched: bool) -
     if isinstance(turn, Turn) and body.session_id and body.session_id != turn.session_id:
         raise ConflictError("That idempotency key was used in another conversation.")
     return turn
-
-
-def _turn(app: App, turn_id: int) -> Turn:
-    if turn := app.store.turns.find(turn_id):
-        return turn
-    raise NotFoundError(f"There is no turn {turn_id}.")
 
 
 def _events_of(app: App, turn: Turn | TurnRecord, waiting: bool = False) -> EventStream:
